@@ -1,0 +1,5 @@
+/** Meters and the Actuator endpoint. */
+@NullMarked
+package dev.ratelimit.actuate;
+
+import org.jspecify.annotations.NullMarked;

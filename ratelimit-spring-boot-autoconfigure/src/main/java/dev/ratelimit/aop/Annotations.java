@@ -1,0 +1,70 @@
+package dev.ratelimit.aop;
+
+import dev.ratelimit.RateLimited;
+import java.lang.reflect.AnnotatedElement;
+import java.lang.reflect.Method;
+import java.lang.reflect.Modifier;
+import java.util.Arrays;
+import java.util.List;
+import java.util.stream.Stream;
+import org.springframework.core.annotation.AnnotationUtils;
+import org.springframework.core.annotation.MergedAnnotation;
+import org.springframework.core.annotation.MergedAnnotationPredicates;
+import org.springframework.core.annotation.MergedAnnotations;
+import org.springframework.core.annotation.MergedAnnotations.SearchStrategy;
+import org.springframework.util.ReflectionUtils;
+
+/** Finds the {@link RateLimited} annotations that govern a method. */
+final class Annotations {
+
+  private static final String CONTROLLER = "org.springframework.stereotype.Controller";
+  private static final String MAPPING = "org.springframework.web.bind.annotation.RequestMapping";
+  private static final String EXCHANGE = "org.springframework.web.service.annotation.HttpExchange";
+
+  private Annotations() {}
+
+  /** Returns those on the method or on one that it overrides, else those on its type. */
+  static List<RateLimited> of(Method method, Class<?> type) {
+    List<RateLimited> own = nearest(method);
+    if (!own.isEmpty()) {
+      return own;
+    }
+    List<RateLimited> shared = nearest(type);
+    return shared.isEmpty() || isEntryPoint(method, type) ? shared : List.of();
+  }
+
+  /** Returns the methods of a type that annotations govern. */
+  static List<Method> annotatedMethods(Class<?> type) {
+    if (!AnnotationUtils.isCandidateClass(type, RateLimited.class)) {
+      return List.of();
+    }
+    Method[] declared = ReflectionUtils.getAllDeclaredMethods(type);
+    return Stream.concat(Arrays.stream(declared), Arrays.stream(type.getMethods()))
+        .filter(ReflectionUtils.USER_DECLARED_METHODS::matches)
+        .distinct()
+        .filter(method -> !of(method, type).isEmpty())
+        .toList();
+  }
+
+  private static boolean isEntryPoint(Method method, Class<?> type) {
+    if (all(type).isPresent(CONTROLLER)) {
+      // Not its model attributes, binders and exception handlers, which Spring calls on the side.
+      MergedAnnotations annotations = all(method);
+      return annotations.isPresent(MAPPING) || annotations.isPresent(EXCHANGE);
+    }
+    return !Modifier.isPrivate(method.getModifiers())
+        && !Modifier.isStatic(method.getModifiers())
+        && !ReflectionUtils.isObjectMethod(method);
+  }
+
+  private static List<RateLimited> nearest(AnnotatedElement element) {
+    return all(element).stream(RateLimited.class)
+        .filter(MergedAnnotationPredicates.firstRunOf(MergedAnnotation::getAggregateIndex))
+        .map(MergedAnnotation::synthesize)
+        .toList();
+  }
+
+  private static MergedAnnotations all(AnnotatedElement element) {
+    return MergedAnnotations.from(element, SearchStrategy.TYPE_HIERARCHY);
+  }
+}

@@ -1,0 +1,40 @@
+package dev.ratelimit.aop;
+
+import dev.ratelimit.engine.Demand;
+import dev.ratelimit.engine.MethodDemands;
+import dev.ratelimit.engine.Requester;
+import java.util.ArrayList;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/** The rules of one annotated method. */
+final class LimitedMethod implements MethodDemands {
+
+  private static final Object[] NO_ARGUMENTS = {};
+
+  private final List<Rule> fixed;
+  private final List<Rule> computed;
+
+  LimitedMethod(List<Rule> rules) {
+    this.fixed = rules.stream().filter(rule -> !rule.needsArguments()).toList();
+    this.computed = rules.stream().filter(Rule::needsArguments).toList();
+  }
+
+  @Override
+  public List<Demand> fixed(Requester requester) {
+    return demands(fixed, requester, NO_ARGUMENTS);
+  }
+
+  List<Demand> computed(Requester requester, @Nullable Object[] arguments) {
+    return demands(computed, requester, arguments);
+  }
+
+  private static List<Demand> demands(
+      List<Rule> rules, Requester requester, @Nullable Object[] arguments) {
+    List<Demand> demands = new ArrayList<>(rules.size());
+    for (Rule rule : rules) {
+      demands.add(rule.demand(requester, arguments));
+    }
+    return demands;
+  }
+}

@@ -1,0 +1,112 @@
+package dev.ratelimit.aop;
+
+import static java.util.Objects.requireNonNullElse;
+
+import dev.ratelimit.RateLimited;
+import dev.ratelimit.engine.MethodDemands;
+import dev.ratelimit.engine.Policies;
+import java.lang.reflect.Method;
+import java.lang.reflect.Proxy;
+import java.util.Arrays;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.Optional;
+import java.util.concurrent.ConcurrentHashMap;
+import org.jspecify.annotations.Nullable;
+import org.springframework.aop.support.AopUtils;
+import org.springframework.beans.factory.config.BeanPostProcessor;
+import org.springframework.beans.factory.config.ConfigurableListableBeanFactory;
+import org.springframework.core.MethodClassKey;
+import org.springframework.util.ClassUtils;
+
+/**
+ * Reads every bean's annotations at start-up, so that a wrong one stops it, and keeps the rules.
+ */
+public final class LimitedMethods implements MethodDemands.Finder, BeanPostProcessor {
+
+  private final ConfigurableListableBeanFactory beans;
+
+  /** These two are bounded by the application's code. */
+  private final Map<MethodClassKey, Optional<LimitedMethod>> methods = new ConcurrentHashMap<>();
+
+  private final Map<Class<?>, Boolean> typesRead = new ConcurrentHashMap<>();
+
+  public LimitedMethods(ConfigurableListableBeanFactory beans) {
+    this.beans = beans;
+  }
+
+  @Override
+  public @Nullable MethodDemands find(Method method, Class<?> beanType) {
+    return rulesOf(method, beanType);
+  }
+
+  @Override
+  public Object postProcessBeforeInitialization(Object bean, String name) {
+    readAll(bean.getClass());
+    return bean;
+  }
+
+  /** Covers the lazy and scoped beans. */
+  public void readBeansNotYetCreated() {
+    for (String name : beans.getBeanNamesForType(Object.class, true, false)) {
+      Class<?> type = beans.containsSingleton(name) ? null : beans.getType(name, false);
+      if (type != null) {
+        readAll(type);
+      }
+    }
+  }
+
+  /** Returns whether annotations govern any method of the type. */
+  boolean readAll(Class<?> beanType) {
+    Class<?> type = ClassUtils.getUserClass(beanType);
+    Boolean limited = typesRead.get(type);
+    if (limited == null) {
+      List<Method> annotated = Annotations.annotatedMethods(type);
+      annotated.forEach(method -> rulesOf(method, type));
+      limited = !annotated.isEmpty();
+      typesRead.put(type, limited);
+    }
+    return limited;
+  }
+
+  @Nullable LimitedMethod rulesOf(Method method, Class<?> beanType) {
+    MethodClassKey key = new MethodClassKey(method, beanType);
+    Optional<LimitedMethod> known = methods.get(key);
+    if (known == null) {
+      Class<?> type = ClassUtils.getUserClass(beanType);
+      // A JDK proxy's own methods are final and have no parameter names; its interfaces' do.
+      Method specific =
+          Proxy.isProxyClass(type)
+              ? declaration(method, type)
+              : AopUtils.getMostSpecificMethod(method, type);
+      Class<?> owner = Proxy.isProxyClass(type) ? specific.getDeclaringClass() : type;
+      // One object for every way of naming a method, since the filter and the aspect compare them.
+      Optional<LimitedMethod> rules =
+          specific.equals(method) && owner == beanType
+              ? read(method, owner)
+              : Optional.ofNullable(rulesOf(specific, owner));
+      known = requireNonNullElse(methods.putIfAbsent(key, rules), rules);
+    }
+    return known.orElse(null);
+  }
+
+  private static Method declaration(Method method, Class<?> proxyType) {
+    return Arrays.stream(proxyType.getInterfaces())
+        .map(
+            type ->
+                ClassUtils.getMethodIfAvailable(type, method.getName(), method.getParameterTypes()))
+        .filter(Objects::nonNull)
+        .findFirst()
+        .orElseGet(() -> ClassUtils.getMethod(Object.class, "toString"));
+  }
+
+  private Optional<LimitedMethod> read(Method method, Class<?> type) {
+    List<RateLimited> annotations = Annotations.of(method, type);
+    if (annotations.isEmpty()) {
+      return Optional.empty();
+    }
+    RuleReader reader = new RuleReader(method, type, beans.getBean(Policies.class), beans);
+    return Optional.of(new LimitedMethod(reader.read(annotations)));
+  }
+}

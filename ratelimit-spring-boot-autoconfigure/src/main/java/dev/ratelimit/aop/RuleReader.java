@@ -1,0 +1,115 @@
+package dev.ratelimit.aop;
+
+import static java.util.Objects.requireNonNullElse;
+
+import dev.ratelimit.RateLimited;
+import dev.ratelimit.engine.InvalidSettingException;
+import dev.ratelimit.engine.Policies;
+import dev.ratelimit.engine.Policy;
+import java.lang.reflect.Method;
+import java.lang.reflect.Modifier;
+import java.util.Arrays;
+import java.util.HashMap;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.stream.Collectors;
+import org.jspecify.annotations.Nullable;
+import org.springframework.beans.factory.config.ConfigurableBeanFactory;
+import org.springframework.util.ClassUtils;
+
+/** Turns a method's annotations into rules, or says what is wrong with them. */
+final class RuleReader {
+
+  private final Method method;
+  private final Class<?> type;
+  private final Policies policies;
+  private final ConfigurableBeanFactory beans;
+  private final String place;
+  private final Map<String, Integer> inlineKeysSeen = new HashMap<>();
+  private final Set<List<Object>> chargesSeen = new HashSet<>();
+
+  RuleReader(Method method, Class<?> type, Policies policies, ConfigurableBeanFactory beans) {
+    this.method = method;
+    this.type = type;
+    this.policies = policies;
+    this.beans = beans;
+    this.place = "@RateLimited on " + type.getName() + "." + method.getName();
+  }
+
+  List<Rule> read(List<RateLimited> annotations) {
+    int modifiers = method.getModifiers();
+    require(
+        !Modifier.isPrivate(modifiers)
+            && !Modifier.isStatic(modifiers)
+            && !Modifier.isFinal(modifiers),
+        "A proxy cannot reach a private, static or final method. Remove that modifier.");
+    require(
+        !Modifier.isFinal(type.getModifiers()) || type.getInterfaces().length > 0,
+        "A proxy cannot extend a final class. Remove final.");
+    return annotations.stream().map(this::read).toList();
+  }
+
+  private Rule read(RateLimited annotation) {
+    boolean fixedCost = annotation.cost() != RateLimited.DEFAULT_COST;
+    require(
+        annotation.value().isEmpty() || annotation.policy().isEmpty(),
+        "Give limits or a policy, not both.");
+    require(
+        !fixedCost || annotation.costExpression().isEmpty(),
+        "Give cost or costExpression, not both.");
+    if (fixedCost && annotation.cost() < 0) {
+      throw new InvalidSettingException(
+          place + ", cost", annotation.cost(), "A cost is 0 or more.");
+    }
+    Policy policy = policy(annotation);
+    require(
+        chargesSeen.add(List.of(policy, annotation.key())),
+        "Two annotations charge policy '" + policy.name() + "' by the same key. Keep one.");
+    return new Rule(
+        policy,
+        expression("key", annotation.key()),
+        annotation.cost(),
+        expression("costExpression", annotation.costExpression()));
+  }
+
+  private Policy policy(RateLimited annotation) {
+    if (annotation.value().isEmpty()) {
+      String name = annotation.policy().isEmpty() ? Policy.PLAN : annotation.policy();
+      return InvalidSettingException.parsing(
+          place + ", policy", name, text -> policies.named(resolve(text)));
+    }
+    // Part of the stored format. It leaves the limits out, so that a change keeps what was used.
+    String scope =
+        "%s#%s(%s) %s %s"
+            .formatted(
+                type.getName(),
+                method.getName(),
+                Arrays.stream(method.getParameterTypes())
+                    .map(Class::getName)
+                    .collect(Collectors.joining(",")),
+                annotation.key(),
+                inlineKeysSeen.merge(annotation.key(), 1, Integer::sum));
+    String name = ClassUtils.getShortName(type) + "." + method.getName();
+    return InvalidSettingException.parsing(
+        place, annotation.value(), text -> policies.inline(name, scope, resolve(text)));
+  }
+
+  private @Nullable ArgumentExpression expression(String attribute, String text) {
+    return text.isEmpty()
+        ? null
+        : InvalidSettingException.parsing(
+            place + ", " + attribute, text, spel -> new ArgumentExpression(spel, method, beans));
+  }
+
+  private String resolve(String text) {
+    return requireNonNullElse(beans.resolveEmbeddedValue(text), text);
+  }
+
+  private void require(boolean condition, String mend) {
+    if (!condition) {
+      throw new InvalidSettingException(place, null, mend);
+    }
+  }
+}

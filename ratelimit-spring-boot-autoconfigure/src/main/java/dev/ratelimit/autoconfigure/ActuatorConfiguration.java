@@ -1,0 +1,65 @@
+package dev.ratelimit.autoconfigure;
+
+import dev.ratelimit.actuate.RateLimitEndpoint;
+import dev.ratelimit.actuate.RateLimitMeters;
+import dev.ratelimit.engine.Engine;
+import dev.ratelimit.engine.Policies;
+import io.micrometer.core.instrument.MeterRegistry;
+import java.util.LinkedHashMap;
+import java.util.Locale;
+import java.util.Map;
+import org.springframework.beans.factory.ObjectProvider;
+import org.springframework.beans.factory.SmartInitializingSingleton;
+import org.springframework.boot.actuate.autoconfigure.endpoint.condition.ConditionalOnAvailableEndpoint;
+import org.springframework.boot.actuate.endpoint.web.PathMappedEndpoints;
+import org.springframework.boot.autoconfigure.condition.ConditionalOnClass;
+import org.springframework.context.ApplicationContext;
+import org.springframework.context.annotation.Bean;
+import org.springframework.context.annotation.Configuration;
+import org.springframework.core.env.Environment;
+
+/** The meters and the endpoint, where Micrometer and Actuator are present. */
+@Configuration(proxyBeanMethods = false)
+class ActuatorConfiguration {
+
+  @Configuration(proxyBeanMethods = false)
+  @ConditionalOnClass(MeterRegistry.class)
+  static class Meters {
+
+    @Bean
+    RateLimitMeters rateLimitMeters(ObjectProvider<MeterRegistry> registry) {
+      return new RateLimitMeters(
+          registry.getIfUnique(() -> io.micrometer.core.instrument.Metrics.globalRegistry));
+    }
+
+    @Bean
+    SmartInitializingSingleton rateLimitGauges(
+        RateLimitMeters meters, Engine engine, Policies policies) {
+      return () -> meters.watch(engine, policies);
+    }
+  }
+
+  @Configuration(proxyBeanMethods = false)
+  @ConditionalOnClass(ConditionalOnAvailableEndpoint.class)
+  static class Endpoints {
+
+    @Bean
+    @ConditionalOnAvailableEndpoint
+    RateLimitEndpoint rateLimitEndpoint(
+        Settings settings, Engine engine, ApplicationContext context) {
+      RateLimitProperties properties = settings.properties();
+      Map<String, String> store = new LinkedHashMap<>();
+      store.put("type", properties.store().name().toLowerCase(Locale.ROOT));
+      if (properties.store() == RateLimitProperties.StoreType.REDIS) {
+        store.put("keyPrefix", RedisChoice.keyPrefix(properties, context));
+      }
+      return new RateLimitEndpoint(settings.policies(), engine, store, settings::placementOf);
+    }
+
+    @Bean
+    FreeRoutes rateLimitActuatorRoutes(
+        ObjectProvider<PathMappedEndpoints> endpoints, Environment environment) {
+      return () -> ActuatorRoutes.of(endpoints.getIfAvailable(), environment);
+    }
+  }
+}

@@ -1,0 +1,65 @@
+package dev.ratelimit.autoconfigure;
+
+import dev.ratelimit.Caller;
+import dev.ratelimit.engine.InvalidSettingException;
+import dev.ratelimit.engine.Tiers;
+import dev.ratelimit.store.Sha256;
+import java.util.HashMap;
+import java.util.Locale;
+import java.util.Map;
+
+/** Reads {@code ratelimit.api-keys}. No error here holds a key. */
+final class ApiKeySettings {
+
+  private ApiKeySettings() {}
+
+  /** Returns the keys' owners by the keys' SHA-256 in lower-case hex. */
+  static Map<String, Caller> read(RateLimitProperties properties, Tiers tiers) {
+    Map<String, Caller> owners = new HashMap<>();
+    Spellings.merge(properties.apiKeys())
+        .forEach(
+            (id, settings) -> {
+              String setting = "ratelimit.api-keys." + id;
+              String tier = settings.tier();
+              if (tier != null && tiers.find(tier) == null) {
+                throw TierSettings.undefined(setting + ".tier", tier, tiers.names());
+              }
+              Caller other =
+                  owners.put(digest(setting, settings), new Caller(id, tiers.resolve(tier)));
+              if (other != null) {
+                throw new InvalidSettingException(
+                    setting,
+                    null,
+                    "It has the same key as ratelimit.api-keys."
+                        + other.id()
+                        + ". Give each its own.");
+              }
+            });
+    return owners;
+  }
+
+  private static String digest(String setting, RateLimitProperties.ApiKey settings) {
+    String key = settings.key();
+    String sha256 = settings.sha256();
+    if (key != null && sha256 == null) {
+      // The binder leaves a placeholder that it cannot resolve as it is.
+      if (key.isBlank() || key.contains("${")) {
+        throw new InvalidSettingException(
+            setting + ".key",
+            null,
+            "The key is blank, or its placeholder is not set. Set the variable that it names.");
+      }
+      return Sha256.hex(key.strip());
+    }
+    if (key != null || sha256 == null) {
+      throw new InvalidSettingException(setting, null, "Give either key or sha256.");
+    }
+    if (!sha256.strip().matches("\\p{XDigit}{64}")) {
+      throw new InvalidSettingException(
+          setting + ".sha256",
+          null,
+          "Give the 64 hex digits that this prints: echo -n \"$KEY\" | sha256sum");
+    }
+    return sha256.strip().toLowerCase(Locale.ROOT);
+  }
+}

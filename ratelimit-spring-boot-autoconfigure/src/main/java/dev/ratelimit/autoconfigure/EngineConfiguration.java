@@ -1,0 +1,134 @@
+package dev.ratelimit.autoconfigure;
+
+import dev.ratelimit.RateLimiter;
+import dev.ratelimit.aop.LimitedMethods;
+import dev.ratelimit.autoconfigure.RateLimitProperties.ClockSource;
+import dev.ratelimit.autoconfigure.RateLimitProperties.StoreType;
+import dev.ratelimit.engine.Engine;
+import dev.ratelimit.engine.EngineListener;
+import dev.ratelimit.engine.InvalidSettingException;
+import dev.ratelimit.engine.Policies;
+import dev.ratelimit.engine.Policy;
+import dev.ratelimit.engine.StoreGuard;
+import dev.ratelimit.store.MicroClock;
+import dev.ratelimit.store.Store;
+import dev.ratelimit.store.StoreException;
+import dev.ratelimit.store.memory.MemoryStore;
+import dev.ratelimit.store.redis.RedisStore;
+import dev.ratelimit.web.PathPolicy;
+import java.util.List;
+import java.util.concurrent.CompletableFuture;
+import org.apache.commons.logging.Log;
+import org.apache.commons.logging.LogFactory;
+import org.springframework.beans.factory.ObjectProvider;
+import org.springframework.beans.factory.SmartInitializingSingleton;
+import org.springframework.beans.factory.config.BeanDefinition;
+import org.springframework.boot.autoconfigure.condition.ConditionalOnMissingBean;
+import org.springframework.boot.autoconfigure.condition.ConditionalOnWebApplication;
+import org.springframework.context.ApplicationContext;
+import org.springframework.context.annotation.Bean;
+import org.springframework.context.annotation.Configuration;
+import org.springframework.context.annotation.Role;
+import org.springframework.core.env.Environment;
+import org.springframework.data.redis.connection.RedisConnectionFactory;
+
+/** The settings, the store and the engine. */
+@Configuration(proxyBeanMethods = false)
+class EngineConfiguration {
+
+  private static final Log log = LogFactory.getLog(RateLimitAutoConfiguration.class);
+
+  // These two are infrastructure because an annotated bean may be created before all others.
+  @Bean
+  @Role(BeanDefinition.ROLE_INFRASTRUCTURE)
+  static Settings rateLimitSettings(Environment environment) {
+    return Settings.read(environment);
+  }
+
+  @Bean
+  @Role(BeanDefinition.ROLE_INFRASTRUCTURE)
+  static Policies rateLimitPolicies(Settings settings) {
+    return settings.policies();
+  }
+
+  @Bean
+  Engine rateLimitEngine(
+      Settings settings,
+      ObjectProvider<MicroClock> clocks,
+      ObjectProvider<EngineListener> listeners,
+      ApplicationContext context) {
+    RateLimitProperties properties = settings.properties();
+    MicroClock clock = clocks.getIfAvailable(() -> MicroClock.SYSTEM);
+    EngineListener listener = listeners.getIfAvailable(() -> new EngineListener() {});
+    StoreGuard redis =
+        properties.store() == StoreType.REDIS
+            ? new StoreGuard(
+                redisStore(properties, clock, context), properties.redis().timeout(), listener)
+            : null;
+    return new Engine(
+        redis, new MemoryStore(clock, properties.memory().maxKeys()), clock, listener);
+  }
+
+  @Bean
+  @ConditionalOnMissingBean
+  RateLimiter rateLimiter(Engine engine, Policies policies) {
+    return (policy, caller, cost) ->
+        engine.charge(List.of(policies.named(policy).charge(caller, cost))).decision();
+  }
+
+  /** Runs once every annotation has been read, and before the web server takes requests. */
+  @Bean
+  SmartInitializingSingleton rateLimitStartUp(
+      Settings settings, Engine engine, LimitedMethods methods, ApplicationContext context) {
+    return () -> {
+      methods.readBeansNotYetCreated();
+      List<Policy> policies = settings.policies().all();
+      if (policies.isEmpty()) {
+        return;
+      }
+      RateLimitProperties properties = settings.properties();
+      boolean redis = properties.store() == StoreType.REDIS;
+      if (redis) {
+        RedisChoice.requireUsable(context);
+      }
+      log.info(
+          "Enforcing %s, counted in %s."
+              .formatted(
+                  policies.stream().map(Policy::name).distinct().toList(),
+                  redis
+                      ? "Redis under '" + RedisChoice.keyPrefix(properties, context) + ":'"
+                      : "this node's memory"));
+      engine.warmUp();
+    };
+  }
+
+  @Bean
+  @ConditionalOnWebApplication(type = ConditionalOnWebApplication.Type.REACTIVE)
+  SmartInitializingSingleton rateLimitReactiveCheck(Settings settings) {
+    return () -> {
+      for (PathPolicy policy : settings.pathPolicies()) {
+        throw new InvalidSettingException(
+            "ratelimit.policies." + policy.policy().name() + ".paths",
+            policy.paths(),
+            "Paths are enforced by a servlet filter, and this application runs on WebFlux. Leave them empty and use @RateLimited.");
+      }
+    };
+  }
+
+  private static Store redisStore(
+      RateLimitProperties properties, MicroClock clock, ApplicationContext context) {
+    RedisConnectionFactory factory = RedisChoice.factory(context);
+    if (factory == null) {
+      // Fine while there is nothing to limit; otherwise start-up stops.
+      return checks ->
+          CompletableFuture.failedFuture(
+              new StoreException(
+                  StoreException.Reason.CONNECTION, "no RedisConnectionFactory", null));
+    }
+    return new RedisStore(
+        factory,
+        RedisChoice.keyPrefix(properties, context),
+        properties.redis().timeout(),
+        properties.redis().clock() == ClockSource.APPLICATION ? clock : null);
+  }
+}

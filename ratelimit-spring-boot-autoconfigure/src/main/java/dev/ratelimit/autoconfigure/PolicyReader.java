@@ -1,0 +1,133 @@
+package dev.ratelimit.autoconfigure;
+
+import static java.util.Objects.requireNonNullElse;
+
+import dev.ratelimit.autoconfigure.RateLimitProperties.PolicySettings;
+import dev.ratelimit.engine.InvalidSettingException;
+import dev.ratelimit.engine.KeyPart;
+import dev.ratelimit.engine.Limits;
+import dev.ratelimit.engine.Names;
+import dev.ratelimit.engine.Policy;
+import dev.ratelimit.engine.Tiers;
+import dev.ratelimit.web.PathPolicy;
+import dev.ratelimit.web.Route;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.function.Function;
+import java.util.stream.IntStream;
+
+/** Turns one policy's settings into a policy, or says what is wrong with them. */
+final class PolicyReader {
+
+  private final String name;
+  private final String prefix;
+  private final PolicySettings settings;
+  private final RateLimitProperties properties;
+
+  PolicyReader(String name, PolicySettings settings, RateLimitProperties properties) {
+    this.name = Names.canonical(name).equals(Policy.PLAN) ? Policy.PLAN : name;
+    this.prefix = "ratelimit.policies." + name + ".";
+    this.settings = settings;
+    this.properties = properties;
+  }
+
+  /** Returns the policy with its paths, of which there are none if only code uses it. */
+  PathPolicy read(Tiers tiers) {
+    boolean plan = name.equals(Policy.PLAN);
+    List<Route> paths =
+        each(
+            "paths",
+            requireNonNullElse(settings.paths(), plan ? List.of("/**") : List.of()),
+            Route::limited);
+    if (paths.isEmpty() && (!settings.costs().isEmpty() || !settings.excludePaths().isEmpty())) {
+      throw new InvalidSettingException(
+          prefix + "paths", null, "costs and exclude-paths need paths. Add them, as in /api/**.");
+    }
+    Policy.Behavior behavior =
+        new Policy.Behavior(
+            key(paths),
+            requireNonNullElse(settings.algorithm(), properties.defaults().algorithm()),
+            requireNonNullElse(settings.onStoreFailure(), properties.defaults().onStoreFailure()));
+    Map<String, Limits> byTier = new HashMap<>();
+    (plan ? properties.tiers() : settings.tiers())
+        .forEach(
+            (tier, texts) ->
+                byTier.putIfAbsent(
+                    tiers.resolve(tier),
+                    limits((plan ? "ratelimit." : prefix) + "tiers." + tier, texts)));
+    Limits others = limitsOfUnlistedTiers(byTier, tiers);
+    Policy policy =
+        new Policy(
+            name,
+            Names.canonical(name),
+            behavior,
+            tiers,
+            tier -> byTier.getOrDefault(tier, others));
+    return new PathPolicy(
+        policy,
+        paths,
+        each("exclude-paths", settings.excludePaths(), Route::excluded),
+        IntStream.range(0, settings.costs().size()).mapToObj(this::cost).toList(),
+        behavior.key().equals(KeyPart.IP) && byTier.isEmpty());
+  }
+
+  private Limits limitsOfUnlistedTiers(Map<String, Limits> byTier, Tiers tiers) {
+    Limits limits =
+        settings.limits() != null
+            ? limits(prefix + "limits", settings.limits())
+            : byTier.get(tiers.defaultTier());
+    if (limits == null) {
+      throw new InvalidSettingException(
+          prefix + "limits",
+          null,
+          "The policy has no limits for the default tier '%s'. Set limits, as in 100/min, or list that tier under %stiers."
+              .formatted(tiers.defaultTier(), name.equals(Policy.PLAN) ? "ratelimit." : prefix));
+    }
+    return limits;
+  }
+
+  private static Limits limits(String setting, List<String> texts) {
+    // The binder has split the text at its commas, even that of 2,000.
+    String written =
+        String.join(", ", texts).replaceAll("(?<=^\\d{1,3}|, \\d{1,3}), (?=\\d{3})", ",");
+    return InvalidSettingException.parsing(setting, written, Limits::parse);
+  }
+
+  private List<KeyPart> key(List<Route> paths) {
+    List<KeyPart> key = each("key", settings.key(), KeyPart::parse);
+    for (KeyPart part : key) {
+      if (part.kind() == KeyPart.Kind.PATH
+          && !paths.isEmpty()
+          && paths.stream().noneMatch(route -> route.captures(part.name()))) {
+        throw new InvalidSettingException(
+            prefix + "key",
+            part,
+            "None of the paths has that variable. Write one like /api/{" + part.name() + "}/**.");
+      }
+    }
+    return key.isEmpty() ? KeyPart.CALLER : key;
+  }
+
+  private PathPolicy.Cost cost(int index) {
+    RateLimitProperties.Cost cost = settings.costs().get(index);
+    String setting = "costs[" + index + "].";
+    if (cost.paths().isEmpty()) {
+      throw new InvalidSettingException(
+          prefix + setting + "paths", null, "Say which requests, as in POST /api/search.");
+    }
+    String amount = requireNonNullElse(cost.cost(), "").strip();
+    if (!amount.matches("\\d{1,13}")) {
+      throw new InvalidSettingException(
+          prefix + setting + "cost", cost.cost(), "Use a whole number, 0 or more.");
+    }
+    return new PathPolicy.Cost(
+        each(setting + "paths", cost.paths(), Route::limited), Long.parseLong(amount));
+  }
+
+  private <T> List<T> each(String setting, List<String> texts, Function<String, T> parser) {
+    return texts.stream()
+        .map(text -> InvalidSettingException.parsing(prefix + setting, text, parser))
+        .toList();
+  }
+}

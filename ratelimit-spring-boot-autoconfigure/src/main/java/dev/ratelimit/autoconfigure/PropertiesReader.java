@@ -1,0 +1,111 @@
+package dev.ratelimit.autoconfigure;
+
+import dev.ratelimit.engine.InvalidSettingException;
+import java.time.Duration;
+import java.util.Arrays;
+import java.util.Locale;
+import java.util.Map;
+import org.jspecify.annotations.Nullable;
+import org.springframework.boot.context.properties.bind.BindException;
+import org.springframework.boot.context.properties.bind.BindHandler;
+import org.springframework.boot.context.properties.bind.Bindable;
+import org.springframework.boot.context.properties.bind.Binder;
+import org.springframework.boot.context.properties.bind.UnboundConfigurationPropertiesException;
+import org.springframework.boot.context.properties.bind.handler.NoUnboundElementsBindHandler;
+import org.springframework.boot.context.properties.source.ConfigurationProperty;
+import org.springframework.boot.context.properties.source.ConfigurationPropertyName;
+import org.springframework.boot.context.properties.source.UnboundElementsSourceFilter;
+import org.springframework.core.env.Environment;
+
+/**
+ * Binds the settings. Unlike Boot's own errors, these offer the nearest right name and never print
+ * an API key.
+ */
+final class PropertiesReader {
+
+  private static final ConfigurationPropertyName API_KEYS =
+      ConfigurationPropertyName.of("ratelimit.api-keys");
+
+  private PropertiesReader() {}
+
+  static RateLimitProperties read(Environment environment) {
+    BindHandler strict =
+        new NoUnboundElementsBindHandler(BindHandler.DEFAULT, new UnboundElementsSourceFilter());
+    RateLimitProperties properties;
+    try {
+      properties =
+          Binder.get(environment)
+              .bindOrCreate("ratelimit", Bindable.of(RateLimitProperties.class), strict);
+    } catch (BindException e) {
+      throw explain(e);
+    }
+    Duration timeout = properties.redis().timeout();
+    require(
+        timeout.compareTo(Duration.ofMillis(1)) >= 0
+            && timeout.compareTo(Duration.ofMinutes(1)) <= 0,
+        "redis.timeout",
+        timeout,
+        "Use a time from 1ms to 1m, such as 250ms.");
+    require(
+        !properties.apiKeyCacheTtl().isNegative(),
+        "api-key-cache-ttl",
+        properties.apiKeyCacheTtl(),
+        "Use a time such as 1m.");
+    require(
+        properties.memory().maxKeys() > 0,
+        "memory.max-keys",
+        properties.memory().maxKeys(),
+        "Use 1 or more.");
+    require(
+        properties.apiKeyHeader().matches("[\\w-]+"),
+        "api-key-header",
+        properties.apiKeyHeader(),
+        "Give a header's name, such as X-API-Key.");
+    return properties;
+  }
+
+  private static void require(boolean condition, String setting, Object value, String mend) {
+    if (!condition) {
+      throw new InvalidSettingException("ratelimit." + setting, value, mend);
+    }
+  }
+
+  private static InvalidSettingException explain(BindException failure) {
+    if (failure.getCause() instanceof UnboundConfigurationPropertiesException unbound) {
+      ConfigurationProperty property = unbound.getUnboundProperties().iterator().next();
+      return invalid(property.getName(), property, SettingNames.mendFor(property.getName()));
+    }
+    return invalid(
+        failure.getName(),
+        failure.getProperty(),
+        expected(failure.getTarget().getType().toClass()));
+  }
+
+  private static InvalidSettingException invalid(
+      ConfigurationPropertyName name, @Nullable ConfigurationProperty property, String mend) {
+    boolean secret = API_KEYS.equals(name) || API_KEYS.isAncestorOf(name);
+    return new InvalidSettingException(
+        name.toString(), secret || property == null ? null : property.getValue(), mend);
+  }
+
+  private static String expected(Class<?> type) {
+    if (type.isEnum()) {
+      return "Use one of "
+          + Arrays.stream(type.getEnumConstants())
+              .map(value -> value.toString().toLowerCase(Locale.ROOT).replace('_', '-'))
+              .toList()
+          + ".";
+    } else if (type.isRecord()) {
+      return "It takes no value of its own. Below it go " + SettingNames.of(type).keySet() + ".";
+    } else if (type == Duration.class) {
+      return "Use a time such as 250ms, 2s or 1m.";
+    } else if (type == boolean.class) {
+      return "Use true or false.";
+    } else if (type == long.class) {
+      return "Use a whole number.";
+    } else if (type == Map.class) {
+      return "It takes no value of its own. Put named entries below it.";
+    }
+    return "Check its indentation, and that a list's entries are numbered from 0.";
+  }
+}

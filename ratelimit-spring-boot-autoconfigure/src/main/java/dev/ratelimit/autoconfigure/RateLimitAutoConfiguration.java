@@ -1,0 +1,63 @@
+package dev.ratelimit.autoconfigure;
+
+import dev.ratelimit.Decision;
+import dev.ratelimit.RateLimiter;
+import org.springframework.boot.autoconfigure.AutoConfiguration;
+import org.springframework.boot.autoconfigure.condition.ConditionalOnMissingBean;
+import org.springframework.context.annotation.Bean;
+import org.springframework.context.annotation.Condition;
+import org.springframework.context.annotation.ConditionContext;
+import org.springframework.context.annotation.Conditional;
+import org.springframework.context.annotation.Configuration;
+import org.springframework.context.annotation.Import;
+import org.springframework.core.type.AnnotatedTypeMetadata;
+
+/** Wires the rate limiter. */
+@AutoConfiguration(
+    afterName = {
+      "org.springframework.boot.data.redis.autoconfigure.DataRedisAutoConfiguration",
+      "org.springframework.boot.micrometer.metrics.autoconfigure.CompositeMeterRegistryAutoConfiguration"
+    })
+public final class RateLimitAutoConfiguration {
+
+  RateLimitAutoConfiguration() {}
+
+  @Configuration(proxyBeanMethods = false)
+  @Conditional(Off.class)
+  static class Disabled {
+
+    @Bean
+    @ConditionalOnMissingBean
+    RateLimiter rateLimiter() {
+      return (policy, caller, cost) -> Decision.uncounted(policy);
+    }
+  }
+
+  @Configuration(proxyBeanMethods = false)
+  @Conditional(On.class)
+  @Import({
+    EngineConfiguration.class,
+    AopConfiguration.class,
+    ServletConfiguration.class,
+    ActuatorConfiguration.class
+  })
+  static class Enabled {}
+
+  /** A misspelt value counts as on, so that the binder reports it. */
+  static class Off implements Condition {
+    @Override
+    public boolean matches(ConditionContext context, AnnotatedTypeMetadata metadata) {
+      return context
+          .getEnvironment()
+          .getProperty("ratelimit.enabled", "")
+          .matches("(?i)\\s*(false|off|no|0)\\s*");
+    }
+  }
+
+  static class On extends Off {
+    @Override
+    public boolean matches(ConditionContext context, AnnotatedTypeMetadata metadata) {
+      return !super.matches(context, metadata);
+    }
+  }
+}

@@ -1,0 +1,137 @@
+package dev.ratelimit.autoconfigure;
+
+import dev.ratelimit.engine.Algorithm;
+import dev.ratelimit.engine.OnStoreFailure;
+import java.time.Duration;
+import java.time.temporal.ChronoUnit;
+import java.util.List;
+import java.util.Map;
+import org.jspecify.annotations.Nullable;
+import org.springframework.boot.context.properties.ConfigurationProperties;
+import org.springframework.boot.context.properties.bind.DefaultValue;
+import org.springframework.boot.convert.DurationUnit;
+
+/**
+ * The settings under {@code ratelimit}.
+ *
+ * @param enabled Whether anything is limited. When off, RateLimiter allows every call.
+ * @param store Where counts are kept.
+ * @param tiers Limits of each tier in the built-in policy "plan", such as "100/min".
+ * @param defaultTier Tier of callers with no tier or an unknown one. Defaults to "free", or else to
+ *     the only tier.
+ * @param policies Policies by name. The name "plan" holds the other settings of the tiers.
+ * @param defaults Settings for every policy that does not have its own.
+ * @param apiKeyHeader Header that carries the API key. "Authorization" takes a bearer value.
+ * @param apiKeys API keys by the id of their owner.
+ * @param apiKeyCacheTtl How long an ApiKeyResolver's answers are cached.
+ * @param tierClaim JWT claim that holds the tier.
+ * @param trustedProxies CIDR ranges of the proxies whose X-Forwarded-For is believed.
+ * @param redis How Redis is used. The connection comes from spring.data.redis.
+ * @param memory The store in the heap, which is also the fallback during an outage.
+ */
+@ConfigurationProperties("ratelimit")
+record RateLimitProperties(
+    @DefaultValue("true") boolean enabled,
+    @DefaultValue("redis") StoreType store,
+    @DefaultValue Map<String, List<String>> tiers,
+    @Nullable String defaultTier,
+    @DefaultValue Map<String, PolicySettings> policies,
+    @DefaultValue Defaults defaults,
+    @DefaultValue("X-API-Key") String apiKeyHeader,
+    @DefaultValue Map<String, ApiKey> apiKeys,
+    @DefaultValue("1m") @DurationUnit(ChronoUnit.SECONDS) Duration apiKeyCacheTtl,
+    @DefaultValue("tier") String tierClaim,
+    @DefaultValue List<String> trustedProxies,
+    @DefaultValue Redis redis,
+    @DefaultValue Memory memory) {
+
+  enum StoreType {
+    /** Shared by all nodes. */
+    REDIS,
+    /** For one node, development and tests. */
+    MEMORY
+  }
+
+  enum ClockSource {
+    /** Redis's own clock, on which all nodes agree. */
+    SERVER,
+    /** Each node's clock, for a Redis that refuses TIME. */
+    APPLICATION
+  }
+
+  /**
+   * One policy.
+   *
+   * @param paths Path patterns, each with an optional method in front, such as "POST /login".
+   * @param excludePaths Path patterns that are left out.
+   * @param limits Limits of the tiers that are not listed, such as "10/min, 100/day".
+   * @param tiers Limits by tier.
+   * @param key What is counted: caller, ip, global, route, header:name, param:name or
+   *     path:variable. A list combines them.
+   * @param costs What requests cost, if not 1. The first matching entry wins.
+   * @param algorithm How rates are enforced.
+   * @param onStoreFailure What happens while Redis does not answer.
+   */
+  record PolicySettings(
+      @Nullable List<String> paths,
+      @DefaultValue List<String> excludePaths,
+      @Nullable List<String> limits,
+      @DefaultValue Map<String, List<String>> tiers,
+      @DefaultValue("caller") List<String> key,
+      @DefaultValue List<Cost> costs,
+      @Nullable Algorithm algorithm,
+      @Nullable OnStoreFailure onStoreFailure) {}
+
+  /**
+   * The cost of some requests.
+   *
+   * @param paths Path patterns, each with an optional method in front.
+   * @param cost What such a request costs.
+   */
+  record Cost(@DefaultValue List<String> paths, @Nullable String cost) {}
+
+  /**
+   * Settings for every policy.
+   *
+   * @param algorithm How rates are enforced.
+   * @param onStoreFailure What happens while Redis does not answer.
+   */
+  record Defaults(
+      @DefaultValue("token-bucket") Algorithm algorithm,
+      @DefaultValue("local") OnStoreFailure onStoreFailure) {}
+
+  /**
+   * One API key.
+   *
+   * @param key The key itself, best given as a placeholder.
+   * @param sha256 The key's SHA-256 in hex, instead of the key.
+   * @param tier Its owner's tier.
+   */
+  record ApiKey(@Nullable String key, @Nullable String sha256, @Nullable String tier) {
+    @Override
+    public String toString() {
+      return "ApiKey[tier=" + tier + "]";
+    }
+  }
+
+  /**
+   * How Redis is used.
+   *
+   * @param keyPrefix Start of every key. Applications share counts if they share it. Defaults to
+   *     spring.application.name.
+   * @param timeout Longest time that a request waits on Redis, connecting and queueing included.
+   * @param clock Whose clock decides.
+   */
+  record Redis(
+      @Nullable String keyPrefix,
+      @DefaultValue("250ms") Duration timeout,
+      @DefaultValue("server") ClockSource clock) {}
+
+  /**
+   * The store in the heap.
+   *
+   * @param maxKeys Most counts that it holds, one for each caller and limit. Beyond that, the least
+   *     used ones are forgotten.
+   */
+  record Memory(@DefaultValue("250000") long maxKeys) {}
+}

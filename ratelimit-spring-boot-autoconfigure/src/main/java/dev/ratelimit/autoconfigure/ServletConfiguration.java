@@ -1,0 +1,140 @@
+package dev.ratelimit.autoconfigure;
+
+import dev.ratelimit.ApiKeyResolver;
+import dev.ratelimit.CallerResolver;
+import dev.ratelimit.RejectionHandler;
+import dev.ratelimit.aop.LimitedMethods;
+import dev.ratelimit.engine.Engine;
+import dev.ratelimit.web.ApiKeys;
+import dev.ratelimit.web.Callers;
+import dev.ratelimit.web.ClientAddresses;
+import dev.ratelimit.web.PrincipalTiers;
+import dev.ratelimit.web.ProblemBody;
+import dev.ratelimit.web.ResolvedApiKeys;
+import dev.ratelimit.web.WebRules;
+import dev.ratelimit.web.servlet.Controllers;
+import dev.ratelimit.web.servlet.MvcControllers;
+import dev.ratelimit.web.servlet.RateLimitFilter;
+import dev.ratelimit.web.servlet.RefusalResolver;
+import dev.ratelimit.web.servlet.RefusalWriter;
+import dev.ratelimit.web.servlet.ServletExchanges;
+import jakarta.servlet.DispatcherType;
+import java.util.List;
+import org.springframework.beans.factory.BeanFactory;
+import org.springframework.beans.factory.ObjectProvider;
+import org.springframework.boot.autoconfigure.condition.ConditionalOnClass;
+import org.springframework.boot.autoconfigure.condition.ConditionalOnMissingClass;
+import org.springframework.boot.autoconfigure.condition.ConditionalOnWebApplication;
+import org.springframework.boot.web.servlet.FilterRegistrationBean;
+import org.springframework.context.ApplicationContext;
+import org.springframework.context.annotation.Bean;
+import org.springframework.context.annotation.Configuration;
+import org.springframework.core.env.Environment;
+import org.springframework.web.cors.CorsConfigurationSource;
+import org.springframework.web.servlet.DispatcherServlet;
+
+/** The filters, and what they share with annotated methods. */
+@Configuration(proxyBeanMethods = false)
+@ConditionalOnWebApplication(type = ConditionalOnWebApplication.Type.SERVLET)
+class ServletConfiguration {
+
+  private static final int SECURITY_ORDER = -100;
+
+  /** Leaves room for an application's own authentication filter after Spring Security's. */
+  private static final int AFTER_SECURITY = 10;
+
+  private static final String SECURITY_CORS = "corsConfigurationSource";
+
+  @Bean
+  ServletExchanges rateLimitExchanges(
+      Settings settings,
+      Engine engine,
+      Controllers controllers,
+      ObjectProvider<CallerResolver> callerResolver,
+      ObjectProvider<ApiKeyResolver> apiKeyResolver,
+      ObjectProvider<FreeRoutes> freeRoutes) {
+    RateLimitProperties properties = settings.properties();
+    ApiKeyResolver keys = apiKeyResolver.getIfAvailable();
+    Callers callers =
+        new Callers(
+            callerResolver.getIfAvailable(),
+            new ApiKeys(
+                properties.apiKeyHeader(),
+                settings.apiKeys(),
+                keys == null ? null : new ResolvedApiKeys(keys, properties.apiKeyCacheTtl())),
+            new PrincipalTiers(settings.policies().tiers(), properties.tierClaim()),
+            new ClientAddresses(settings.trustedProxies()));
+    WebRules rules =
+        new WebRules(
+            engine,
+            callers,
+            settings.pathPolicies(),
+            () -> freeRoutes.getIfAvailable(() -> List::of).get());
+    return new ServletExchanges(rules, controllers);
+  }
+
+  @Bean
+  RefusalWriter rateLimitRefusalWriter(
+      ServletExchanges exchanges,
+      Controllers controllers,
+      ObjectProvider<RejectionHandler> handler,
+      BeanFactory beans) {
+    return new RefusalWriter(
+        exchanges,
+        controllers,
+        () ->
+            beans.containsBean(SECURITY_CORS)
+                    && beans.getBean(SECURITY_CORS) instanceof CorsConfigurationSource cors
+                ? cors
+                : null,
+        handler.getIfAvailable(ProblemBody::new));
+  }
+
+  @Bean
+  FilterRegistrationBean<RateLimitFilter> rateLimitAttemptFilter(
+      ServletExchanges exchanges, RefusalWriter refusals, Environment environment) {
+    return register(new RateLimitFilter(exchanges, refusals, true), securityOrder(environment) - 1);
+  }
+
+  @Bean
+  FilterRegistrationBean<RateLimitFilter> rateLimitFilter(
+      ServletExchanges exchanges, RefusalWriter refusals, Environment environment) {
+    return register(
+        new RateLimitFilter(exchanges, refusals, false),
+        securityOrder(environment) + AFTER_SECURITY);
+  }
+
+  @Bean
+  @ConditionalOnMissingClass("org.springframework.web.servlet.DispatcherServlet")
+  Controllers rateLimitWithoutControllers() {
+    return new Controllers() {};
+  }
+
+  private static long securityOrder(Environment environment) {
+    return environment.getProperty("spring.security.filter.order", Integer.class, SECURITY_ORDER);
+  }
+
+  private static FilterRegistrationBean<RateLimitFilter> register(
+      RateLimitFilter filter, long order) {
+    FilterRegistrationBean<RateLimitFilter> registration = new FilterRegistrationBean<>(filter);
+    // Forwards, error pages and async dispatches belong to a request that has paid.
+    registration.setDispatcherTypes(DispatcherType.REQUEST);
+    registration.setOrder((int) Math.max(Integer.MIN_VALUE, Math.min(Integer.MAX_VALUE, order)));
+    return registration;
+  }
+
+  @Configuration(proxyBeanMethods = false)
+  @ConditionalOnClass(DispatcherServlet.class)
+  static class Mvc {
+
+    @Bean
+    Controllers rateLimitControllers(ApplicationContext context, LimitedMethods methods) {
+      return new MvcControllers(context, methods);
+    }
+
+    @Bean
+    RefusalResolver rateLimitRefusalResolver(RefusalWriter refusals) {
+      return new RefusalResolver(refusals);
+    }
+  }
+}

@@ -1,0 +1,97 @@
+package dev.ratelimit.autoconfigure;
+
+import dev.ratelimit.Caller;
+import dev.ratelimit.autoconfigure.RateLimitProperties.PolicySettings;
+import dev.ratelimit.engine.InvalidSettingException;
+import dev.ratelimit.engine.KeyPart;
+import dev.ratelimit.engine.Names;
+import dev.ratelimit.engine.Policies;
+import dev.ratelimit.engine.Policy;
+import dev.ratelimit.engine.Tiers;
+import dev.ratelimit.web.AddressRanges;
+import dev.ratelimit.web.PathPolicy;
+import dev.ratelimit.web.Route;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import org.springframework.core.env.Environment;
+
+/**
+ * All settings, checked and parsed.
+ *
+ * @param pathPolicies the policies that the filter enforces
+ * @param apiKeys their owners, by the keys' digests
+ */
+record Settings(
+    RateLimitProperties properties,
+    Policies policies,
+    List<PathPolicy> pathPolicies,
+    Map<String, Caller> apiKeys,
+    AddressRanges trustedProxies) {
+
+  private static final PolicySettings PLAN_DEFAULTS =
+      new PolicySettings(null, List.of(), null, Map.of(), List.of(), List.of(), null, null);
+
+  static Settings read(Environment environment) {
+    RateLimitProperties properties = PropertiesReader.read(environment);
+    Tiers tiers = TierSettings.read(properties);
+
+    Map<String, PolicySettings> written = new LinkedHashMap<>();
+    if (!properties.tiers().isEmpty()
+        && properties.policies().keySet().stream()
+            .map(Names::canonical)
+            .noneMatch(Policy.PLAN::equals)) {
+      written.put(Policy.PLAN, PLAN_DEFAULTS);
+    }
+    written.putAll(Spellings.merge(properties.policies()));
+    List<PathPolicy> all =
+        written.entrySet().stream()
+            .map(
+                entry -> new PolicyReader(entry.getKey(), entry.getValue(), properties).read(tiers))
+            .toList();
+
+    Policy.Behavior defaults =
+        new Policy.Behavior(
+            KeyPart.CALLER,
+            properties.defaults().algorithm(),
+            properties.defaults().onStoreFailure());
+    return new Settings(
+        properties,
+        new Policies(tiers, defaults, all.stream().map(PathPolicy::policy).toList()),
+        all.stream().filter(policy -> !policy.paths().isEmpty()).toList(),
+        ApiKeySettings.read(properties, tiers),
+        new AddressRanges(
+            properties.trustedProxies().stream()
+                .map(
+                    range ->
+                        InvalidSettingException.parsing(
+                            "ratelimit.trusted-proxies", range, AddressRanges::parseRange))
+                .toList()));
+  }
+
+  /** Returns a policy's paths and costs, for the operator. */
+  Map<String, Object> placementOf(Policy policy) {
+    Map<String, Object> view = new LinkedHashMap<>();
+    for (PathPolicy paths : pathPolicies) {
+      if (paths.policy() == policy) {
+        view.put("paths", texts(paths.paths()));
+        view.put("excludePaths", texts(paths.excluded()));
+        view.put(
+            "costs",
+            paths.costs().stream()
+                .map(cost -> Map.of("paths", texts(cost.paths()), "cost", cost.cost()))
+                .toList());
+      }
+    }
+    return view;
+  }
+
+  @Override
+  public String toString() {
+    return "Settings";
+  }
+
+  private static List<String> texts(List<Route> routes) {
+    return routes.stream().map(Route::toString).toList();
+  }
+}

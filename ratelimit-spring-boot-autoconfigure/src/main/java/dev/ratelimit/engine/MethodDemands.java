@@ -1,0 +1,19 @@
+package dev.ratelimit.engine;
+
+import java.lang.reflect.Method;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/** What one annotated method charges. */
+public interface MethodDemands {
+
+  /** Finds the demands of a bean's method. */
+  @FunctionalInterface
+  interface Finder {
+    /** Returns the same object each time, or null if the method is not annotated. */
+    @Nullable MethodDemands find(Method method, Class<?> beanType);
+  }
+
+  /** Returns the demands that do not depend on the arguments, and so can be paid in advance. */
+  List<Demand> fixed(Requester requester);
+}

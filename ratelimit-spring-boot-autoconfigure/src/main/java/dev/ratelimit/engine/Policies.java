@@ -1,0 +1,67 @@
+package dev.ratelimit.engine;
+
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.concurrent.ConcurrentSkipListMap;
+import java.util.stream.Stream;
+
+/** The policies in force: those from the settings, and those that annotations spell out. */
+public final class Policies {
+
+  private final Tiers tiers;
+  private final Policy.Behavior defaults;
+  private final List<Policy> configured;
+  private final Map<String, Policy> bySpelling = new HashMap<>();
+
+  /** Bounded by the annotations in the application's code. */
+  private final Map<String, Policy> inline = new ConcurrentSkipListMap<>();
+
+  public Policies(Tiers tiers, Policy.Behavior defaults, List<Policy> configured) {
+    this.tiers = tiers;
+    this.defaults = defaults;
+    this.configured = List.copyOf(configured);
+    for (Policy policy : configured) {
+      bySpelling.put(policy.name(), policy);
+      bySpelling.put(Names.canonical(policy.name()), policy);
+    }
+  }
+
+  public Tiers tiers() {
+    return tiers;
+  }
+
+  public List<Policy> all() {
+    return Stream.concat(configured.stream(), inline.values().stream()).toList();
+  }
+
+  /**
+   * Returns the configured policy of that name.
+   *
+   * @throws IllegalArgumentException if there is none
+   */
+  public Policy named(String name) {
+    Policy policy = bySpelling.get(name);
+    if (policy == null) {
+      policy = bySpelling.get(Names.canonical(name));
+    }
+    if (policy == null) {
+      String where = name.equals(Policy.PLAN) ? "ratelimit.tiers" : "ratelimit.policies." + name;
+      throw new IllegalArgumentException(
+          "There is no policy '%s'. Define %s, or name one of %s."
+              .formatted(name, where, configured.stream().map(Policy::name).toList()));
+    }
+    return policy;
+  }
+
+  /**
+   * Returns the policy for limits that an annotation spells out.
+   *
+   * @throws IllegalArgumentException if the limits are not valid
+   */
+  public Policy inline(String name, String scope, String limitsText) {
+    Limits limits = Limits.parse(limitsText);
+    return inline.computeIfAbsent(
+        scope, unused -> new Policy(name, scope, defaults, tiers, tier -> limits));
+  }
+}

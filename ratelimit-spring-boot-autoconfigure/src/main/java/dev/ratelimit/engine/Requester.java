@@ -1,0 +1,22 @@
+package dev.ratelimit.engine;
+
+import dev.ratelimit.store.Subject;
+import org.jspecify.annotations.Nullable;
+
+/** On whose behalf an annotated method is called: a web request, or nobody in particular. */
+public interface Requester {
+
+  /** Finds the web request that the current thread is serving. */
+  @FunctionalInterface
+  interface Finder {
+    @Nullable Requester current();
+  }
+
+  /** Returns what this requester has been charged. */
+  Tab tab();
+
+  /** Returns whom the policy counts for this requester. */
+  Subject subject(Policy policy);
+
+  @Nullable String tier();
+}

@@ -1,0 +1,11 @@
+package dev.ratelimit.engine;
+
+/** Where a decision was made. */
+public enum Source {
+  /** In the configured store. */
+  STORE,
+  /** On this node, without asking the store: a remembered refusal. */
+  LOCAL,
+  /** By the policy's {@link OnStoreFailure}. */
+  FALLBACK
+}

@@ -1,0 +1,5 @@
+/** The API. Every package below this one is internal and may change in any release. */
+@NullMarked
+package dev.ratelimit;
+
+import org.jspecify.annotations.NullMarked;

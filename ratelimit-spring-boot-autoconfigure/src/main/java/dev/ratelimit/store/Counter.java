@@ -1,0 +1,41 @@
+package dev.ratelimit.store;
+
+import java.nio.ByteBuffer;
+
+/**
+ * A limit in its place in a policy. It keeps one count for each subject. Made once, at start-up.
+ */
+public final class Counter {
+
+  private final String id;
+  private final Limit limit;
+  private final long digestHigh;
+  private final long digestLow;
+
+  /** Counters with the same scope and the same {@linkplain Limit#shape shape} share counts. */
+  public Counter(String scope, Limit limit) {
+    this.id = (scope + "|" + limit.shape()).intern();
+    this.limit = limit;
+    ByteBuffer digest = ByteBuffer.wrap(Sha256.of(id));
+    this.digestHigh = digest.getLong();
+    this.digestLow = digest.getLong();
+  }
+
+  public String id() {
+    return id;
+  }
+
+  public Limit limit() {
+    return limit;
+  }
+
+  /** Returns the first eight bytes of the id's SHA-256. */
+  public long digestHigh() {
+    return digestHigh;
+  }
+
+  /** Returns the next eight bytes of the id's SHA-256. */
+  public long digestLow() {
+    return digestLow;
+  }
+}

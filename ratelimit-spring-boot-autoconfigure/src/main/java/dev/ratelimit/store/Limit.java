@@ -1,0 +1,23 @@
+package dev.ratelimit.store;
+
+import java.time.Duration;
+
+/** One limit, with the algorithm that enforces it. */
+public sealed interface Limit permits TokenBucket {
+
+  /** The largest count or capacity. With the next two, it keeps Lua's arithmetic exact. */
+  long MAX_COUNT = 1_000_000_000_000L;
+
+  long MAX_PER_SECOND = 1_000_000_000L;
+
+  Duration MAX_PERIOD = Duration.ofDays(366);
+
+  /** Returns the whole allowance, which is also the largest cost that can fit. */
+  long capacity();
+
+  /**
+   * Returns what must stay the same for a changed limit to keep its count. Part of the stored
+   * format.
+   */
+  String shape();
+}

@@ -1,0 +1,18 @@
+package dev.ratelimit.store;
+
+/**
+ * A store's answer to one {@link Check}.
+ *
+ * @param waitMicros 0 if the cost fits, else the time until it does, or {@link #NEVER}
+ * @param remaining whole permits left after the request
+ * @param resetMicros the time until the allowance is whole
+ */
+public record Verdict(long waitMicros, long remaining, long resetMicros) {
+
+  /** Longer than any real wait, and exact in Lua. */
+  public static final long NEVER = 1L << 53;
+
+  public boolean fits() {
+    return waitMicros == 0;
+  }
+}

@@ -1,0 +1,47 @@
+package dev.ratelimit.store.redis;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import dev.ratelimit.store.Check;
+import dev.ratelimit.store.Sha256;
+import java.nio.ByteBuffer;
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.Base64;
+import java.util.List;
+
+/**
+ * Names counts in Redis: {@code <prefix>:<format version>:<14 characters>}.
+ *
+ * <p>The characters are 84 bits of the subject's SHA-256 xor the counter's. So a key holds no
+ * client's text and has a fixed length, short enough for Redis's 32-byte allocation if the prefix
+ * has at most 13 characters.
+ */
+final class RedisKeys {
+
+  private static final int FORMAT_VERSION = 1;
+  private static final int DIGEST_CHARACTERS = 14;
+
+  private final byte[] prefix;
+
+  RedisKeys(String prefix) {
+    this.prefix = (prefix + ":" + FORMAT_VERSION + ":").getBytes(UTF_8);
+  }
+
+  /** Returns each check's key. */
+  List<RedisKey> of(List<Check> checks) {
+    List<RedisKey> keys = new ArrayList<>(checks.size());
+    for (Check check : checks) {
+      ByteBuffer subject = ByteBuffer.wrap(Sha256.of(check.subject().qualifiedId()));
+      ByteBuffer mixed =
+          ByteBuffer.allocate(2 * Long.BYTES)
+              .putLong(subject.getLong() ^ check.counter().digestHigh())
+              .putLong(subject.getLong() ^ check.counter().digestLow());
+      byte[] key = Arrays.copyOf(prefix, prefix.length + DIGEST_CHARACTERS);
+      System.arraycopy(
+          Base64.getUrlEncoder().encode(mixed.array()), 0, key, prefix.length, DIGEST_CHARACTERS);
+      keys.add(new RedisKey(key, mixed.getInt(0)));
+    }
+    return keys;
+  }
+}

@@ -1,0 +1,97 @@
+package dev.ratelimit.store.redis;
+
+import dev.ratelimit.store.Check;
+import dev.ratelimit.store.MicroClock;
+import dev.ratelimit.store.Store;
+import dev.ratelimit.store.Verdict;
+import java.nio.ByteBuffer;
+import java.time.Duration;
+import java.util.List;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.TimeUnit;
+import org.jspecify.annotations.Nullable;
+import org.springframework.data.redis.connection.RedisConnectionFactory;
+
+/** Keeps counts in Redis, and decides concurrent requests in shared script calls. */
+public final class RedisStore implements Store {
+
+  private final RedisKeys keys;
+  private final ScriptRunner script;
+  private final Batcher batcher = new Batcher(this::send);
+  private final long timeoutMicros;
+  private final @Nullable MicroClock applicationClock;
+
+  /** Redis's time minus {@link #monotonicMicros}, never too low; 0 until the first reply. */
+  private volatile long serverOffsetMicros;
+
+  /**
+   * Does not connect; the first request does.
+   *
+   * @param timeout how long requests wait, after which a call that reaches Redis charges nothing
+   * @param applicationClock the clock to decide by, or null for Redis's own
+   */
+  public RedisStore(
+      RedisConnectionFactory factory,
+      String keyPrefix,
+      Duration timeout,
+      @Nullable MicroClock applicationClock) {
+    this.keys = new RedisKeys(keyPrefix);
+    this.script = new ScriptRunner(factory, timeout);
+    this.timeoutMicros = TimeUnit.MICROSECONDS.convert(timeout);
+    this.applicationClock = applicationClock;
+  }
+
+  @Override
+  public CompletableFuture<List<Verdict>> decide(List<Check> checks) {
+    Request request = new Request(checks, keys.of(checks), new CompletableFuture<>());
+    batcher.submit(request);
+    return request.answer();
+  }
+
+  @Override
+  public void close() {
+    script.close();
+  }
+
+  @SuppressWarnings("FutureReturnValueIgnored") // The callback hands on every failure.
+  private void send(Batch batch) {
+    long sentMicros = monotonicMicros();
+    script
+        .run(() -> encode(batch))
+        .whenComplete(
+            (reply, failure) -> {
+              if (failure == null) {
+                receive(batch, ByteBuffer.wrap(reply), sentMicros);
+              } else {
+                batch.fail(RedisErrors.explain(failure));
+                batcher.sendNext();
+              }
+            });
+  }
+
+  private byte[][] encode(Batch batch) {
+    if (applicationClock != null) {
+      return batch.encode(applicationClock.nowMicros(), 0);
+    }
+    long offset = serverOffsetMicros;
+    return batch.encode(0, offset == 0 ? 0 : monotonicMicros() + offset + timeoutMicros);
+  }
+
+  private void receive(Batch batch, ByteBuffer reply, long sentMicros) {
+    serverOffsetMicros = (long) reply.getDouble() - sentMicros;
+    if (reply.hasRemaining()) {
+      // Redis works on the next batch while this one's threads are woken.
+      batcher.sendNext();
+      batch.complete(reply);
+    } else {
+      // Too late by Redis's clock, so nothing was charged. If that clock only jumped, the requests
+      // are still waiting and go again.
+      batch.requests().forEach(batcher::submit);
+      batcher.sendNext();
+    }
+  }
+
+  private static long monotonicMicros() {
+    return System.nanoTime() / 1_000;
+  }
+}

@@ -1,0 +1,9 @@
+package dev.ratelimit.store.redis;
+
+import dev.ratelimit.store.Check;
+import dev.ratelimit.store.Verdict;
+import java.util.List;
+import java.util.concurrent.CompletableFuture;
+
+/** One all-or-none request on its way to Redis, with a key for each check. */
+record Request(List<Check> checks, List<RedisKey> keys, CompletableFuture<List<Verdict>> answer) {}

@@ -1,0 +1,64 @@
+package dev.ratelimit.web;
+
+import inet.ipaddr.AddressStringParameters;
+import inet.ipaddr.IPAddress;
+import inet.ipaddr.IPAddressString;
+import inet.ipaddr.IPAddressStringParameters;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/** CIDR ranges and single addresses. */
+public record AddressRanges(List<IPAddress> ranges) {
+
+  /** No wildcards, and no {@code 10.1} for {@code 10.0.0.1}. */
+  private static final IPAddressStringParameters STRICT =
+      new IPAddressStringParameters.Builder()
+          .allowEmpty(false)
+          .allowAll(false)
+          .allowPrefixOnly(false)
+          .allowSingleSegment(false)
+          .allow_inet_aton(false)
+          .setRangeOptions(AddressStringParameters.RangeParameters.NO_RANGE)
+          .allowWildcardedSeparator(false)
+          .toParams();
+
+  public static IPAddress parseRange(String text) {
+    IPAddress range = new IPAddressString(text, STRICT).getAddress();
+    if (range == null) {
+      throw new IllegalArgumentException("Write an address or a CIDR range, such as 10.0.0.0/8.");
+    }
+    return range.isPrefixed() ? range.toPrefixBlock() : unmapped(range);
+  }
+
+  /**
+   * Reads one address as servers and proxies write it, with a port or a zone; null if it is none.
+   */
+  static @Nullable IPAddress parseAddress(String text) {
+    String host = text.strip();
+    int colon = host.indexOf(':');
+    if (host.startsWith("[") && host.contains("]")) {
+      host = host.substring(1, host.indexOf(']'));
+    } else if (colon >= 0 && colon == host.lastIndexOf(':')) {
+      host = host.substring(0, colon);
+    }
+    int zone = host.indexOf('%');
+    IPAddress address =
+        new IPAddressString(zone < 0 ? host : host.substring(0, zone), STRICT).getAddress();
+    return address == null || host.contains("/") ? null : unmapped(address);
+  }
+
+  boolean contains(IPAddress address) {
+    for (IPAddress range : ranges) {
+      if (range.contains(address)) {
+        return true;
+      }
+    }
+    return false;
+  }
+
+  private static IPAddress unmapped(IPAddress address) {
+    return address.isIPv6() && address.toIPv6().isIPv4Mapped()
+        ? address.toIPv6().getEmbeddedIPv4Address()
+        : address;
+  }
+}

@@ -1,0 +1,49 @@
+package dev.ratelimit.web;
+
+import dev.ratelimit.Caller;
+import dev.ratelimit.ClientRequest;
+import dev.ratelimit.store.Sha256;
+import java.util.Map;
+import org.jspecify.annotations.Nullable;
+import org.springframework.http.HttpHeaders;
+import org.springframework.util.StringUtils;
+
+/** Finds the owner of the API key that a request carries. */
+public final class ApiKeys {
+
+  private static final String BEARER = "Bearer ";
+
+  private final String header;
+  private final boolean bearer;
+  private final Map<String, Caller> byDigest;
+  private final @Nullable ResolvedApiKeys resolved;
+
+  /** Takes the configured keys by their SHA-256 in lower-case hex. */
+  public ApiKeys(String header, Map<String, Caller> byDigest, @Nullable ResolvedApiKeys resolved) {
+    this.header = header;
+    this.bearer = header.equalsIgnoreCase(HttpHeaders.AUTHORIZATION);
+    this.byDigest = byDigest;
+    this.resolved = resolved;
+  }
+
+  @Nullable Caller ownerOf(ClientRequest request) {
+    String key = byDigest.isEmpty() && resolved == null ? null : keyOf(request);
+    if (key == null || key.isEmpty()) {
+      return null;
+    }
+    // Comparing digests, the time of a lookup tells nothing about a key.
+    String digest = Sha256.hex(key);
+    Caller caller = byDigest.get(digest);
+    return caller != null || resolved == null ? caller : resolved.find(key, digest);
+  }
+
+  private @Nullable String keyOf(ClientRequest request) {
+    String value = request.header(header);
+    if (value == null || !bearer) {
+      return value;
+    }
+    return StringUtils.startsWithIgnoreCase(value, BEARER)
+        ? value.substring(BEARER.length()).strip()
+        : null;
+  }
+}

@@ -1,0 +1,122 @@
+package dev.ratelimit.web;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.ratelimit.Decision;
+import dev.ratelimit.engine.Charge;
+import dev.ratelimit.engine.Engine;
+import dev.ratelimit.engine.KeyPart;
+import dev.ratelimit.engine.Policy;
+import dev.ratelimit.engine.Requester;
+import dev.ratelimit.engine.Tab;
+import dev.ratelimit.store.Subject;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import org.jspecify.annotations.Nullable;
+import org.springframework.http.server.PathContainer;
+
+/** One web request on its way through the limiter. */
+public final class Exchange implements Requester {
+
+  private final WebRules rules;
+  private final Callers callers;
+  private final WebRequest request;
+  private final Tab tab;
+  private volatile Callers.@Nullable Identity identity;
+
+  Exchange(WebRules rules, Callers callers, WebRequest request, Engine engine) {
+    this.rules = rules;
+    this.callers = callers;
+    this.request = request;
+    this.tab =
+        new Tab(engine, decision -> RateLimitHeaders.write(decision, request::setResponseHeader));
+  }
+
+  /** Charges the policies that run before authentication. Returns the refusal, or null. */
+  public @Nullable Decision admitAttempt() {
+    List<Charge> charges = rules.charges(this, request, true);
+    return charges.isEmpty() ? null : refusal(tab.chargeAttempt(charges));
+  }
+
+  /** Charges the policies that run after authentication. Returns the refusal, or null. */
+  public @Nullable Decision admit() {
+    // An annotated bean that authentication itself called saw no user yet.
+    identity = null;
+    List<Charge> charges = rules.charges(this, request, false);
+    return charges.isEmpty()
+        ? null
+        : refusal(tab.chargeRequest(charges, request.handlerDemands(), this));
+  }
+
+  @Override
+  public Tab tab() {
+    return tab;
+  }
+
+  @Override
+  public @Nullable String tier() {
+    return identity().tier();
+  }
+
+  @Override
+  public Subject subject(Policy policy) {
+    List<KeyPart> key = policy.behavior().key();
+    List<Subject> parts = new ArrayList<>(key.size());
+    for (KeyPart part : key) {
+      parts.add(subject(part, policy));
+    }
+    return Subject.combining(parts);
+  }
+
+  private Subject subject(KeyPart part, Policy policy) {
+    return switch (part.kind()) {
+      case CALLER -> identity().subject();
+      case IP -> callers.addresses().of(request);
+      case GLOBAL -> Subject.EVERYONE;
+      case ROUTE -> route();
+      case HEADER -> valueOrAddress(request.header(part.name()));
+      case PARAM -> valueOrAddress(request.parameter(part.name()));
+      case PATH -> valueOrAddress(pathVariables(policy).get(part.name()));
+    };
+  }
+
+  /** The handler, not the path: a client can invent any number of paths. */
+  private Subject route() {
+    WebRequest.Handler handler = request.handler();
+    return new Subject(Subject.Kind.ROUTE, handler == null ? "" : handler.id());
+  }
+
+  private Map<String, String> pathVariables(Policy policy) {
+    PathPolicy paths = rules.pathsOf(policy);
+    if (paths != null) {
+      for (PathContainer path : request.spellings()) {
+        Route route = paths.routeFor(request.method(), path);
+        if (route != null) {
+          return requireNonNull(route.pattern().matchAndExtract(path)).getUriVariables();
+        }
+      }
+    }
+    WebRequest.Handler handler = request.handler();
+    return handler == null ? Map.of() : handler.pathVariables();
+  }
+
+  private Subject valueOrAddress(@Nullable String value) {
+    return value == null || value.isBlank()
+        ? callers.addresses().of(request)
+        : new Subject(Subject.Kind.VALUE, value);
+  }
+
+  private Callers.Identity identity() {
+    Callers.Identity known = identity;
+    if (known == null) {
+      known = callers.identify(request);
+      identity = known;
+    }
+    return known;
+  }
+
+  private static @Nullable Decision refusal(Decision decision) {
+    return decision.allowed() ? null : decision;
+  }
+}

@@ -1,0 +1,37 @@
+package dev.ratelimit.web;
+
+import dev.ratelimit.engine.Policy;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+import org.springframework.http.server.PathContainer;
+
+/**
+ * Where a policy applies, and what requests cost there.
+ *
+ * @param countsAttempts whether it runs before authentication, and is never refunded
+ */
+public record PathPolicy(
+    Policy policy,
+    List<Route> paths,
+    List<Route> excluded,
+    List<Cost> costs,
+    boolean countsAttempts) {
+
+  /** The cost of the requests that match one of {@code paths}. */
+  public record Cost(List<Route> paths, long cost) {}
+
+  /** Returns the route by which the policy applies, or null if it does not. */
+  @Nullable Route routeFor(String method, PathContainer path) {
+    Route route = Route.first(paths, method, path);
+    return route == null || Route.first(excluded, method, path) != null ? null : route;
+  }
+
+  long costOf(String method, PathContainer path) {
+    for (Cost cost : costs) {
+      if (Route.first(cost.paths, method, path) != null) {
+        return cost.cost;
+      }
+    }
+    return 1;
+  }
+}

@@ -1,0 +1,57 @@
+package dev.ratelimit.web;
+
+import dev.ratelimit.engine.Tiers;
+import java.security.Principal;
+import org.jspecify.annotations.Nullable;
+import org.springframework.security.core.Authentication;
+import org.springframework.security.core.GrantedAuthority;
+import org.springframework.security.oauth2.core.ClaimAccessor;
+import org.springframework.util.ClassUtils;
+import org.springframework.util.StringUtils;
+
+/** Reads an authenticated user's tier from Spring Security, where that is present. */
+public final class PrincipalTiers {
+
+  private static final String AUTHORITY_PREFIX = "TIER_";
+  private static final boolean SECURITY =
+      present("org.springframework.security.core.Authentication");
+  private static final boolean OAUTH =
+      present("org.springframework.security.oauth2.core.ClaimAccessor");
+
+  private final Tiers tiers;
+  private final String claim;
+
+  public PrincipalTiers(Tiers tiers, String claim) {
+    this.tiers = tiers;
+    this.claim = claim;
+  }
+
+  /**
+   * Returns the tier in the token's claim, else in the first authority that names one, else null.
+   */
+  @Nullable String of(Principal principal) {
+    if (!SECURITY || !(principal instanceof Authentication user)) {
+      return null;
+    }
+    if (OAUTH
+        && user.getPrincipal() instanceof ClaimAccessor token
+        && token.getClaims().get(claim) instanceof String name
+        && tiers.find(name) != null) {
+      return name;
+    }
+    for (GrantedAuthority granted : user.getAuthorities()) {
+      String authority = granted.getAuthority();
+      if (authority != null && StringUtils.startsWithIgnoreCase(authority, AUTHORITY_PREFIX)) {
+        String tier = tiers.find(authority.substring(AUTHORITY_PREFIX.length()));
+        if (tier != null) {
+          return tier;
+        }
+      }
+    }
+    return null;
+  }
+
+  private static boolean present(String className) {
+    return ClassUtils.isPresent(className, PrincipalTiers.class.getClassLoader());
+  }
+}

@@ -1,0 +1,53 @@
+package dev.ratelimit.web;
+
+import dev.ratelimit.ClientRequest;
+import dev.ratelimit.Decision;
+import dev.ratelimit.Decision.Outcome;
+import dev.ratelimit.RejectionHandler;
+import org.springframework.boot.json.JsonWriter;
+import org.springframework.http.HttpStatus;
+import org.springframework.http.MediaType;
+
+/** The default body of a refusal: a problem document, as in RFC 9457. */
+public final class ProblemBody implements RejectionHandler {
+
+  private static final String TYPES = "https://iana.org/assignments/http-problem-types#";
+
+  @Override
+  public Body body(Decision decision, ClientRequest request) {
+    HttpStatus status = RateLimitHeaders.status(decision);
+    String type =
+        decision.outcome() == Outcome.STORE_UNAVAILABLE
+            ? "temporary-reduced-capacity"
+            : "quota-exceeded";
+    String policy = JsonWriter.<String>standard().writeToString(decision.policy());
+    return new Body(
+        MediaType.APPLICATION_PROBLEM_JSON_VALUE,
+        "{\"type\":\""
+            + TYPES
+            + type
+            + "\",\"title\":\""
+            + status.getReasonPhrase()
+            + "\",\"status\":"
+            + status.value()
+            + ",\"detail\":\""
+            + detail(decision)
+            + "\",\"violated-policies\":["
+            + policy
+            + "]}");
+  }
+
+  private static String detail(Decision decision) {
+    return switch (decision.outcome()) {
+      case NEVER_FITS ->
+          "This request costs more than the whole allowance of "
+              + decision.limit()
+              + ", so it can never fit.";
+      case STORE_UNAVAILABLE -> "The rate limit cannot be checked at the moment.";
+      case ALLOWED, LIMITED ->
+          "The rate limit is used up. Retry in "
+              + RateLimitHeaders.seconds(decision.retryAfter())
+              + " s.";
+    };
+  }
+}

@@ -1,0 +1,80 @@
+package dev.ratelimit.web;
+
+import java.util.Arrays;
+import java.util.List;
+import java.util.Locale;
+import java.util.regex.Pattern;
+import org.jspecify.annotations.Nullable;
+import org.springframework.http.HttpMethod;
+import org.springframework.http.server.PathContainer;
+import org.springframework.web.util.pattern.PathPattern;
+import org.springframework.web.util.pattern.PathPatternParser;
+
+/** A path pattern with an optional method in front, such as {@code POST /api/**}. */
+public record Route(@Nullable String method, PathPattern pattern) {
+
+  private static final PathPatternParser ANY_CASE = new PathPatternParser();
+
+  static {
+    ANY_CASE.setCaseSensitive(false);
+  }
+
+  /** Parses a route that is limited. It ignores letter case, as an application's routing may. */
+  public static Route limited(String text) {
+    return parse(text, ANY_CASE);
+  }
+
+  /** Parses a route that is left out. It matches only as written. */
+  public static Route excluded(String text) {
+    return parse(text, PathPatternParser.defaultInstance);
+  }
+
+  private static Route parse(String text, PathPatternParser parser) {
+    String[] words = text.strip().split("\\s+", -1);
+    String path = words[words.length - 1];
+    if (words.length > 2 || !path.startsWith("/")) {
+      throw new IllegalArgumentException(
+          "Write a path that starts with /, with at most one method in front: POST /api/**.");
+    }
+    String method = words.length == 2 ? words[0].toUpperCase(Locale.ROOT) : null;
+    if (method != null
+        && !Arrays.asList(HttpMethod.values()).contains(HttpMethod.valueOf(method))) {
+      throw new IllegalArgumentException(
+          "'"
+              + words[0]
+              + "' is not a method. Use one of "
+              + Arrays.toString(HttpMethod.values())
+              + ".");
+    }
+    return new Route(method, parser.parse(path));
+  }
+
+  boolean matches(String requestMethod, PathContainer path) {
+    // Spring runs a GET handler for HEAD too.
+    return (method == null
+            || method.equals(requestMethod)
+            || (method.equals("GET") && requestMethod.equals("HEAD")))
+        && pattern.matches(path);
+  }
+
+  /** Returns the first of the routes that matches, or null. */
+  static @Nullable Route first(List<Route> routes, String requestMethod, PathContainer path) {
+    for (Route route : routes) {
+      if (route.matches(requestMethod, path)) {
+        return route;
+      }
+    }
+    return null;
+  }
+
+  public boolean captures(String variable) {
+    return Pattern.compile("\\{\\*?" + Pattern.quote(variable) + "[:}]")
+        .matcher(pattern.getPatternString())
+        .find();
+  }
+
+  @Override
+  public String toString() {
+    return (method == null ? "" : method + " ") + pattern.getPatternString();
+  }
+}

@@ -1,0 +1,40 @@
+package dev.ratelimit.web;
+
+import dev.ratelimit.ClientRequest;
+import dev.ratelimit.engine.MethodDemands;
+import java.util.List;
+import java.util.Map;
+import org.jspecify.annotations.Nullable;
+import org.springframework.http.server.PathContainer;
+
+/** What the rules need from a web stack's request. */
+public interface WebRequest extends ClientRequest {
+
+  /**
+   * Returns the path as Spring routes it and, if that differs, as the server normalizes it. A limit
+   * on either applies.
+   */
+  List<PathContainer> spellings();
+
+  /** Returns the address at the other end of the connection. */
+  String peerAddress();
+
+  /** Returns every {@code X-Forwarded-For} line, joined by commas. */
+  String forwardedFor();
+
+  /** Returns the controller method that will handle the request, or null. It may be costly. */
+  @Nullable Handler handler();
+
+  /** Returns what that method charges, or null if nothing. It is cheap if nothing. */
+  @Nullable MethodDemands handlerDemands();
+
+  /** Sets a header of the response. */
+  void setResponseHeader(String name, String value);
+
+  /**
+   * A controller method.
+   *
+   * @param id the same on every node
+   */
+  record Handler(String id, Map<String, String> pathVariables) {}
+}

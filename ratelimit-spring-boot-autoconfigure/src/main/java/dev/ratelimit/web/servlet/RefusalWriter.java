@@ -1,0 +1,124 @@
+package dev.ratelimit.web.servlet;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import dev.ratelimit.Decision;
+import dev.ratelimit.RateLimitExceededException;
+import dev.ratelimit.RejectionHandler;
+import dev.ratelimit.web.RateLimitHeaders;
+import jakarta.servlet.http.HttpServletRequest;
+import jakarta.servlet.http.HttpServletResponse;
+import jakarta.servlet.http.HttpServletResponseWrapper;
+import java.io.IOException;
+import java.util.function.Supplier;
+import org.jspecify.annotations.Nullable;
+import org.springframework.http.HttpHeaders;
+import org.springframework.web.cors.CorsConfiguration;
+import org.springframework.web.cors.CorsConfigurationSource;
+import org.springframework.web.cors.CorsUtils;
+import org.springframework.web.cors.DefaultCorsProcessor;
+
+/** Writes the response to a refused request, whoever refused it. */
+public final class RefusalWriter {
+
+  private static final int MAX_CAUSES = 16;
+
+  /** Adds the headers for an allowed origin, and leaves the answer to any other origin as it is. */
+  private static final DefaultCorsProcessor CORS =
+      new DefaultCorsProcessor() {
+        @Override
+        protected void rejectRequest(org.springframework.http.server.ServerHttpResponse response) {}
+      };
+
+  private final ServletExchanges exchanges;
+  private final Controllers controllers;
+  private final Supplier<@Nullable CorsConfigurationSource> securityCors;
+  private final RejectionHandler bodies;
+
+  public RefusalWriter(
+      ServletExchanges exchanges,
+      Controllers controllers,
+      Supplier<@Nullable CorsConfigurationSource> securityCors,
+      RejectionHandler bodies) {
+    this.exchanges = exchanges;
+    this.controllers = controllers;
+    this.securityCors = securityCors;
+    this.bodies = bodies;
+  }
+
+  /** Answers if the failure is a refusal or is caused by one, and the response has not begun. */
+  boolean writeIfRefusal(
+      HttpServletRequest request, HttpServletResponse response, Throwable failure)
+      throws IOException {
+    Throwable cause = failure;
+    for (int i = 0; i < MAX_CAUSES && cause != null && !response.isCommitted(); i++) {
+      if (cause instanceof RateLimitExceededException refusal) {
+        write(request, response, refusal);
+        return true;
+      }
+      cause = cause.getCause();
+    }
+    return false;
+  }
+
+  void write(
+      HttpServletRequest request, HttpServletResponse response, RateLimitExceededException refusal)
+      throws IOException {
+    ServletExchanges.Bound bound = exchanges.of(request, response);
+    bound.exchange().tab().refundRefused();
+
+    Decision decision = refusal.decision();
+    response.resetBuffer();
+    response.setStatus(RateLimitHeaders.status(decision).value());
+    addCorsHeaders(request, response);
+    RateLimitHeaders.write(decision, bound.view()::setResponseHeader);
+    if (!controllers.answer(request, new SingleValuedHeaders(response), refusal)) {
+      RejectionHandler.Body body = bodies.body(decision, bound.view());
+      byte[] bytes = body.text().getBytes(UTF_8);
+      response.setContentType(body.contentType());
+      if (body.contentType().startsWith("text/")) {
+        response.setCharacterEncoding(UTF_8.name());
+      }
+      response.setContentLength(bytes.length);
+      response.getOutputStream().write(bytes);
+    }
+  }
+
+  private void addCorsHeaders(HttpServletRequest request, HttpServletResponse response)
+      throws IOException {
+    if (response.containsHeader(HttpHeaders.ACCESS_CONTROL_ALLOW_ORIGIN)
+        || !isCrossOrigin(request)) {
+      return;
+    }
+    CorsConfigurationSource source = securityCors.get();
+    CorsConfiguration cors = source == null ? null : source.getCorsConfiguration(request);
+    CORS.processRequest(cors != null ? cors : controllers.cors(request), request, response);
+  }
+
+  private static boolean isCrossOrigin(HttpServletRequest request) {
+    try {
+      return CorsUtils.isCorsRequest(request);
+    } catch (IllegalArgumentException malformedOrigin) {
+      return false;
+    }
+  }
+
+  /**
+   * An exception handler that sets {@code Retry-After} itself replaces ours, and adds no second.
+   */
+  private static final class SingleValuedHeaders extends HttpServletResponseWrapper {
+
+    SingleValuedHeaders(HttpServletResponse response) {
+      super(response);
+    }
+
+    @Override
+    public void addHeader(String name, String value) {
+      if (RateLimitHeaders.NAMES.stream().anyMatch(name::equalsIgnoreCase)) {
+        setHeader(name, value);
+      } else {
+        super.addHeader(name, value);
+      }
+    }
+  }
+}

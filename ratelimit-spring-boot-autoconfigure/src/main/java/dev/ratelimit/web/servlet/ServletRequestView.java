@@ -1,0 +1,140 @@
+package dev.ratelimit.web.servlet;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.util.Objects.requireNonNullElse;
+
+import dev.ratelimit.engine.MethodDemands;
+import dev.ratelimit.web.RateLimitHeaders;
+import dev.ratelimit.web.WebRequest;
+import jakarta.servlet.http.HttpServletRequest;
+import jakarta.servlet.http.HttpServletRequestWrapper;
+import jakarta.servlet.http.HttpServletResponse;
+import java.security.Principal;
+import java.util.Collections;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+import org.springframework.http.HttpHeaders;
+import org.springframework.http.server.PathContainer;
+import org.springframework.web.util.UriUtils;
+
+/** A servlet request, as the rules see it. */
+final class ServletRequestView implements WebRequest {
+
+  private final Controllers controllers;
+  private volatile HttpServletRequest request;
+  private volatile HttpServletResponse response;
+  private @Nullable List<PathContainer> spellings;
+  private boolean headersExposed;
+
+  ServletRequestView(
+      HttpServletRequest request, HttpServletResponse response, Controllers controllers) {
+    this.request = request;
+    this.response = response;
+    this.controllers = controllers;
+  }
+
+  /** Takes the request as later filters have wrapped it, with its user. */
+  void update(HttpServletRequest newRequest, HttpServletResponse newResponse) {
+    if (!newRequest.getRequestURI().equals(request.getRequestURI())) {
+      spellings = null;
+    }
+    request = newRequest;
+    response = newResponse;
+  }
+
+  @Override
+  public String method() {
+    return request.getMethod();
+  }
+
+  @Override
+  public String path() {
+    return request.getRequestURI().substring(request.getContextPath().length());
+  }
+
+  @Override
+  public @Nullable String header(String name) {
+    return request.getHeader(name);
+  }
+
+  @Override
+  public @Nullable String parameter(String name) {
+    return request.getParameter(name);
+  }
+
+  @Override
+  public @Nullable Object attribute(String name) {
+    return request.getAttribute(name);
+  }
+
+  @Override
+  public @Nullable Principal principal() {
+    return request.getUserPrincipal();
+  }
+
+  @Override
+  public List<PathContainer> spellings() {
+    if (spellings == null) {
+      spellings = parseSpellings();
+    }
+    return spellings;
+  }
+
+  @Override
+  public String peerAddress() {
+    return unwrapped().getRemoteAddr();
+  }
+
+  @Override
+  public String forwardedFor() {
+    return String.join(",", Collections.list(unwrapped().getHeaders("X-Forwarded-For")));
+  }
+
+  @Override
+  public @Nullable Handler handler() {
+    return controllers.handler(request);
+  }
+
+  @Override
+  public @Nullable MethodDemands handlerDemands() {
+    return controllers.demands(request, spellings().get(0));
+  }
+
+  @Override
+  public void setResponseHeader(String name, String value) {
+    response.setHeader(name, value);
+    if (!headersExposed && request.getHeader(HttpHeaders.ORIGIN) != null) {
+      headersExposed = true;
+      response.addHeader(
+          HttpHeaders.ACCESS_CONTROL_EXPOSE_HEADERS, String.join(", ", RateLimitHeaders.NAMES));
+    }
+  }
+
+  private List<PathContainer> parseSpellings() {
+    String sent = path();
+    String served = request.getServletPath() + requireNonNullElse(request.getPathInfo(), "");
+    if (served.length() > 1 && served.endsWith("/")) {
+      served = served.substring(0, served.length() - 1);
+    }
+    if (sent.equals(served) && sent.indexOf('%') < 0) {
+      return List.of(PathContainer.parsePath(sent));
+    }
+    PathContainer normalized = PathContainer.parsePath(UriUtils.encodePath(served, UTF_8));
+    try {
+      PathContainer routed = PathContainer.parsePath(sent);
+      // A mock request may have no servlet path at all.
+      return served.isEmpty() ? List.of(routed) : List.of(routed, normalized);
+    } catch (IllegalArgumentException badEscape) {
+      return List.of(normalized);
+    }
+  }
+
+  /** Spring's {@code ForwardedHeaderFilter} reports an address that the client can choose. */
+  private HttpServletRequest unwrapped() {
+    HttpServletRequest inner = request;
+    while (inner instanceof HttpServletRequestWrapper wrapper) {
+      inner = (HttpServletRequest) wrapper.getRequest();
+    }
+    return inner;
+  }
+}

@@ -1,0 +1,179 @@
+package dev.ratelimit;
+
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.awaitility.Awaitility.await;
+
+import dev.ratelimit.Decision.Outcome;
+import dev.ratelimit.testing.App;
+import dev.ratelimit.testing.Concurrently;
+import dev.ratelimit.testing.FaultyProxy;
+import dev.ratelimit.testing.RedisServer;
+import io.lettuce.core.AclSetuserArgs;
+import io.lettuce.core.protocol.CommandType;
+import io.micrometer.core.instrument.MeterRegistry;
+import java.io.IOException;
+import java.time.Duration;
+import org.junit.jupiter.api.AutoClose;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.extension.ExtendWith;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
+import org.springframework.boot.test.system.CapturedOutput;
+import org.springframework.boot.test.system.OutputCaptureExtension;
+
+@ExtendWith(OutputCaptureExtension.class)
+class OutageTest {
+
+  private static final String SETTINGS =
+      """
+      logging.level.dev.ratelimit: info
+      ratelimit:
+        redis.timeout: 500ms
+        policies:
+          local: { paths: /local, limits: 3/day }
+          open: { paths: /open, limits: 1/day, on-store-failure: allow }
+          strict: { paths: /strict, limits: 10000/day, on-store-failure: deny }
+          wide: { limits: 10000/day }
+      """;
+
+  @AutoClose private final RedisServer redis = new RedisServer();
+
+  @Test
+  void withoutRedisTheApplicationStartsAndEachFailurePolicyHolds(CapturedOutput log) {
+    try (App app = start(redis.port(), "")) {
+      assertThat(app.statuses(4, "/local")).containsExactly(200, 200, 200, 429);
+      assertThat(app.statuses(3, "/open")).containsOnly(200);
+      assertThat(app.send("/open").header("X-RateLimit-Limit")).isNull();
+      App.Reply denied = app.send("/strict");
+      assertThat(denied.status()).isEqualTo(503);
+      assertThat(denied.body()).contains("temporary-reduced-capacity", "[\"strict\"]");
+      assertThat(app.limiter().tryAcquire("strict", "a").outcome())
+          .isEqualTo(Outcome.STORE_UNAVAILABLE);
+      assertThat(app.send("/actuator/health").status()).isEqualTo(200);
+      assertThat(degraded(app)).isTrue();
+      assertThat(failures(app, "connection")).isPositive();
+
+      redis.start();
+      awaitRecovery(app);
+      assertThat(app.send("/strict").remaining()).isEqualTo(9_999);
+      assertThat(log.getAll())
+          .containsOnlyOnce("Redis is not counting")
+          .containsOnlyOnce("Redis is counting again");
+    }
+  }
+
+  @ParameterizedTest
+  @ValueSource(strings = {"lettuce", "jedis"})
+  void countingGoesOnAfterARestart(String client) {
+    try (App app = start(redis.start().port(), "spring.data.redis.client-type: " + client)) {
+      assertThat(app.send("/local").status()).isEqualTo(200);
+      redis.stop();
+      assertThat(app.send("/local").status()).isEqualTo(200);
+      redis.start();
+      awaitRecovery(app);
+      assertThat(app.statuses(4, "/local")).containsExactly(200, 200, 200, 429);
+    }
+  }
+
+  @Test
+  void requestsDuringAFreezeAreNeverChargedLater() {
+    try (App app = start(redis.start().port(), "")) {
+      app.limiter().tryAcquire("wide", "acme", 100);
+      redis.commands().clientPause(1_500);
+      assertThat(Concurrently.run(5_000, 50, i -> app.limiter().tryAcquire("wide", "acme")))
+          .allMatch(Decision::allowed);
+      assertThat(failures(app, "timeout")).as("requests that waited at all").isBetween(1.0, 52.0);
+      awaitRecovery(app);
+      assertThat(app.limiter().tryAcquire("wide", "acme", 0).remaining()).isEqualTo(9_900);
+    }
+  }
+
+  @Test
+  void swallowedTrafficIsAnOutageAlsoBeforeTheFirstConnection() throws IOException {
+    try (FaultyProxy proxy = new FaultyProxy(redis.start())) {
+      proxy.set(FaultyProxy.Mode.SWALLOW);
+      try (App app = start(proxy.port(), "")) {
+        for (int outage = 0; outage < 2; outage++) {
+          proxy.set(FaultyProxy.Mode.SWALLOW);
+          assertThat(app.statuses(10, "/strict")).containsOnly(503);
+          proxy.set(FaultyProxy.Mode.FORWARD);
+          awaitRecovery(app);
+          assertThat(app.send("/strict").remaining()).isEqualTo(9_999 - outage);
+        }
+      }
+    }
+  }
+
+  @Test
+  void aCallWhoseReplyIsLostIsNotSentAgain() throws IOException {
+    try (FaultyProxy proxy = new FaultyProxy(redis.start());
+        App app = start(proxy.port(), "")) {
+      proxy.set(FaultyProxy.Mode.CUT_NEXT_REPLY);
+      assertThat(app.limiter().tryAcquire("wide", "acme", 100).allowed()).isTrue();
+      awaitRecovery(app);
+      assertThat(app.limiter().tryAcquire("wide", "acme", 0).remaining()).isEqualTo(9_900);
+    }
+  }
+
+  @Test
+  void aRedisThatRefusesWritesIsAnOutageWithItsCauseNamed(CapturedOutput log) {
+    try (App app = start(redis.start().port(), "")) {
+      redis.commands().configSet("maxmemory", "1");
+      assertThat(app.send("/strict").status()).isEqualTo(503);
+      assertThat(failures(app, "out_of_memory")).isEqualTo(1);
+      assertThat(log.getAll()).contains("Raise Redis's maxmemory");
+      redis.commands().configSet("maxmemory", "0");
+      awaitRecovery(app);
+    }
+  }
+
+  @Test
+  void aUserWithoutTimeIsToldOfTheApplicationClock(CapturedOutput log) {
+    AclSetuserArgs rights =
+        AclSetuserArgs.Builder.on()
+            .addPassword("pw")
+            .allKeys()
+            .allCommands()
+            .removeCommand(CommandType.TIME);
+    redis.start().commands().aclSetuser("limiter", rights);
+    String login = "spring.data.redis: { username: limiter, password: pw, database: 3 }\n";
+    try (App app = start(redis.port(), login)) {
+      assertThat(failures(app, "denied")).isPositive();
+      assertThat(log.getAll()).contains("ratelimit.redis.clock=application");
+    }
+    try (App app = start(redis.port(), login + "ratelimit.redis.clock: application")) {
+      assertThat(app.send("/strict").status()).isEqualTo(200);
+      assertThat(redis.info("keyspace", "db3:keys=")).isPositive();
+    }
+  }
+
+  @Test
+  void anInterruptedThreadIsStillCounted() {
+    try (App app = start(redis.start().port(), "")) {
+      Thread.currentThread().interrupt();
+      Decision decision = app.limiter().tryAcquire("strict", "acme");
+      assertThat(Thread.interrupted()).isTrue();
+      assertThat(decision.remaining()).isEqualTo(9_999);
+    }
+  }
+
+  private static App start(int port, String more) {
+    return App.onRedis(port, "outage", SETTINGS + more, App.Anything.class);
+  }
+
+  private static void awaitRecovery(App app) {
+    await().atMost(Duration.ofSeconds(5)).until(() -> !degraded(app));
+  }
+
+  private static boolean degraded(App app) {
+    return app.bean(MeterRegistry.class).get("ratelimit.degraded").gauge().value() == 1;
+  }
+
+  private static double failures(App app, String cause) {
+    return app.bean(MeterRegistry.class)
+        .get("ratelimit.store.failures")
+        .tag("cause", cause)
+        .counter()
+        .count();
+  }
+}

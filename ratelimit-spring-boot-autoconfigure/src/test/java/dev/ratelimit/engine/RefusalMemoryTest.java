@@ -1,0 +1,86 @@
+package dev.ratelimit.engine;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import dev.ratelimit.Caller;
+import dev.ratelimit.store.memory.MemoryStore;
+import dev.ratelimit.store.redis.RedisStore;
+import dev.ratelimit.testing.FakeClock;
+import dev.ratelimit.testing.RedisServer;
+import java.time.Duration;
+import java.util.List;
+import org.junit.jupiter.api.AfterEach;
+import org.junit.jupiter.api.Test;
+
+/** Remembered refusals, through an engine on real Redis. */
+class RefusalMemoryTest {
+
+  private final RedisServer redis = RedisServer.shared();
+  private final FakeClock clock = new FakeClock();
+  private final EngineListener silent = new EngineListener() {};
+  private final Duration timeout = Duration.ofSeconds(10);
+  private final Engine engine =
+      new Engine(
+          new StoreGuard(
+              new RedisStore(redis.connectionFactory(), RedisServer.freshPrefix(), timeout, clock),
+              timeout,
+              silent),
+          new MemoryStore(clock, 10),
+          clock,
+          silent);
+  private final Policy policy =
+      new Policy(
+          "p",
+          "p",
+          new Policy.Behavior(KeyPart.CALLER, Algorithm.TOKEN_BUCKET, OnStoreFailure.DENY),
+          new Tiers(List.of("free", "pro"), "free"),
+          tier -> Limits.parse(tier.equals("pro") ? "20/6s" : "5/6s"));
+
+  @AfterEach
+  void close() {
+    engine.close();
+  }
+
+  @Test
+  void aRefusalIsRepeatedWithoutRedisForOneSecondAtMost() {
+    charge("free", 5);
+    assertThat(charge("free", 1).source()).isEqualTo(Source.STORE);
+    long calls = redis.scriptCalls();
+    clock.advance(Duration.ofMillis(999));
+    Ruling remembered = charge("free", 1);
+    assertThat(remembered.source()).isEqualTo(Source.LOCAL);
+    assertThat(remembered.decision().retryAfter()).hasMillis(201);
+    assertThat(redis.scriptCalls()).isEqualTo(calls);
+    clock.advance(Duration.ofMillis(1));
+    assertThat(charge("free", 1).source()).isEqualTo(Source.STORE);
+  }
+
+  @Test
+  void aRefusalEndsTheMomentThatTheCostFits() {
+    charge("free", 5);
+    clock.advance(Duration.ofMillis(700));
+    assertThat(charge("free", 1).allowed()).isFalse();
+    clock.advance(Duration.ofMillis(500));
+    assertThat(charge("free", 1).allowed()).isTrue();
+  }
+
+  @Test
+  void aRefusalSaysNothingAboutALowerCostOrAnotherTier() {
+    charge("free", 3);
+    assertThat(charge("free", 5).allowed()).isFalse();
+    assertThat(charge("free", 2).allowed()).isTrue();
+    assertThat(charge("pro", 5).allowed()).isTrue();
+  }
+
+  @Test
+  void aRefundEndsARefusal() {
+    charge("free", 5);
+    assertThat(charge("free", 1).allowed()).isFalse();
+    engine.refund(List.of(policy.charge(new Caller("acme", "free"), 1)), Source.STORE);
+    assertThat(charge("free", 1).allowed()).isTrue();
+  }
+
+  private Ruling charge(String tier, long cost) {
+    return engine.charge(List.of(policy.charge(new Caller("acme", tier), cost)));
+  }
+}

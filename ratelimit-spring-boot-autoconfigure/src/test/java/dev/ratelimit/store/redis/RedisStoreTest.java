@@ -1,0 +1,101 @@
+package dev.ratelimit.store.redis;
+
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.awaitility.Awaitility.await;
+
+import dev.ratelimit.store.Check;
+import dev.ratelimit.store.Counter;
+import dev.ratelimit.store.MicroClock;
+import dev.ratelimit.store.Store;
+import dev.ratelimit.store.StoreContract;
+import dev.ratelimit.store.Subject;
+import dev.ratelimit.testing.RedisServer;
+import java.time.Duration;
+import java.util.List;
+import java.util.concurrent.CompletableFuture;
+import java.util.stream.IntStream;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
+
+class RedisStoreTest extends StoreContract {
+
+  private final RedisServer redis = RedisServer.shared();
+  private final String prefix = RedisServer.freshPrefix();
+
+  @Override
+  protected Store newStore(MicroClock clock) {
+    return new RedisStore(redis.connectionFactory(), prefix, Duration.ofSeconds(10), clock);
+  }
+
+  @Test
+  void concurrentRequestsShareScriptCalls() {
+    decide("1000/day", 0);
+    long before = redis.scriptCalls();
+    redis.commands().clientPause(200);
+    assertThat(passing(200, "1000/day")).isEqualTo(200);
+    assertThat(redis.scriptCalls() - before).isLessThan(20);
+  }
+
+  @Test
+  void threeLimitsCostOneScriptCall() {
+    long before = redis.scriptCalls();
+    decide("1/s, 10/min, 100/day", 1);
+    assertThat(redis.scriptCalls() - before).isEqualTo(1);
+  }
+
+  @Test
+  void countingGoesOnAfterScriptFlush() {
+    decide("10/day", 4);
+    redis.commands().scriptFlush();
+    assertThat(passing(10, "10/day")).isEqualTo(6);
+  }
+
+  @Test
+  void keysOfIdleCallersAreGone() {
+    try (Store onServerClock = newStore(null)) {
+      Counter counter = checks("1/2s", 1).get(0).counter();
+      IntStream.range(0, 10_000)
+          .mapToObj(
+              i ->
+                  onServerClock.decide(
+                      List.of(new Check(counter, new Subject(Subject.Kind.CALLER, "c" + i), 1))))
+          .toList()
+          .forEach(CompletableFuture::join);
+      assertThat(keys()).isNotEmpty();
+      await().atMost(Duration.ofSeconds(5)).until(() -> keys().isEmpty());
+    }
+  }
+
+  @Test
+  void keysHaveOneLengthAndHoldNoClientText() {
+    Counter counter = checks("1/day", 1).get(0).counter();
+    for (String id : List.of("s3cret", "s3cret".repeat(2_000), "{秘密}\r\n")) {
+      store.decide(List.of(new Check(counter, new Subject(Subject.Kind.VALUE, id), 1))).join();
+    }
+    assertThat(keys()).hasSize(3).allMatch(key -> key.matches(prefix + ":1:[\\w-]{14}"));
+  }
+
+  @ParameterizedTest
+  @ValueSource(
+      strings = {
+        "",
+        "text",
+        "9999999999999999912",
+        "1772452899000000",
+        "177245289900000000",
+        "1772452899000000x",
+        "177245289900000012.999",
+        "nan",
+        "1772452899000.50012"
+      })
+  void anUnreadableValueCountsAsNone(String value) {
+    decide("100/min", 1);
+    redis.commands().set(keys().get(0), value);
+    assertThat(passing(101, "100/min")).isEqualTo(100);
+  }
+
+  private List<String> keys() {
+    return redis.commands().keys(prefix + ":*");
+  }
+}

@@ -1,0 +1,153 @@
+package dev.ratelimit.testing;
+
+import static org.awaitility.Awaitility.await;
+
+import io.lettuce.core.RedisClient;
+import io.lettuce.core.RedisURI;
+import io.lettuce.core.api.StatefulRedisConnection;
+import io.lettuce.core.api.sync.RedisCommands;
+import java.io.IOException;
+import java.io.UncheckedIOException;
+import java.net.InetAddress;
+import java.net.ServerSocket;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.UUID;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+import org.springframework.data.redis.connection.RedisStandaloneConfiguration;
+import org.springframework.data.redis.connection.lettuce.LettuceClientConfiguration;
+import org.springframework.data.redis.connection.lettuce.LettuceConnectionFactory;
+import org.testcontainers.DockerClientFactory;
+import org.testcontainers.containers.GenericContainer;
+
+/** A real Redis on a free loopback port: a container if Docker answers, else a local process. */
+public final class RedisServer implements AutoCloseable {
+
+  public static final String HOST = "127.0.0.1";
+
+  private static final boolean DOCKER = DockerClientFactory.instance().isDockerAvailable();
+  private static final RedisClient CLIENT = RedisClient.create();
+  private static RedisServer shared;
+
+  private final int port = freePort();
+  private final boolean container;
+  private final List<LettuceConnectionFactory> factories = new ArrayList<>();
+  private final Thread stopAtExit = new Thread(this::stop);
+  private Runnable stopper;
+  private StatefulRedisConnection<String, String> connection;
+
+  /** Reserves a port, with nothing on it until {@link #start}. */
+  public RedisServer() {
+    this(DOCKER);
+  }
+
+  private RedisServer(boolean container) {
+    this.container = container;
+    Runtime.getRuntime().addShutdownHook(stopAtExit);
+  }
+
+  /** Starts a local process even where Docker answers, for measurements. */
+  public static RedisServer process() {
+    return new RedisServer(false).start();
+  }
+
+  /** Returns the server for tests that do it no harm. It stops with the JVM. */
+  public static synchronized RedisServer shared() {
+    if (shared == null) {
+      shared = new RedisServer().start();
+    }
+    return shared;
+  }
+
+  /** Returns a key prefix that no other test has. */
+  public static String freshPrefix() {
+    return "t" + UUID.randomUUID().toString().substring(0, 8);
+  }
+
+  public RedisServer start() {
+    stopper = container ? startContainer() : startProcess();
+    await()
+        .pollInterval(Duration.ofMillis(20))
+        .ignoreExceptions()
+        .until(() -> (connection = CLIENT.connect(RedisURI.create(HOST, port))) != null);
+    return this;
+  }
+
+  /** Kills the server, which loses its data. */
+  public void stop() {
+    if (stopper != null) {
+      stopper.run();
+      stopper = null;
+    }
+    if (connection != null) {
+      connection.closeAsync().join();
+      connection = null;
+    }
+  }
+
+  public int port() {
+    return port;
+  }
+
+  public RedisCommands<String, String> commands() {
+    return connection.sync();
+  }
+
+  public synchronized LettuceConnectionFactory connectionFactory() {
+    LettuceConnectionFactory factory =
+        new LettuceConnectionFactory(
+            new RedisStandaloneConfiguration(HOST, port),
+            LettuceClientConfiguration.builder().clientResources(CLIENT.getResources()).build());
+    factories.add(factory);
+    return factory;
+  }
+
+  /** Returns a number from {@code INFO}, by the text in front of it; 0 if it is not there. */
+  public double info(String section, String label) {
+    Matcher number =
+        Pattern.compile(Pattern.quote(label) + "([\\d.]+)").matcher(commands().info(section));
+    return number.find() ? Double.parseDouble(number.group(1)) : 0;
+  }
+
+  /** Returns how many scripts have run, not counting attempts with an unknown digest. */
+  public long scriptCalls() {
+    return (long) info("commandstats", "cmdstat_mget:calls=");
+  }
+
+  @Override
+  public void close() {
+    factories.forEach(LettuceConnectionFactory::destroy);
+    stop();
+    Runtime.getRuntime().removeShutdownHook(stopAtExit);
+  }
+
+  private Runnable startContainer() {
+    GenericContainer<?> redis = new GenericContainer<>("redis:7.4-alpine").withExposedPorts(6379);
+    redis.setPortBindings(List.of(HOST + ":" + port + ":6379"));
+    redis.start();
+    return redis::stop;
+  }
+
+  private Runnable startProcess() {
+    try {
+      RedisInstaller.ensureInstalled();
+      Process redis =
+          new ProcessBuilder("redis-server", "--bind", HOST, "--port", "" + port, "--save", "")
+              .redirectOutput(ProcessBuilder.Redirect.DISCARD)
+              .start();
+      return () -> redis.destroyForcibly().onExit().join();
+    } catch (IOException | InterruptedException e) {
+      throw new IllegalStateException(e);
+    }
+  }
+
+  private static int freePort() {
+    try (ServerSocket socket = new ServerSocket(0, 0, InetAddress.getLoopbackAddress())) {
+      return socket.getLocalPort();
+    } catch (IOException e) {
+      throw new UncheckedIOException(e);
+    }
+  }
+}

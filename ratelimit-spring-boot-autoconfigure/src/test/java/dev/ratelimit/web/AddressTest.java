@@ -1,0 +1,65 @@
+package dev.ratelimit.web;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import dev.ratelimit.testing.App;
+import java.util.function.Function;
+import java.util.stream.IntStream;
+import java.util.stream.Stream;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
+
+class AddressTest {
+
+  private static final String XFF = "X-Forwarded-For";
+
+  @ParameterizedTest
+  @ValueSource(strings = {"none", "framework"})
+  void aForgedHeaderBuysNothingWithoutATrustedProxy(String strategy) {
+    try (App app = start("server.request.header.forwarded.strategy: " + strategy)) {
+      assertThat(IntStream.range(0, 3).map(i -> app.send("/", XFF, "203.0.113." + i).status()))
+          .containsExactly(200, 429, 429);
+    }
+  }
+
+  @ParameterizedTest
+  @ValueSource(strings = {"none", "framework", "native"})
+  void behindATrustedProxyOnlyItsEntryIsBelieved(String strategy) {
+    try (App app =
+        start(
+            "ratelimit.trusted-proxies: 127.0.0.0/8, 10.0.0.0/8\nserver.request.header.forwarded.strategy: "
+                + strategy)) {
+      assertThat(
+              IntStream.range(0, 3)
+                  .map(
+                      i ->
+                          app.send("/", XFF, "203.0.113." + i + ", 198.51.100.7, 10.1.1." + i)
+                              .status()))
+          .containsExactly(200, 429, 429);
+      assertThat(app.send("/", XFF, "203.0.113.9", XFF, "198.51.100.7").status()).isEqualTo(429);
+      assertThat(app.send("/", XFF, "198.51.100.8").status()).isEqualTo(200);
+    }
+  }
+
+  @Test
+  void addressesAreCountedByWhatOneClientControls() {
+    try (App app = start("ratelimit.trusted-proxies: 127.0.0.1")) {
+      Function<String, Integer> from = address -> app.send("/", XFF, address).status();
+      assertThat(
+              Stream.of("2001:db8:0:1::1", "[2001:DB8:0:1:ffff::2]:443", "2001:db8:0:2::1")
+                  .map(from))
+          .containsExactly(200, 429, 200);
+      assertThat(Stream.of("::ffff:192.0.2.1", "::ffff:192.0.2.2", "192.0.2.1:5555").map(from))
+          .containsExactly(200, 200, 429);
+      assertThat(
+              Stream.of("junk", "other junk", "1.2.3.*", "192.0.2.0/24", ",", "x".repeat(4_000))
+                  .map(from))
+          .containsExactly(200, 429, 429, 429, 429, 429);
+    }
+  }
+
+  private static App start(String more) {
+    return App.start("ratelimit.tiers.free: 1/day\n" + more, App.Anything.class);
+  }
+}

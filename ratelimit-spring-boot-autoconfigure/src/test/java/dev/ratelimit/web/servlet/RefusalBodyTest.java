@@ -1,0 +1,91 @@
+package dev.ratelimit.web.servlet;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import dev.ratelimit.ClientRequest;
+import dev.ratelimit.Decision;
+import dev.ratelimit.RateLimitExceededException;
+import dev.ratelimit.RateLimited;
+import dev.ratelimit.RejectionHandler;
+import dev.ratelimit.testing.App;
+import jakarta.servlet.http.HttpServletResponse;
+import java.util.List;
+import java.util.Map;
+import java.util.stream.Stream;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.Arguments;
+import org.junit.jupiter.params.provider.MethodSource;
+import org.springframework.core.annotation.Order;
+import org.springframework.http.ResponseEntity;
+import org.springframework.web.bind.annotation.ExceptionHandler;
+import org.springframework.web.bind.annotation.GetMapping;
+import org.springframework.web.bind.annotation.RestController;
+import org.springframework.web.bind.annotation.RestControllerAdvice;
+
+/** A refusal looks the same from the filter and from an annotation, whoever writes its body. */
+class RefusalBodyTest {
+
+  private static final String SETTINGS = "ratelimit.policies.p: { paths: /filter, limits: 1/day }";
+
+  @RestController
+  static class Api {
+    @GetMapping("/filter")
+    String filtered() {
+      return "ok";
+    }
+
+    @GetMapping("/annotation")
+    @RateLimited(policy = "p")
+    String annotated() {
+      return "ok";
+    }
+  }
+
+  @RestControllerAdvice
+  @Order(0)
+  static class CatchAll {
+    @ExceptionHandler(Exception.class)
+    ResponseEntity<String> any() {
+      return ResponseEntity.internalServerError().body("oops");
+    }
+  }
+
+  @RestControllerAdvice
+  @Order(1)
+  static class OwnHandler {
+    @ExceptionHandler
+    Map<String, String> refused(RateLimitExceededException e, HttpServletResponse response) {
+      response.addHeader("Retry-After", "86400");
+      return Map.of("slow", e.decision().policy());
+    }
+  }
+
+  static class OwnBody implements RejectionHandler {
+    @Override
+    public Body body(Decision decision, ClientRequest request) {
+      return new Body("text/plain", "später: " + decision.policy());
+    }
+  }
+
+  static Stream<Arguments> bodies() {
+    return Stream.of(
+        Arguments.of(CatchAll.class, "\"violated-policies\":[\"p\"]"),
+        Arguments.of(OwnHandler.class, "{\"slow\":\"p\"}"),
+        Arguments.of(OwnBody.class, "später: p"));
+  }
+
+  @ParameterizedTest
+  @MethodSource("bodies")
+  void filterAndAnnotationAnswerAlike(Class<?> bean, String body) {
+    try (App app = App.start(SETTINGS, App.FrozenTime.class, Api.class, CatchAll.class, bean)) {
+      app.send("/filter");
+      for (String path : List.of("/filter", "/annotation")) {
+        App.Reply refused = app.send(path);
+        assertThat(refused.status()).isEqualTo(429);
+        assertThat(refused.header("Retry-After")).isEqualTo("86400");
+        assertThat(refused.remaining()).isZero();
+        assertThat(refused.body()).contains(body);
+      }
+    }
+  }
+}
