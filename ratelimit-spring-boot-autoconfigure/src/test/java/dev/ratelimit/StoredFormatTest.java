@@ -22,7 +22,14 @@ class StoredFormatTest {
       ratelimit.policies.odd-rate.limits: 7/min
       """;
 
-  private static final Map<String, String> STORED = Map.of("x", "y");
+  private static final Map<String, String> STORED =
+      Map.of(
+          "shop:1:PAoRBeRLxWbB9S",
+          "177245400000000030",
+          "shop:1:lkC8ybZkn2fHez",
+          "177245281714285770.1",
+          "shop:1:tyXxvQpLWvWo31",
+          "177245282400000012");
 
   @Service
   static class Mail {

@@ -5,6 +5,7 @@ import dev.ratelimit.actuate.RateLimitMeters;
 import dev.ratelimit.engine.Engine;
 import dev.ratelimit.engine.Policies;
 import io.micrometer.core.instrument.MeterRegistry;
+import io.micrometer.core.instrument.composite.CompositeMeterRegistry;
 import java.util.LinkedHashMap;
 import java.util.Locale;
 import java.util.Map;
@@ -28,8 +29,7 @@ class ActuatorConfiguration {
 
     @Bean
     RateLimitMeters rateLimitMeters(ObjectProvider<MeterRegistry> registry) {
-      return new RateLimitMeters(
-          registry.getIfUnique(() -> io.micrometer.core.instrument.Metrics.globalRegistry));
+      return new RateLimitMeters(registry.getIfUnique(CompositeMeterRegistry::new));
     }
 
     @Bean

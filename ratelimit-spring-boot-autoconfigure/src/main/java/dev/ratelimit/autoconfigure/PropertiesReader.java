@@ -5,6 +5,7 @@ import java.time.Duration;
 import java.util.Arrays;
 import java.util.Locale;
 import java.util.Map;
+import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 import org.springframework.boot.context.properties.bind.BindException;
 import org.springframework.boot.context.properties.bind.BindHandler;
@@ -23,8 +24,9 @@ import org.springframework.core.env.Environment;
  */
 final class PropertiesReader {
 
-  private static final ConfigurationPropertyName API_KEYS =
-      ConfigurationPropertyName.of("ratelimit.api-keys");
+  /** Wide, since the name may be misspelt. */
+  private static final Pattern MAY_BE_SECRET =
+      Pattern.compile("ratelimit\\.(ap|.*(key|secret|password|token))");
 
   private PropertiesReader() {}
 
@@ -83,7 +85,7 @@ final class PropertiesReader {
 
   private static InvalidSettingException invalid(
       ConfigurationPropertyName name, @Nullable ConfigurationProperty property, String mend) {
-    boolean secret = API_KEYS.equals(name) || API_KEYS.isAncestorOf(name);
+    boolean secret = MAY_BE_SECRET.matcher(name.toString()).lookingAt();
     return new InvalidSettingException(
         name.toString(), secret || property == null ? null : property.getValue(), mend);
   }

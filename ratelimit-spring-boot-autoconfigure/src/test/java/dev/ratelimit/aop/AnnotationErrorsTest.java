@@ -13,7 +13,8 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
-import org.springframework.beans.factory.config.BeanDefinitionCustomizer;
+import org.springframework.beans.factory.support.BeanDefinitionRegistry;
+import org.springframework.beans.factory.support.RootBeanDefinition;
 
 /** Each bean is compiled here, so that a row is one line and can leave out {@code -parameters}. */
 class AnnotationErrorsTest {
@@ -74,11 +75,13 @@ class AnnotationErrorsTest {
         .isZero();
     try (URLClassLoader loader =
         new URLClassLoader(new URL[] {directory.toUri().toURL()}, getClass().getClassLoader())) {
+      RootBeanDefinition bean = new RootBeanDefinition(loader.loadClass("Bad"));
+      bean.setLazyInit(lazy);
       return Contexts.startUpError(
           Contexts.with("ratelimit.policies.reports.limits=1/s")
-              .withBean(
-                  loader.loadClass("Bad"),
-                  (BeanDefinitionCustomizer) definition -> definition.setLazyInit(lazy)));
+              .withInitializer(
+                  context ->
+                      ((BeanDefinitionRegistry) context).registerBeanDefinition("bad", bean)));
     }
   }
 }

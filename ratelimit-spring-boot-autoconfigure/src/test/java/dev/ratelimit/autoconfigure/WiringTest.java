@@ -15,6 +15,7 @@ import org.springframework.boot.test.context.FilteredClassLoader;
 import org.springframework.context.annotation.Bean;
 import org.springframework.context.annotation.Configuration;
 import org.springframework.data.redis.connection.lettuce.LettuceConnectionFactory;
+import org.springframework.data.redis.core.ReactiveStringRedisTemplate;
 import org.springframework.data.redis.core.RedisOperations;
 import org.springframework.data.redis.core.SessionCallback;
 import org.springframework.data.redis.core.StringRedisTemplate;
@@ -36,9 +37,28 @@ class WiringTest {
       return RedisServer.shared().connectionFactory();
     }
 
+    /** Boot's own reactive templates cannot choose between two factories. */
+    @Bean
+    ReactiveStringRedisTemplate reactiveRedisTemplate(LettuceConnectionFactory first) {
+      return new ReactiveStringRedisTemplate(first);
+    }
+
+    @Bean
+    ReactiveStringRedisTemplate reactiveStringRedisTemplate(LettuceConnectionFactory first) {
+      return new ReactiveStringRedisTemplate(first);
+    }
+
     @Bean
     StringRedisTemplate redisTemplate(LettuceConnectionFactory first) {
       return new StringRedisTemplate(first);
+    }
+  }
+
+  @Configuration(proxyBeanMethods = false)
+  static class OwnFactory {
+    @Bean(defaultCandidate = false)
+    LettuceConnectionFactory rateLimitRedisConnectionFactory() {
+      return RedisServer.shared().connectionFactory();
     }
   }
 
@@ -89,6 +109,20 @@ class WiringTest {
                 PLAN + "logging.level.org.springframework.boot.data.redis: error",
                 Sessions.class)) {
       assertThat(app.send("/actuator/health").status()).isEqualTo(503);
+    }
+  }
+
+  @Test
+  void limitsCanHaveARedisOfTheirOwn() {
+    try (RedisServer absent = new RedisServer();
+        App app =
+            App.onRedis(
+                absent.port(),
+                RedisServer.freshPrefix(),
+                PLAN + "ratelimit.defaults.on-store-failure: deny",
+                OwnFactory.class)) {
+      assertThat(app.limiter().tryAcquire("plan", "a").remaining()).isEqualTo(1);
+      assertThat(app.bean(LettuceConnectionFactory.class).getPort()).isEqualTo(absent.port());
     }
   }
 

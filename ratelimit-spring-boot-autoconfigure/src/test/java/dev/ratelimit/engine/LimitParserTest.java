@@ -51,6 +51,7 @@ class LimitParserTest {
   @ParameterizedTest
   @CsvSource(
       delimiter = '|',
+      quoteCharacter = '`',
       value = {
         "2,000/min | 2_000/min",
         "1/s, 2,500/min | 2_000/min",
@@ -67,7 +68,7 @@ class LimitParserTest {
         "1/day burst 9999 | ten years",
         "99999999999999999999/s | from 1 to",
         "2000000000/s | highest rate",
-        "' ' | from 1 to 16 limits"
+        "` ` | from 1 to 16 limits"
       })
   void namesTheMend(String text, String mend) {
     assertThatIllegalArgumentException()

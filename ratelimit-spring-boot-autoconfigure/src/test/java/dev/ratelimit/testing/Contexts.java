@@ -32,8 +32,10 @@ public final class Contexts {
     AtomicReference<String> message = new AtomicReference<>();
     runner.run(
         context -> {
-          assertThat(context).getFailure().rootCause().isInstanceOf(InvalidSettingException.class);
-          message.set(NestedExceptionUtils.getRootCause(context.getStartupFailure()).getMessage());
+          assertThat(context).hasFailed();
+          Throwable cause = NestedExceptionUtils.getMostSpecificCause(context.getStartupFailure());
+          assertThat(cause).isInstanceOf(InvalidSettingException.class);
+          message.set(cause.getMessage());
         });
     return message.get();
   }

@@ -17,7 +17,7 @@ class AddressTest {
   @ParameterizedTest
   @ValueSource(strings = {"none", "framework"})
   void aForgedHeaderBuysNothingWithoutATrustedProxy(String strategy) {
-    try (App app = start("server.request.header.forwarded.strategy: " + strategy)) {
+    try (App app = start("server.forward-headers-strategy: " + strategy)) {
       assertThat(IntStream.range(0, 3).map(i -> app.send("/", XFF, "203.0.113." + i).status()))
           .containsExactly(200, 429, 429);
     }
@@ -28,7 +28,7 @@ class AddressTest {
   void behindATrustedProxyOnlyItsEntryIsBelieved(String strategy) {
     try (App app =
         start(
-            "ratelimit.trusted-proxies: 127.0.0.0/8, 10.0.0.0/8\nserver.request.header.forwarded.strategy: "
+            "ratelimit.trusted-proxies: 127.0.0.0/8, 10.0.0.0/8\nserver.forward-headers-strategy: "
                 + strategy)) {
       assertThat(
               IntStream.range(0, 3)
