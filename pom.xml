@@ -20,6 +20,7 @@
   <modules>
     <module>ratelimit-spring-boot-autoconfigure</module>
     <module>ratelimit-spring-boot-starter</module>
+    <module>sample-app</module>
   </modules>
 
   <properties>
@@ -36,6 +37,12 @@
   </properties>
 
   <profiles>
+    <profile>
+      <id>benchmarks</id>
+      <modules>
+        <module>benchmarks</module>
+      </modules>
+    </profile>
     <!-- Format, lint and nullness. These tools use javac's internals, so they run on the JDKs that they know. -->
     <profile>
       <id>lint</id>

@@ -1,0 +1,61 @@
+package dev.ratelimit.benchmarks;
+
+import dev.ratelimit.testing.RedisServer;
+import java.util.ArrayList;
+import java.util.Collections;
+import java.util.List;
+import java.util.function.Function;
+import java.util.stream.IntStream;
+import org.springframework.util.Assert;
+
+/** Redis's memory for each caller: the growth of {@code used_memory}, its hash tables included. */
+final class MemoryBenchmark {
+
+  private static final List<Integer> CALLERS = List.of(10_000, 100_000);
+
+  private MemoryBenchmark() {}
+
+  static void run(RedisServer redis) throws InterruptedException {
+    Report.table(
+        "Redis memory for a caller, in bytes", "Limiter", "10,000 callers", "100,000 callers");
+    row(redis, workload -> Starter.contender("this starter, `100/day`", redis, workload));
+    row(
+        redis,
+        workload ->
+            Starter.contender(
+                "this starter, `7/day`", redis, workload, "ratelimit.tiers.free=7/day"));
+    row(
+        redis,
+        workload ->
+            Starter.contender(
+                "this starter, 25-character prefix",
+                redis,
+                workload,
+                "ratelimit.redis.key-prefix=" + "p".repeat(25)));
+    row(redis, workload -> Bucket4jPeer.contender(redis, workload, false));
+  }
+
+  private static void row(RedisServer redis, Function<Workload, Contender> setUp)
+      throws InterruptedException {
+    Contender contender =
+        setUp.apply(new Workload("memory", Collections.max(CALLERS), 1, 100, false));
+    contender.admit(0);
+    List<Object> cells = new ArrayList<>(List.of(contender.name()));
+    for (int callers : CALLERS) {
+      redis.commands().flushall();
+      double before = settledMemory(redis);
+      IntStream.range(0, callers).forEach(contender::admit);
+      Assert.state(redis.commands().dbsize() == callers, "Each caller must have one key");
+      cells.add((settledMemory(redis) - before) / callers);
+    }
+    Report.row(cells.toArray());
+    contender.finish().run();
+    redis.commands().flushall();
+  }
+
+  /** Redis finishes rehashing and trims its clients' buffers in the background. */
+  private static double settledMemory(RedisServer redis) throws InterruptedException {
+    Thread.sleep(3_000);
+    return redis.info("memory", "used_memory:");
+  }
+}

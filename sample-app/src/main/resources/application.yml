@@ -1,0 +1,31 @@
+spring:
+  application:
+    name: invoices
+
+ratelimit:
+  store: memory
+  tiers:
+    anonymous: 20/min
+    free: 100/min
+    pro: 2000/min
+  api-keys:
+    hobby: { key: "${HOBBY_KEY:free-demo-key}", tier: free }
+    acme: { key: "${ACME_KEY:pro-demo-key}", tier: pro }
+  policies:
+    plan:
+      paths: /api/**
+    reports: # used by @RateLimited in InvoiceController
+      limits: 2/min
+      tiers:
+        pro: 30/min
+    login:
+      paths: POST /login
+      key: ip
+      limits: 5/15min
+      on-store-failure: deny
+
+management:
+  endpoints:
+    web:
+      exposure:
+        include: health, metrics, ratelimit

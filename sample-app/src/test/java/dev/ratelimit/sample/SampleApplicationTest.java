@@ -1,0 +1,73 @@
+package dev.ratelimit.sample;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import java.net.URI;
+import java.net.http.HttpClient;
+import java.net.http.HttpRequest;
+import java.net.http.HttpResponse;
+import java.util.List;
+import java.util.stream.Stream;
+import org.junit.jupiter.api.Test;
+import org.springframework.boot.test.context.SpringBootTest;
+import org.springframework.boot.test.web.server.LocalServerPort;
+
+@SpringBootTest(
+    webEnvironment = SpringBootTest.WebEnvironment.RANDOM_PORT,
+    properties = "server.address=127.0.0.1")
+class SampleApplicationTest {
+
+  private final HttpClient http = HttpClient.newHttpClient();
+
+  @LocalServerPort private int port;
+
+  @Test
+  void eachKeyGetsItsPlan() {
+    assertThat(
+            Stream.of("free-demo-key", "pro-demo-key", "made-up")
+                .map(
+                    key ->
+                        send("GET", "/api/invoices", key)
+                            .headers()
+                            .firstValue("X-RateLimit-Limit")
+                            .orElseThrow()))
+        .containsExactly("100", "2000", "20");
+  }
+
+  @Test
+  void theThirdFreeReportIsRefused() {
+    assertThat(statuses(3, "GET", "/api/reports/revenue")).containsExactly(200, 200, 429);
+  }
+
+  @Test
+  void theSixthLoginIsRefused() {
+    assertThat(statuses(6, "POST", "/login?email=demo@example.com&password=guess"))
+        .containsExactly(401, 401, 401, 401, 401, 429);
+  }
+
+  @Test
+  void aMailboxGetsThreeResets() {
+    assertThat(statuses(3, "POST", "/password-reset?email=a@example.com")).containsOnly(202);
+    assertThat(statuses(1, "POST", "/password-reset?email=A@example.com")).containsOnly(429);
+  }
+
+  @Test
+  void itIsHealthyWithoutRedis() {
+    assertThat(statuses(1, "GET", "/actuator/health")).containsOnly(200);
+  }
+
+  private List<Integer> statuses(int times, String method, String path) {
+    return Stream.generate(() -> send(method, path, "free-demo-key").statusCode())
+        .limit(times)
+        .toList();
+  }
+
+  private HttpResponse<String> send(String method, String path, String key) {
+    HttpRequest request =
+        HttpRequest.newBuilder(URI.create("http://127.0.0.1:" + port + path))
+            .method(method, HttpRequest.BodyPublishers.noBody())
+            .header("X-API-Key", key)
+            .build();
+    return http.sendAsync(request, HttpResponse.BodyHandlers.ofString()).join();
+  }
+}
