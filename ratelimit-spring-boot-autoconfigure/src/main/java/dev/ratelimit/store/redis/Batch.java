@@ -7,6 +7,7 @@ import dev.ratelimit.store.StoreException;
 import dev.ratelimit.store.TokenBucket;
 import dev.ratelimit.store.Verdict;
 import java.nio.ByteBuffer;
+import java.nio.ByteOrder;
 import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.List;
@@ -52,7 +53,8 @@ final class Batch {
    * @param deadlineMicros the time after which the script must not charge, or 0 for none
    */
   byte[][] encode(long nowMicros, long deadlineMicros) {
-    ByteBuffer checks = ByteBuffer.allocate(checkCount * CHECK_BYTES);
+    ByteBuffer checks =
+        ByteBuffer.allocate(checkCount * CHECK_BYTES).order(ByteOrder.LITTLE_ENDIAN);
     for (Request request : requests) {
       int size = request.checks().size();
       for (int i = 0; i < size; i++) {
@@ -66,6 +68,7 @@ final class Batch {
     }
     ByteBuffer argument =
         ByteBuffer.allocate(HEADER_BYTES + limitNumbers.size() * LIMIT_BYTES + checks.capacity())
+            .order(ByteOrder.LITTLE_ENDIAN)
             .putDouble((double) nowMicros)
             .putDouble((double) deadlineMicros)
             .putDouble(nowMicros == 0 ? 0 : (double) MicroClock.SKEW_MICROS)

@@ -5,6 +5,7 @@ import dev.ratelimit.store.MicroClock;
 import dev.ratelimit.store.Store;
 import dev.ratelimit.store.Verdict;
 import java.nio.ByteBuffer;
+import java.nio.ByteOrder;
 import java.time.Duration;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
@@ -61,7 +62,7 @@ public final class RedisStore implements Store {
         .whenComplete(
             (reply, failure) -> {
               if (failure == null) {
-                receive(batch, ByteBuffer.wrap(reply), sentMicros);
+                receive(batch, ByteBuffer.wrap(reply).order(ByteOrder.LITTLE_ENDIAN), sentMicros);
               } else {
                 batch.fail(RedisErrors.explain(failure));
                 batcher.sendNext();

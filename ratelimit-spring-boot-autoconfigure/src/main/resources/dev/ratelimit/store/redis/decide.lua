@@ -2,83 +2,68 @@
 -- one command, and writes each changed key once, at the end, so that an error leaves nothing behind.
 --
 -- KEYS     the batch's distinct keys
--- ARGV[1]  big-endian, as Batch.java writes it:
+-- ARGV[1]  little-endian, as Batch.java writes it:
 --            now (0: use Redis's clock), deadline (0: none), extra time to live, #limits, #checks
 --            each limit: algorithm, count, period, capacity
 --            each check: key number, limit number, cost, 1 if it is the last of its request
 -- Reply    now; then, unless the deadline has passed, for each check: wait, remaining, reset
 
-local pack, read, input = struct.pack, struct.unpack, ARGV[1]
+local read, input = struct.unpack, ARGV[1]
 
-local given_now, deadline, extra_life, limit_count, check_count, at = read('>dddHH', input)
+local given_now, deadline, extra_life, limit_count, check_count, at = read('<dddHH', input)
 now = given_now
 if now == 0 then
   local time = redis.call('TIME')
   now = time[1] * 1e6 + time[2]
 end
-local reply = { pack('>d', now) }
 if deadline > 0 and now > deadline then
-  return reply[1]
+  return struct.pack('<d', now)
 end
 
 local limits = {}
 for i = 1, limit_count do
   local algorithm, count, period, capacity
-  algorithm, count, period, capacity, at = read('>Bddd', input, at)
+  algorithm, count, period, capacity, at = read('<Bddd', input, at)
   limits[i] = { algorithm = algorithms[algorithm], count = count, period = period, capacity = capacity }
 end
 
-local values = redis.call('MGET', unpack(KEYS))
-local states, key_limits = {}, {}
+-- Growing a table and calling into C are Lua's dearest steps. So all checks are read at once, four
+-- slots each, and the verdicts, three slots each, overwrite them; states replace their values.
+local slots = { read('<' .. string.rep('HHdB', check_count), input, at) }
+local states = redis.call('MGET', unpack(KEYS))
+local loaded, first, written, all_fit = 0, 1, 0, true
 
--- The checks of the request being read.
-local size, all_fit = 0, true
-local check_states, check_limits, costs, waits = {}, {}, {}, {}
-
-for number = 1, check_count do
-  local key, limit_number, cost, last
-  key, limit_number, cost, last, at = read('>HHdB', input, at)
-  local limit = limits[limit_number]
-  local algorithm = limit.algorithm
-  local state = states[key]
-  if not state then
-    state = algorithm.load(values[key], limit)
-    states[key], key_limits[key] = state, limit
+for i = 1, check_count * 4, 4 do
+  local key, limit, cost, last = slots[i], limits[slots[i + 1]], slots[i + 2], slots[i + 3]
+  if key > loaded then -- keys are numbered in the order of their first use
+    states[key], loaded = limit.algorithm.load(states[key], limit), key
   end
-  algorithm.adopt(state, limit)
-  local wait = 0
-  if cost > limit.capacity then
-    wait = NEVER
-  elseif cost > 0 then
-    wait = algorithm.wait(state, limit, cost)
+  local wait = limit.algorithm.wait(states[key], limit, cost)
+  if wait > 0 then
+    all_fit = false
   end
-  all_fit = all_fit and wait == 0
-  size = size + 1
-  check_states[size], check_limits[size], costs[size], waits[size] = state, limit, cost, wait
+  slots[i + 3] = wait
 
   if last == 1 then
-    for i = 1, size do
-      state, limit = check_states[i], check_limits[i]
-      algorithm = limit.algorithm
-      if all_fit and costs[i] ~= 0 then
-        algorithm.spend(state, limit, costs[i])
-        state.changed = true
-      end
-      reply[number - size + i + 1] = pack('>ddd', waits[i], algorithm.report(state, limit))
+    for j = first, i, 4 do
+      limit, wait = limits[slots[j + 1]], slots[j + 3]
+      local remaining, reset = limit.algorithm.settle(states[slots[j]], limit, all_fit and slots[j + 2] or 0)
+      slots[written + 1], slots[written + 2], slots[written + 3] = wait, remaining, reset
+      written = written + 3
     end
-    size, all_fit = 0, true
+    first, all_fit = i + 4, true
   end
 end
 
-local call = redis.call
-for key = 1, #KEYS do
+local call, keys = redis.call, KEYS
+for key = 1, loaded do
   local state = states[key]
-  if state.changed then
-    local limit = key_limits[key]
+  local limit = state.changed_under
+  if limit then
     local value, life = limit.algorithm.save(state, limit)
     -- Rounded up, plus the millisecond by which Redis's expiry clock may trail.
-    call('SET', KEYS[key], value, 'PX', format('%d', (life + extra_life) / 1000 + 2))
+    call('SET', keys[key], value, 'PX', format('%d', (life + extra_life) / 1000 + 2))
   end
 end
 
-return table.concat(reply)
+return struct.pack('<d' .. string.rep('ddd', check_count), now, unpack(slots, 1, written))

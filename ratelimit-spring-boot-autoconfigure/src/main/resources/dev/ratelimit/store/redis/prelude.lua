@@ -8,12 +8,12 @@ local NEVER = 2 ^ 53
 local now -- set once, by decide.lua
 
 -- By the number that Batch.java sends. Each has:
---   load(value, limit)        the state for a stored value, which may be false or unreadable
---   adopt(state, limit)       takes note of the limit in force; sets state.changed if it must be saved
---   wait(state, limit, cost)  0 if a cost within the capacity fits now, else the time until it does
---   spend(state, limit, cost) spends a cost that fits, or refunds a negative one
---   report(state, limit)      the permits that remain, and the time until the allowance is whole
---   save(state, limit)        the value to store, and for how long it matters
+--   load(value, limit)          the state for a stored value, which may be false or unreadable
+--   wait(state, limit, cost)    0 if the cost fits now, else the time until it does, or NEVER
+--   settle(state, limit, cost)  spends a cost that fits, refunds a negative one, or with 0 only looks;
+--                               gives the permits that remain, and the time until all are back
+--   save(state, limit)          the value to store, and for how long it matters
+-- A state is saved if an algorithm has set its `changed_under` to the limit.
 local algorithms = {}
 
 -- The quotient and remainder of (a * b + add) / divisor, exact even if the product is not.
@@ -41,6 +41,11 @@ local function divide(a, b, add, divisor)
 end
 
 local function divide_up(a, b, add, divisor)
+  local dividend = a * b + add
+  if dividend < NEVER then
+    local remainder = dividend % divisor
+    return (dividend - remainder) / divisor + (remainder > 0 and 1 or 0)
+  end
   local quotient, remainder = divide(a, b, add, divisor)
   return remainder > 0 and quotient + 1 or quotient
 end

@@ -53,37 +53,33 @@ do
         used, fraction = divide(full_at - now, rate, micro_fraction, limit.period)
       end
     end
-    return { used = used, fraction = fraction, rate = rate, changed = false }
-  end
-
-  function bucket.adopt(state, limit)
-    if limit.count > state.rate and state.used + state.fraction > 0 then
-      state.rate, state.changed = limit.count, true
-    end
+    return { used = used, fraction = fraction, rate = rate, changed_under = false }
   end
 
   function bucket.wait(state, limit, cost)
+    if limit.count > state.rate and state.used + state.fraction > 0 then
+      state.rate, state.changed_under = limit.count, limit
+    end
     local excess = state.used + cost - limit.capacity
-    if excess < 0 or (excess == 0 and state.fraction == 0) then
+    if excess < 0 or cost <= 0 or (excess == 0 and state.fraction == 0) then
       return 0
     end
-    return divide_up(excess, limit.period, state.fraction, state.rate)
+    return cost > limit.capacity and NEVER or divide_up(excess, limit.period, state.fraction, state.rate)
   end
 
-  function bucket.spend(state, limit, cost)
-    local used = state.used + cost
-    if used < 0 then
-      used, state.fraction, state.rate = 0, 0, limit.count
-    elseif cost > 0 then
-      state.rate = limit.count
+  function bucket.settle(state, limit, cost)
+    local used, fraction, rate = state.used + cost, state.fraction, state.rate
+    if cost ~= 0 then
+      if used < 0 then
+        used, fraction = 0, 0
+        state.fraction = 0
+      elseif cost > 0 then
+        rate = limit.count
+      end
+      state.used, state.rate, state.changed_under = used, rate, limit
     end
-    state.used = used
-  end
-
-  function bucket.report(state, limit)
-    local remaining = limit.capacity - state.used - (state.fraction > 0 and 1 or 0)
-    return remaining > 0 and remaining or 0,
-      divide_up(state.used, limit.period, state.fraction, state.rate)
+    local remaining = limit.capacity - used - (fraction > 0 and 1 or 0)
+    return remaining > 0 and remaining or 0, divide_up(used, limit.period, fraction, rate)
   end
 
   function bucket.save(state, limit)
