@@ -14,9 +14,10 @@
 
   <properties>
     <bucket4j.version>8.19.0</bucket4j.version>
+    <redisson.version>4.8.0</redisson.version>
     <!-- A regular expression for the workloads to run. -->
     <benchmark.only>.</benchmark.only>
-    <benchmark.main>dev.ratelimit.benchmarks.Benchmarks</benchmark.main>
+    <benchmark.main>Benchmarks</benchmark.main>
   </properties>
 
   <dependencies>
@@ -43,6 +44,11 @@
       <groupId>com.bucket4j</groupId>
       <artifactId>bucket4j_jdk17-lettuce</artifactId>
       <version>${bucket4j.version}</version>
+    </dependency>
+    <dependency>
+      <groupId>org.redisson</groupId>
+      <artifactId>redisson</artifactId>
+      <version>${redisson.version}</version>
     </dependency>
     <dependency>
       <groupId>org.awaitility</groupId>
@@ -78,7 +84,7 @@
                 <argument>-Xmx2g</argument>
                 <argument>-classpath</argument>
                 <classpath/>
-                <argument>${benchmark.main}</argument>
+                <argument>dev.ratelimit.benchmarks.${benchmark.main}</argument>
                 <argument>${benchmark.only}</argument>
               </arguments>
             </configuration>

@@ -10,7 +10,7 @@ import java.time.Duration;
  * @param limit the whole allowance, or {@link #UNCOUNTED}
  * @param remaining what is left of the allowance, or {@link #UNCOUNTED}
  * @param retryAfter how long until the same request passes: zero if it was allowed, {@link #NEVER}
- *     if its cost can never fit
+ *     if it never will
  * @param resetAfter how long until the allowance is whole again
  */
 public record Decision(
@@ -21,10 +21,10 @@ public record Decision(
     Duration retryAfter,
     Duration resetAfter) {
 
-  /** Stands for the limit and the remainder when limiting is off or no count could be read. */
+  /** Stands for the limit and the remainder when no count is behind a decision. */
   public static final long UNCOUNTED = Long.MAX_VALUE;
 
-  /** The {@link #retryAfter()} of a cost that can never fit. */
+  /** The {@link #retryAfter()} of a cost that can never fit, and of a blocked caller. */
   public static final Duration NEVER = Duration.ofNanos(Long.MAX_VALUE);
 
   /** Whether a request may go ahead, and if not, why. */
@@ -35,6 +35,10 @@ public record Decision(
     LIMITED,
     /** The cost is more than the whole allowance; waiting does not help. */
     NEVER_FITS,
+    /** The caller was refused too often, and is shut out for a while. */
+    BANNED,
+    /** The caller's tier is {@code blocked}. */
+    BLOCKED,
     /** Redis did not answer, and the policy has {@code on-store-failure: deny}. */
     STORE_UNAVAILABLE
   }

@@ -34,6 +34,9 @@ public @interface RateLimited {
   /** This method's own limits, such as {@code "10/min, 100/day"}; may be a placeholder. */
   String value() default "";
 
+  /** The algorithm of this method's own limits, such as {@code "sliding-window-log"}. */
+  String algorithm() default "";
+
   /** The policy to charge instead of own limits. With neither, the caller's plan is charged. */
   String policy() default "";
 

@@ -31,6 +31,9 @@ public final class Benchmarks {
                   Bucket4jPeer.contender(redis, workload, true)));
         }
       }
+      if (chosen.test("algorithms")) {
+        AlgorithmBenchmark.run(redis);
+      }
       if (chosen.test("memory")) {
         MemoryBenchmark.run(redis);
       }

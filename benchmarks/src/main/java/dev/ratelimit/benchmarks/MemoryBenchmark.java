@@ -18,21 +18,35 @@ final class MemoryBenchmark {
   static void run(RedisServer redis) throws InterruptedException {
     Report.table(
         "Redis memory for a caller, in bytes", "Limiter", "10,000 callers", "100,000 callers");
-    row(redis, workload -> Starter.contender("this starter, `100/day`", redis, workload));
-    row(
-        redis,
-        workload ->
-            Starter.contender(
-                "this starter, `7/day`", redis, workload, "ratelimit.tiers.free=7/day"));
-    row(
-        redis,
-        workload ->
-            Starter.contender(
-                "this starter, 25-character prefix",
-                redis,
-                workload,
-                "ratelimit.redis.key-prefix=" + "p".repeat(25)));
+    row(redis, "token bucket, `100/day`");
+    row(redis, "token bucket, `7/day`", "ratelimit.tiers.free=7/day");
+    row(redis, "token bucket, 25-character prefix", "ratelimit.redis.key-prefix=" + "p".repeat(25));
+    row(redis, "leaky bucket", "ratelimit.tiers.free=100/day queue 1");
+    row(redis, "calendar quota", "ratelimit.tiers.free=100/month");
+    for (String algorithm :
+        List.of("fixed-window", "sliding-window-counter", "sliding-window-log")) {
+      row(redis, algorithm, "ratelimit.defaults.algorithm=" + algorithm);
+    }
     row(redis, workload -> Bucket4jPeer.contender(redis, workload, false));
+
+    Report.table("Redis memory for a caller's log, in bytes", "Requests logged", "`MEMORY USAGE`");
+    Contender log =
+        Starter.contender(
+            "log",
+            redis,
+            new Workload("log", 1, 1, 10_000, false),
+            "ratelimit.defaults.algorithm=sliding-window-log");
+    for (int requests : List.of(100, 10_000)) {
+      redis.commands().flushall();
+      IntStream.range(0, requests).forEach(i -> log.admit(0));
+      Report.row(requests, (double) redis.commands().memoryUsage(redis.commands().randomkey()));
+    }
+    log.finish().run();
+  }
+
+  private static void row(RedisServer redis, String name, String... properties)
+      throws InterruptedException {
+    row(redis, workload -> Starter.contender(name, redis, workload, properties));
   }
 
   private static void row(RedisServer redis, Function<Workload, Contender> setUp)
@@ -55,7 +69,7 @@ final class MemoryBenchmark {
 
   /** Redis finishes rehashing and trims its clients' buffers in the background. */
   private static double settledMemory(RedisServer redis) throws InterruptedException {
-    Thread.sleep(3_000);
+    Thread.sleep(1_500);
     return redis.info("memory", "used_memory:");
   }
 }

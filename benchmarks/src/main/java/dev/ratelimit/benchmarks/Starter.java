@@ -4,6 +4,7 @@ import dev.ratelimit.RateLimiter;
 import dev.ratelimit.testing.RedisServer;
 import io.micrometer.core.instrument.MeterRegistry;
 import java.util.List;
+import java.util.function.BiPredicate;
 import org.springframework.boot.Banner;
 import org.springframework.boot.WebApplicationType;
 import org.springframework.boot.autoconfigure.EnableAutoConfiguration;
@@ -37,6 +38,20 @@ final class Starter {
 
   static Contender contender(
       String name, RedisServer redis, Workload workload, String... properties) {
+    return contender(
+        name,
+        redis,
+        workload,
+        (limiter, key) -> limiter.tryAcquire("plan", key).allowed(),
+        properties);
+  }
+
+  static Contender contender(
+      String name,
+      RedisServer redis,
+      Workload workload,
+      BiPredicate<RateLimiter, String> call,
+      String... properties) {
     ConfigurableApplicationContext context =
         application(redis, "ratelimit.tiers.free=" + workload.perDay() + "/day")
             .properties(properties)
@@ -44,8 +59,7 @@ final class Starter {
             .run();
     RateLimiter limiter = context.getBean(RateLimiter.class);
     List<String> keys = workload.keyNames();
-    return new Contender(
-        name, key -> limiter.tryAcquire("plan", keys.get(key)).allowed(), () -> finish(context));
+    return new Contender(name, key -> call.test(limiter, keys.get(key)), () -> finish(context));
   }
 
   static void finish(ConfigurableApplicationContext context) {

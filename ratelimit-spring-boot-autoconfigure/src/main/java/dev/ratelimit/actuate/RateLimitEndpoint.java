@@ -1,12 +1,13 @@
 package dev.ratelimit.actuate;
 
+import dev.ratelimit.engine.Ban;
 import dev.ratelimit.engine.Engine;
 import dev.ratelimit.engine.KeyPart;
+import dev.ratelimit.engine.Names;
 import dev.ratelimit.engine.Policies;
 import dev.ratelimit.engine.Policy;
 import java.util.LinkedHashMap;
 import java.util.List;
-import java.util.Locale;
 import java.util.Map;
 import java.util.function.Function;
 import org.springframework.boot.actuate.endpoint.Access;
@@ -42,7 +43,7 @@ public final class RateLimitEndpoint {
   @ReadOperation
   public Map<String, Object> overview() {
     Map<String, Object> state = new LinkedHashMap<>(store);
-    state.put("degraded", engine.isDegraded());
+    state.put("degraded", engine.stores().isDegraded());
     Map<String, Object> overview = new LinkedHashMap<>();
     overview.put("store", state);
     overview.put("defaultTier", policies.tiers().defaultTier());
@@ -60,8 +61,23 @@ public final class RateLimitEndpoint {
     view.put("name", policy.name());
     view.putAll(placement.apply(policy));
     view.put("key", policy.behavior().key().stream().map(KeyPart::toString).toList());
-    view.put("algorithm", asSetting(policy.behavior().algorithm()));
-    view.put("onStoreFailure", asSetting(policy.behavior().onStoreFailure()));
+    view.put("algorithm", Names.ofConstant(policy.behavior().algorithm()));
+    view.put("onStoreFailure", Names.ofConstant(policy.behavior().onStoreFailure()));
+    if (!policy.behavior().countStatus().patterns().isEmpty()) {
+      view.put("countStatus", policy.behavior().countStatus().patterns());
+    }
+    Ban ban = policy.behavior().ban();
+    if (ban != null) {
+      view.put(
+          "ban",
+          Map.of(
+              "after",
+              ban.after(),
+              "within",
+              ban.within().toString(),
+              "duration",
+              ban.duration().toString()));
+    }
     view.put("limits", limits);
     view.put("totals", totals(List.of(policy)));
     return view;
@@ -72,9 +88,5 @@ public final class RateLimitEndpoint {
     totals.put("allowed", policies.stream().mapToLong(policy -> policy.total(true)).sum());
     totals.put("rejected", policies.stream().mapToLong(policy -> policy.total(false)).sum());
     return totals;
-  }
-
-  private static String asSetting(Enum<?> value) {
-    return value.name().toLowerCase(Locale.ROOT).replace('_', '-');
   }
 }

@@ -6,7 +6,9 @@ import java.lang.reflect.Method;
 import java.lang.reflect.Modifier;
 import java.util.Arrays;
 import java.util.List;
+import java.util.function.Predicate;
 import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
 import org.springframework.core.annotation.AnnotationUtils;
 import org.springframework.core.annotation.MergedAnnotation;
 import org.springframework.core.annotation.MergedAnnotationPredicates;
@@ -25,11 +27,11 @@ final class Annotations {
 
   /** Returns those on the method or on one that it overrides, else those on its type. */
   static List<RateLimited> of(Method method, Class<?> type) {
-    List<RateLimited> own = nearest(method);
+    List<RateLimited> own = nearest(method, annotation -> true);
     if (!own.isEmpty()) {
       return own;
     }
-    List<RateLimited> shared = nearest(type);
+    List<RateLimited> shared = nearest(type, annotation -> covers(annotation.getSource(), method));
     return shared.isEmpty() || isEntryPoint(method, type) ? shared : List.of();
   }
 
@@ -46,19 +48,36 @@ final class Annotations {
         .toList();
   }
 
+  static boolean isHandler(Method method, Class<?> type) {
+    MergedAnnotations annotations = all(method);
+    return all(type).isPresent(CONTROLLER)
+        && (annotations.isPresent(MAPPING) || annotations.isPresent(EXCHANGE));
+  }
+
   private static boolean isEntryPoint(Method method, Class<?> type) {
     if (all(type).isPresent(CONTROLLER)) {
       // Not its model attributes, binders and exception handlers, which Spring calls on the side.
-      MergedAnnotations annotations = all(method);
-      return annotations.isPresent(MAPPING) || annotations.isPresent(EXCHANGE);
+      return isHandler(method, type);
     }
     return !Modifier.isPrivate(method.getModifiers())
         && !Modifier.isStatic(method.getModifiers())
         && !ReflectionUtils.isObjectMethod(method);
   }
 
-  private static List<RateLimited> nearest(AnnotatedElement element) {
+  /** An interface's annotation is about its own methods, not all of an implementation's. */
+  private static boolean covers(@Nullable Object annotated, Method method) {
+    return !(annotated instanceof Class<?> type && type.isInterface())
+        || Arrays.stream(type.getMethods())
+            .anyMatch(
+                its ->
+                    its.getName().equals(method.getName())
+                        && its.getParameterCount() == method.getParameterCount());
+  }
+
+  private static List<RateLimited> nearest(
+      AnnotatedElement element, Predicate<MergedAnnotation<RateLimited>> applies) {
     return all(element).stream(RateLimited.class)
+        .filter(applies)
         .filter(MergedAnnotationPredicates.firstRunOf(MergedAnnotation::getAggregateIndex))
         .map(MergedAnnotation::synthesize)
         .toList();

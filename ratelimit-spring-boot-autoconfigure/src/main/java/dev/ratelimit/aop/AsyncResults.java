@@ -26,6 +26,15 @@ final class AsyncResults {
     return publisherType == Mono.class ? Mono.error(failure) : Flux.error(failure);
   }
 
+  /** Returns a publisher that runs the action once it completes, fails or is cancelled. */
+  static Object whenDone(Object publisher, Runnable action) {
+    return publisher instanceof Mono<?> mono
+        ? mono.doOnSuccess(value -> action.run()).doFinally(signal -> action.run())
+        : Flux.from((Publisher<?>) publisher)
+            .doOnTerminate(action)
+            .doFinally(signal -> action.run());
+  }
+
   /** Returns whether this thread is an event loop, which a method with this result can spare. */
   static boolean mustLeaveThread(Class<?> type) {
     return Schedulers.isInNonBlockingThread()

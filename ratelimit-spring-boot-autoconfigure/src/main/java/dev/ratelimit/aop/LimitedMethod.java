@@ -15,7 +15,10 @@ final class LimitedMethod implements MethodDemands {
   private final List<Rule> fixed;
   private final List<Rule> computed;
 
-  LimitedMethod(List<Rule> rules) {
+  private final boolean handler;
+
+  LimitedMethod(List<Rule> rules, boolean handler) {
+    this.handler = handler;
     this.fixed = rules.stream().filter(rule -> !rule.needsArguments()).toList();
     this.computed = rules.stream().filter(Rule::needsArguments).toList();
   }
@@ -23,6 +26,11 @@ final class LimitedMethod implements MethodDemands {
   @Override
   public List<Demand> fixed(Requester requester) {
     return demands(fixed, requester, NO_ARGUMENTS);
+  }
+
+  /** Returns whether it is a controller's method for requests. */
+  boolean isHandler() {
+    return handler;
   }
 
   List<Demand> computed(Requester requester, @Nullable Object[] arguments) {

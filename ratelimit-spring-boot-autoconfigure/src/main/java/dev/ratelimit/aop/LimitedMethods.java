@@ -107,6 +107,7 @@ public final class LimitedMethods implements MethodDemands.Finder, BeanPostProce
       return Optional.empty();
     }
     RuleReader reader = new RuleReader(method, type, beans.getBean(Policies.class), beans);
-    return Optional.of(new LimitedMethod(reader.read(annotations)));
+    return Optional.of(
+        new LimitedMethod(reader.read(annotations), Annotations.isHandler(method, type)));
   }
 }

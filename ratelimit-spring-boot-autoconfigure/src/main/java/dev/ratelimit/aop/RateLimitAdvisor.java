@@ -18,7 +18,7 @@ public final class RateLimitAdvisor extends StaticMethodMatcherPointcutAdvisor {
   private final transient LimitedMethods methods;
 
   public RateLimitAdvisor(LimitedMethods methods, BeanFactory beans) {
-    super(new RateLimitInterceptor(methods, beans));
+    super(new RateLimitInterceptor(methods, beans, false));
     this.methods = methods;
     setClassFilter(methods::readAll);
     setOrder(ORDER);

@@ -35,7 +35,7 @@ record Rule(
     boolean priced = costExpression != null || cost != RateLimited.DEFAULT_COST;
     long price =
         costExpression != null ? wholeCost(costExpression.evaluate(arguments)) : priced ? cost : 1;
-    Object value = key == null ? null : key.evaluate(arguments);
+    Object value = key == null ? null : ObjectUtils.unwrapOptional(key.evaluate(arguments));
     Charge charge =
         value instanceof Caller caller
             ? policy.charge(caller, price)
@@ -43,12 +43,11 @@ record Rule(
     return new Demand(charge, priced, policy.isPlan() && key == null);
   }
 
-  private Subject subject(@Nullable Object key, Requester requester) {
-    Object value = ObjectUtils.unwrapOptional(key);
+  private Subject subject(@Nullable Object value, Requester requester) {
     if (value != null && !HAS_OWN_TEXT.get(value.getClass())) {
       throw new IllegalStateException(
           "The key '%s' gave a %s, which has no toString(), so each call would count apart. Name one of its properties."
-              .formatted(this.key, value.getClass().getName()));
+              .formatted(key, value.getClass().getName()));
     }
     String text = value == null ? "" : ObjectUtils.nullSafeToString(value);
     return text.isBlank() ? requester.subject(policy) : new Subject(Subject.Kind.VALUE, text);

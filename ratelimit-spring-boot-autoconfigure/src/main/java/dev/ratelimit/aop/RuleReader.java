@@ -3,6 +3,7 @@ package dev.ratelimit.aop;
 import static java.util.Objects.requireNonNullElse;
 
 import dev.ratelimit.RateLimited;
+import dev.ratelimit.engine.Algorithm;
 import dev.ratelimit.engine.InvalidSettingException;
 import dev.ratelimit.engine.Policies;
 import dev.ratelimit.engine.Policy;
@@ -59,6 +60,9 @@ final class RuleReader {
     require(
         !fixedCost || annotation.costExpression().isEmpty(),
         "Give cost or costExpression, not both.");
+    require(
+        annotation.algorithm().isEmpty() || !annotation.value().isEmpty(),
+        "algorithm goes with own limits; a policy has its own.");
     if (fixedCost && annotation.cost() < 0) {
       throw new InvalidSettingException(
           place + ", cost", annotation.cost(), "A cost is 0 or more.");
@@ -92,8 +96,15 @@ final class RuleReader {
                 annotation.key(),
                 inlineKeysSeen.merge(annotation.key(), 1, Integer::sum));
     String name = ClassUtils.getShortName(type) + "." + method.getName();
+    Algorithm algorithm =
+        annotation.algorithm().isEmpty()
+            ? null
+            : InvalidSettingException.parsing(
+                place + ", algorithm",
+                annotation.algorithm(),
+                text -> Algorithm.parse(resolve(text)));
     return InvalidSettingException.parsing(
-        place, annotation.value(), text -> policies.inline(name, scope, resolve(text)));
+        place, annotation.value(), text -> policies.inline(name, scope, resolve(text), algorithm));
   }
 
   private @Nullable ArgumentExpression expression(String attribute, String text) {

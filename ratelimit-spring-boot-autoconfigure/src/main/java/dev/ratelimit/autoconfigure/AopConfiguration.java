@@ -1,5 +1,6 @@
 package dev.ratelimit.autoconfigure;
 
+import dev.ratelimit.aop.ChargeBeforeAsync;
 import dev.ratelimit.aop.LimitedMethods;
 import dev.ratelimit.aop.RateLimitAdvisor;
 import org.springframework.aop.config.AopConfigUtils;
@@ -29,6 +30,12 @@ class AopConfiguration {
   @Role(BeanDefinition.ROLE_INFRASTRUCTURE)
   static RateLimitAdvisor rateLimitAdvisor(LimitedMethods methods, BeanFactory beans) {
     return new RateLimitAdvisor(methods, beans);
+  }
+
+  @Bean
+  @Role(BeanDefinition.ROLE_INFRASTRUCTURE)
+  static ChargeBeforeAsync rateLimitBeforeAsync(LimitedMethods methods, BeanFactory beans) {
+    return new ChargeBeforeAsync(methods, beans);
   }
 
   /** Keeps the annotation working under {@code spring.aop.auto=false}. */

@@ -6,10 +6,14 @@ import dev.ratelimit.autoconfigure.RateLimitProperties.ClockSource;
 import dev.ratelimit.autoconfigure.RateLimitProperties.StoreType;
 import dev.ratelimit.engine.Engine;
 import dev.ratelimit.engine.EngineListener;
+import dev.ratelimit.engine.EngineRateLimiter;
 import dev.ratelimit.engine.InvalidSettingException;
 import dev.ratelimit.engine.Policies;
 import dev.ratelimit.engine.Policy;
+import dev.ratelimit.engine.Requester;
 import dev.ratelimit.engine.StoreGuard;
+import dev.ratelimit.engine.Stores;
+import dev.ratelimit.engine.WaitingRoom;
 import dev.ratelimit.store.MicroClock;
 import dev.ratelimit.store.Store;
 import dev.ratelimit.store.StoreException;
@@ -18,6 +22,7 @@ import dev.ratelimit.store.redis.RedisStore;
 import dev.ratelimit.web.PathPolicy;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
+import java.util.function.Supplier;
 import org.apache.commons.logging.Log;
 import org.apache.commons.logging.LogFactory;
 import org.springframework.beans.factory.ObjectProvider;
@@ -31,6 +36,7 @@ import org.springframework.context.annotation.Configuration;
 import org.springframework.context.annotation.Role;
 import org.springframework.core.env.Environment;
 import org.springframework.data.redis.connection.RedisConnectionFactory;
+import org.springframework.util.function.SingletonSupplier;
 
 /** The settings, the store and the engine. */
 @Configuration(proxyBeanMethods = false)
@@ -56,6 +62,7 @@ class EngineConfiguration {
       Settings settings,
       ObjectProvider<MicroClock> clocks,
       ObjectProvider<EngineListener> listeners,
+      ObjectProvider<WaitingRoom.ThreadPool> threads,
       ApplicationContext context) {
     RateLimitProperties properties = settings.properties();
     MicroClock clock = clocks.getIfAvailable(() -> MicroClock.SYSTEM);
@@ -66,14 +73,20 @@ class EngineConfiguration {
                 redisStore(properties, clock, context), properties.redis().timeout(), listener)
             : null;
     return new Engine(
-        redis, new MemoryStore(clock, properties.memory().maxKeys()), clock, listener);
+        new Stores(redis, new MemoryStore(clock, properties.memory().maxKeys())),
+        clock,
+        new WaitingRoom(properties.maxWaiting(), threads.getIfAvailable(() -> change -> {})),
+        listener);
   }
 
   @Bean
   @ConditionalOnMissingBean
-  RateLimiter rateLimiter(Engine engine, Policies policies) {
-    return (policy, caller, cost) ->
-        engine.charge(List.of(policies.named(policy).charge(caller, cost))).decision();
+  RateLimiter rateLimiter(
+      Engine engine, Policies policies, ObjectProvider<Requester.Finder> requests) {
+    // Looked up late: the web's beans need the application's resolvers, which may need this one.
+    Supplier<Requester.Finder> finder =
+        SingletonSupplier.of(() -> requests.getIfAvailable(() -> () -> null));
+    return new EngineRateLimiter(engine, policies, () -> finder.get().current());
   }
 
   /** Runs once every annotation has been read, and before the web server takes requests. */
@@ -98,7 +111,7 @@ class EngineConfiguration {
                   redis
                       ? "Redis under '" + RedisChoice.keyPrefix(properties, context) + ":'"
                       : "this node's memory"));
-      engine.warmUp();
+      engine.stores().warmUp();
     };
   }
 

@@ -3,19 +3,27 @@ package dev.ratelimit.autoconfigure;
 import static java.util.Objects.requireNonNullElse;
 
 import dev.ratelimit.autoconfigure.RateLimitProperties.PolicySettings;
+import dev.ratelimit.engine.Ban;
 import dev.ratelimit.engine.InvalidSettingException;
 import dev.ratelimit.engine.KeyPart;
+import dev.ratelimit.engine.LimitParser;
 import dev.ratelimit.engine.Limits;
 import dev.ratelimit.engine.Names;
+import dev.ratelimit.engine.PeriodParser;
 import dev.ratelimit.engine.Policy;
+import dev.ratelimit.engine.Statuses;
 import dev.ratelimit.engine.Tiers;
+import dev.ratelimit.store.SlidingLog;
 import dev.ratelimit.web.PathPolicy;
 import dev.ratelimit.web.Route;
+import java.time.Duration;
 import java.util.HashMap;
 import java.util.List;
+import java.util.Locale;
 import java.util.Map;
 import java.util.function.Function;
 import java.util.stream.IntStream;
+import org.jspecify.annotations.Nullable;
 
 /** Turns one policy's settings into a policy, or says what is wrong with them. */
 final class PolicyReader {
@@ -24,12 +32,17 @@ final class PolicyReader {
   private final String prefix;
   private final PolicySettings settings;
   private final RateLimitProperties properties;
+  private final LimitParser parser;
 
   PolicyReader(String name, PolicySettings settings, RateLimitProperties properties) {
     this.name = Names.canonical(name).equals(Policy.PLAN) ? Policy.PLAN : name;
     this.prefix = "ratelimit.policies." + name + ".";
     this.settings = settings;
     this.properties = properties;
+    this.parser =
+        new LimitParser(
+            requireNonNullElse(settings.algorithm(), properties.defaults().algorithm()),
+            properties.zone());
   }
 
   /** Returns the policy with its paths, of which there are none if only code uses it. */
@@ -47,8 +60,10 @@ final class PolicyReader {
     Policy.Behavior behavior =
         new Policy.Behavior(
             key(paths),
-            requireNonNullElse(settings.algorithm(), properties.defaults().algorithm()),
-            requireNonNullElse(settings.onStoreFailure(), properties.defaults().onStoreFailure()));
+            parser.algorithm(),
+            requireNonNullElse(settings.onStoreFailure(), properties.defaults().onStoreFailure()),
+            new Statuses(each("count-status", settings.countStatus(), Statuses::parseOne)),
+            ban());
     Map<String, Limits> byTier = new HashMap<>();
     (plan ? properties.tiers() : settings.tiers())
         .forEach(
@@ -87,11 +102,39 @@ final class PolicyReader {
     return limits;
   }
 
-  private static Limits limits(String setting, List<String> texts) {
+  private @Nullable Ban ban() {
+    RateLimitProperties.BanSettings ban = settings.ban();
+    if (ban == null) {
+      return null;
+    }
+    String after = requireNonNullElse(ban.after(), "").strip();
+    if (!after.matches("[1-9]\\d{0,4}") || Long.parseLong(after) > SlidingLog.MAX_CAPACITY) {
+      throw new InvalidSettingException(
+          prefix + "ban.after",
+          ban.after(),
+          "Give a number of refusals from 1 to " + SlidingLog.MAX_CAPACITY + ".");
+    }
+    return new Ban(
+        Long.parseLong(after),
+        period("ban.within", ban.within()),
+        period("ban.duration", ban.duration()));
+  }
+
+  private Duration period(String setting, @Nullable String text) {
+    if (text == null) {
+      throw new InvalidSettingException(prefix + setting, null, "Give a time, such as 15m.");
+    }
+    return InvalidSettingException.parsing(
+        prefix + setting,
+        text,
+        written -> PeriodParser.parse(written.strip().toLowerCase(Locale.ROOT)));
+  }
+
+  private Limits limits(String setting, List<String> texts) {
     // The binder has split the text at its commas, even that of 2,000.
     String written =
         String.join(", ", texts).replaceAll("(?<=^\\d{1,3}|, \\d{1,3}), (?=\\d{3})", ",");
-    return InvalidSettingException.parsing(setting, written, Limits::parse);
+    return InvalidSettingException.parsing(setting, written, parser::parse);
   }
 
   private List<KeyPart> key(List<Route> paths) {
@@ -125,9 +168,9 @@ final class PolicyReader {
         each(setting + "paths", cost.paths(), Route::limited), Long.parseLong(amount));
   }
 
-  private <T> List<T> each(String setting, List<String> texts, Function<String, T> parser) {
+  private <T> List<T> each(String setting, List<String> texts, Function<String, T> parse) {
     return texts.stream()
-        .map(text -> InvalidSettingException.parsing(prefix + setting, text, parser))
+        .map(text -> InvalidSettingException.parsing(prefix + setting, text, parse))
         .toList();
   }
 }

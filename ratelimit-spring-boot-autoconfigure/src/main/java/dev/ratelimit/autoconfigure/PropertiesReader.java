@@ -1,9 +1,12 @@
 package dev.ratelimit.autoconfigure;
 
+import static java.util.Objects.requireNonNullElse;
+
 import dev.ratelimit.engine.InvalidSettingException;
+import dev.ratelimit.engine.Names;
 import java.time.Duration;
+import java.time.ZoneId;
 import java.util.Arrays;
-import java.util.Locale;
 import java.util.Map;
 import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
@@ -53,6 +56,9 @@ final class PropertiesReader {
         "api-key-cache-ttl",
         properties.apiKeyCacheTtl(),
         "Use a time such as 1m.");
+    String prefix = requireNonNullElse(properties.redis().keyPrefix(), "");
+    require(!prefix.contains("${"), "redis.key-prefix", prefix, "Set the variable that it names.");
+    require(properties.maxWaiting() >= 0, "max-waiting", properties.maxWaiting(), "Use 0 or more.");
     require(
         properties.memory().maxKeys() > 0,
         "memory.max-keys",
@@ -86,15 +92,17 @@ final class PropertiesReader {
   private static InvalidSettingException invalid(
       ConfigurationPropertyName name, @Nullable ConfigurationProperty property, String mend) {
     boolean secret = MAY_BE_SECRET.matcher(name.toString()).lookingAt();
+    // Whoever writes "api-keys.x: pro" may have put the key in the place of the id.
+    String shown = name.toString().replaceFirst("^(ratelimit\\.api-keys)[.\\[][^.]*$", "$1.<id>");
     return new InvalidSettingException(
-        name.toString(), secret || property == null ? null : property.getValue(), mend);
+        shown, secret || property == null ? null : property.getValue(), mend);
   }
 
   private static String expected(Class<?> type) {
     if (type.isEnum()) {
       return "Use one of "
           + Arrays.stream(type.getEnumConstants())
-              .map(value -> value.toString().toLowerCase(Locale.ROOT).replace('_', '-'))
+              .map(value -> Names.ofConstant((Enum<?>) value))
               .toList()
           + ".";
     } else if (type.isRecord()) {
@@ -103,7 +111,9 @@ final class PropertiesReader {
       return "Use a time such as 250ms, 2s or 1m.";
     } else if (type == boolean.class) {
       return "Use true or false.";
-    } else if (type == long.class) {
+    } else if (type == ZoneId.class) {
+      return "Use a zone's id, such as UTC or Europe/Berlin.";
+    } else if (type == long.class || type == int.class) {
       return "Use a whole number.";
     } else if (type == Map.class) {
       return "It takes no value of its own. Put named entries below it.";

@@ -3,6 +3,7 @@ package dev.ratelimit.autoconfigure;
 import dev.ratelimit.engine.Algorithm;
 import dev.ratelimit.engine.OnStoreFailure;
 import java.time.Duration;
+import java.time.ZoneId;
 import java.time.temporal.ChronoUnit;
 import java.util.List;
 import java.util.Map;
@@ -26,6 +27,9 @@ import org.springframework.boot.convert.DurationUnit;
  * @param apiKeyCacheTtl How long an ApiKeyResolver's answers are cached.
  * @param tierClaim JWT claim that holds the tier.
  * @param trustedProxies CIDR ranges of the proxies whose X-Forwarded-For is believed.
+ * @param zone Time zone whose calendar quotas follow, such as "Europe/Berlin".
+ * @param maxWaiting Most requests that wait on this node, for a leaky bucket's slot or up to a
+ *     timeout. More are refused.
  * @param redis How Redis is used. The connection comes from spring.data.redis.
  * @param memory The store in the heap, which is also the fallback during an outage.
  */
@@ -42,6 +46,8 @@ record RateLimitProperties(
     @DefaultValue("1m") @DurationUnit(ChronoUnit.SECONDS) Duration apiKeyCacheTtl,
     @DefaultValue("tier") String tierClaim,
     @DefaultValue List<String> trustedProxies,
+    @DefaultValue("UTC") ZoneId zone,
+    @DefaultValue("2000") int maxWaiting,
     @DefaultValue Redis redis,
     @DefaultValue Memory memory) {
 
@@ -71,6 +77,9 @@ record RateLimitProperties(
    * @param costs What requests cost, if not 1. The first matching entry wins.
    * @param algorithm How rates are enforced.
    * @param onStoreFailure What happens while Redis does not answer.
+   * @param countStatus Statuses that count, such as "401, 403" or "2xx". Other responses are
+   *     refunded. Defaults to all.
+   * @param ban Shuts out a key that keeps being refused.
    */
   record PolicySettings(
       @Nullable List<String> paths,
@@ -80,7 +89,18 @@ record RateLimitProperties(
       @DefaultValue("caller") List<String> key,
       @DefaultValue List<Cost> costs,
       @Nullable Algorithm algorithm,
-      @Nullable OnStoreFailure onStoreFailure) {}
+      @Nullable OnStoreFailure onStoreFailure,
+      @DefaultValue List<String> countStatus,
+      @Nullable BanSettings ban) {}
+
+  /**
+   * A ban.
+   *
+   * @param after Number of refusals that shuts a key out.
+   * @param within Time in which they must fall.
+   * @param duration How long the key is shut out.
+   */
+  record BanSettings(@Nullable String after, @Nullable String within, @Nullable String duration) {}
 
   /**
    * The cost of some requests.

@@ -18,6 +18,8 @@ import dev.ratelimit.web.servlet.RateLimitFilter;
 import dev.ratelimit.web.servlet.RefusalResolver;
 import dev.ratelimit.web.servlet.RefusalWriter;
 import dev.ratelimit.web.servlet.ServletExchanges;
+import dev.ratelimit.web.servlet.TomcatPeerValve;
+import dev.ratelimit.web.servlet.TomcatThreads;
 import jakarta.servlet.DispatcherType;
 import java.util.List;
 import org.springframework.beans.factory.BeanFactory;
@@ -25,6 +27,8 @@ import org.springframework.beans.factory.ObjectProvider;
 import org.springframework.boot.autoconfigure.condition.ConditionalOnClass;
 import org.springframework.boot.autoconfigure.condition.ConditionalOnMissingClass;
 import org.springframework.boot.autoconfigure.condition.ConditionalOnWebApplication;
+import org.springframework.boot.tomcat.TomcatConnectorCustomizer;
+import org.springframework.boot.tomcat.TomcatContextCustomizer;
 import org.springframework.boot.web.servlet.FilterRegistrationBean;
 import org.springframework.context.ApplicationContext;
 import org.springframework.context.annotation.Bean;
@@ -121,6 +125,26 @@ class ServletConfiguration {
     registration.setDispatcherTypes(DispatcherType.REQUEST);
     registration.setOrder((int) Math.max(Integer.MIN_VALUE, Math.min(Integer.MAX_VALUE, order)));
     return registration;
+  }
+
+  @Configuration(proxyBeanMethods = false)
+  @ConditionalOnClass(TomcatConnectorCustomizer.class)
+  static class OnTomcat {
+
+    @Bean
+    TomcatThreads rateLimitTomcatThreads() {
+      return new TomcatThreads();
+    }
+
+    @Bean
+    TomcatConnectorCustomizer rateLimitTomcatConnectors(TomcatThreads threads) {
+      return threads::manage;
+    }
+
+    @Bean
+    TomcatContextCustomizer rateLimitTomcatPeer() {
+      return context -> context.getPipeline().addValve(new TomcatPeerValve());
+    }
   }
 
   @Configuration(proxyBeanMethods = false)

@@ -3,7 +3,6 @@ package dev.ratelimit.autoconfigure;
 import dev.ratelimit.Caller;
 import dev.ratelimit.autoconfigure.RateLimitProperties.PolicySettings;
 import dev.ratelimit.engine.InvalidSettingException;
-import dev.ratelimit.engine.KeyPart;
 import dev.ratelimit.engine.Names;
 import dev.ratelimit.engine.Policies;
 import dev.ratelimit.engine.Policy;
@@ -30,7 +29,8 @@ record Settings(
     AddressRanges trustedProxies) {
 
   private static final PolicySettings PLAN_DEFAULTS =
-      new PolicySettings(null, List.of(), null, Map.of(), List.of(), List.of(), null, null);
+      new PolicySettings(
+          null, List.of(), null, Map.of(), List.of(), List.of(), null, null, List.of(), null);
 
   static Settings read(Environment environment) {
     RateLimitProperties properties = PropertiesReader.read(environment);
@@ -51,13 +51,12 @@ record Settings(
             .toList();
 
     Policy.Behavior defaults =
-        new Policy.Behavior(
-            KeyPart.CALLER,
-            properties.defaults().algorithm(),
-            properties.defaults().onStoreFailure());
+        Policy.Behavior.plain(
+            properties.defaults().algorithm(), properties.defaults().onStoreFailure());
     return new Settings(
         properties,
-        new Policies(tiers, defaults, all.stream().map(PathPolicy::policy).toList()),
+        new Policies(
+            tiers, defaults, properties.zone(), all.stream().map(PathPolicy::policy).toList()),
         all.stream().filter(policy -> !policy.paths().isEmpty()).toList(),
         ApiKeySettings.read(properties, tiers),
         new AddressRanges(

@@ -1,5 +1,6 @@
 package dev.ratelimit.engine;
 
+import dev.ratelimit.store.Concurrency;
 import dev.ratelimit.store.Counter;
 import dev.ratelimit.store.Limit;
 import java.util.ArrayList;
@@ -14,6 +15,7 @@ public final class Allowance {
   private final String tier;
   private final Limits limits;
   private final List<Counter> counters;
+  private final boolean limitsConcurrency;
 
   Allowance(Policy policy, String scope, String tier, Limits limits) {
     this.policy = policy;
@@ -27,6 +29,7 @@ public final class Allowance {
           new Counter(scope + "|" + shapesSeen.merge(limit.shape(), 1, Integer::sum), limit));
     }
     this.counters = List.copyOf(counters);
+    this.limitsConcurrency = limits.list().stream().anyMatch(Concurrency.class::isInstance);
   }
 
   public Policy policy() {
@@ -39,6 +42,10 @@ public final class Allowance {
 
   public Limits limits() {
     return limits;
+  }
+
+  boolean limitsConcurrency() {
+    return limitsConcurrency;
   }
 
   List<Counter> counters() {

@@ -27,20 +27,20 @@ final class Bill {
     }
   }
 
-  /** Returns what is due for the request as a whole. */
-  List<Charge> dueOnce() {
+  List<Charge> due() {
     List<Charge> due = new ArrayList<>(lines.size());
     for (Line line : lines) {
       if (!line.charged || line.charge.cost() > line.charge.paid()) {
         due.add(line.charge);
       }
     }
+    due.addAll(perCall);
     return due;
   }
 
-  /** Returns what is due for this call alone. */
-  List<Charge> duePerCall() {
-    return perCall;
+  /** Returns whether a charge is for one call alone, and not for the request as a whole. */
+  boolean isPerCall(Charge charge) {
+    return perCall.contains(charge);
   }
 
   /** Returns the lines as they stand once what is due has been paid. */

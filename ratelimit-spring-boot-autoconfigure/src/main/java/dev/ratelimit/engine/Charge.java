@@ -1,9 +1,14 @@
 package dev.ratelimit.engine;
 
 import dev.ratelimit.store.Check;
+import dev.ratelimit.store.Concurrency;
 import dev.ratelimit.store.Counter;
+import dev.ratelimit.store.LeakyBucket;
+import dev.ratelimit.store.Limit;
 import dev.ratelimit.store.Subject;
+import dev.ratelimit.store.Verdict;
 import java.util.List;
+import java.util.concurrent.ThreadLocalRandom;
 
 /**
  * What one policy asks of one subject.
@@ -26,12 +31,38 @@ public record Charge(Allowance allowance, Subject subject, long cost, long paid)
     return new Charge(allowance, subject, newCost, newPaid);
   }
 
-  /** Adds a check for each limit; a price below what was paid makes them refunds. */
-  void addChecksTo(List<Check> checks) {
+  long due() {
+    return cost - paid;
+  }
+
+  /** Adds a check for each limit, in order, and then one for the ban if the policy has one. */
+  void addChecksTo(List<Check> checks, Terms terms) {
     for (Counter counter : allowance.counters()) {
-      // A price that can never fit must not slip through in instalments.
-      long due = cost > counter.limit().capacity() ? cost : cost - paid;
-      checks.add(new Check(counter, subject, due));
+      Limit limit = counter.limit();
+      if (limit instanceof Concurrency) {
+        // One permit for a request, with its first instalment.
+        long id = terms.holdsPermits() ? ThreadLocalRandom.current().nextLong(1, Verdict.NEVER) : 0;
+        checks.add(
+            new Check(counter, subject, terms.action(), paid == 0 ? Math.min(cost, 1) : 0, id));
+      } else {
+        // A price that can never fit must not slip through in instalments.
+        long amount = cost > limit.capacity() ? cost : due();
+        checks.add(
+            new Check(
+                counter,
+                subject,
+                terms.action(),
+                amount,
+                limit instanceof LeakyBucket ? terms.patienceMicros() : 0));
+      }
     }
+    Ban.Counters ban = policy().banCounters();
+    if (ban != null) {
+      checks.add(new Check(ban.shutOut(), subject, Check.Action.PEEK, 1, 0));
+    }
+  }
+
+  int checkCount() {
+    return allowance.counters().size() + (policy().banCounters() == null ? 0 : 1);
   }
 }

@@ -1,9 +1,14 @@
 package dev.ratelimit.engine;
 
+import static java.util.Objects.requireNonNull;
+
+import dev.ratelimit.Decision;
+import dev.ratelimit.Decision.Outcome;
 import dev.ratelimit.store.Check;
 import dev.ratelimit.store.MicroClock;
+import dev.ratelimit.store.Subject;
 import dev.ratelimit.store.Verdict;
-import dev.ratelimit.store.memory.MemoryStore;
+import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
@@ -13,124 +18,187 @@ import org.jspecify.annotations.Nullable;
  */
 public final class Engine implements AutoCloseable {
 
-  /** Null if {@link #memory} is the configured store, and not only the fallback. */
-  private final @Nullable StoreGuard remote;
+  private static final Duration SOON = Duration.ofSeconds(1);
 
-  private final MemoryStore memory;
+  private final Stores stores;
   private final RefusalMemory refusals;
+  private final Corrections corrections;
+  private final WaitingRoom waitingRoom;
   private final EngineListener listener;
 
-  public Engine(
-      @Nullable StoreGuard remote, MemoryStore memory, MicroClock clock, EngineListener listener) {
-    this.remote = remote;
-    this.memory = memory;
+  public Engine(Stores stores, MicroClock clock, WaitingRoom waitingRoom, EngineListener listener) {
+    this.stores = stores;
     this.refusals = new RefusalMemory(clock);
+    this.corrections = new Corrections(stores, refusals);
+    this.waitingRoom = waitingRoom;
     this.listener = listener;
   }
 
-  /** Charges all or none. There is at least one charge, and no two share counts. */
-  public Ruling charge(List<Charge> charges) {
-    List<Check> checks = checksOf(charges);
-    if (remote == null) {
-      return report(charges, memory.decideNow(checks), Source.STORE);
-    }
-    List<Verdict> remembered = refusals.recall(checks);
-    if (remembered != null) {
-      return report(charges, remembered, Source.LOCAL);
-    }
-    RefusalMemory.Question question = refusals.ask(checks);
-    List<Verdict> verdicts = remote.decide(checks);
-    if (verdicts == null) {
-      return fallBack(charges);
-    }
-    refusals.remember(checks, question, verdicts);
-    return report(charges, verdicts, Source.STORE);
+  public Stores stores() {
+    return stores;
   }
 
-  /** Gives back what charges took from {@code source}. If the store fails, they stay charged. */
-  void refund(List<Charge> charges, Source source) {
-    List<Check> checks = new ArrayList<>();
+  Corrections corrections() {
+    return corrections;
+  }
+
+  WaitingRoom waitingRoom() {
+    return waitingRoom;
+  }
+
+  /**
+   * Charges all or none, and returns once a leaky bucket's slot has come. There is at least one
+   * charge, and no two share counts.
+   */
+  Ruling charge(List<Charge> charges, Terms terms) {
+    List<Charge> counted = charges;
     for (Charge charge : charges) {
-      if (source == Source.STORE
-          || charge.policy().behavior().onStoreFailure() == OnStoreFailure.LOCAL) {
-        charge.costing(0, charge.cost() - charge.paid()).addChecksTo(checks);
+      if (charge.allowance().limits().blocked()) {
+        return refuse(charge, Outcome.BLOCKED, Decision.NEVER, Source.LOCAL, terms);
+      } else if (charge.allowance().counters().isEmpty()) {
+        counted =
+            charges.stream().filter(other -> !other.allowance().counters().isEmpty()).toList();
       }
     }
-    if (remote == null || source == Source.FALLBACK) {
-      memory.decideNow(checks);
-    } else if (!checks.isEmpty()) {
-      remote.decide(checks);
-      refusals.refunded(checks);
+    List<Answer> answers = counted.isEmpty() ? List.of() : ask(counted, terms);
+    Source source =
+        answers == null
+            ? Source.FALLBACK
+            : answers.isEmpty() ? Source.LOCAL : answers.get(0).source();
+    if (answers == null) {
+      List<Charge> local = new ArrayList<>();
+      for (Charge charge : counted) {
+        OnStoreFailure mode = charge.policy().behavior().onStoreFailure();
+        if (mode == OnStoreFailure.DENY && charge.due() > 0) {
+          return refuse(charge, Outcome.STORE_UNAVAILABLE, SOON, source, terms);
+        } else if (mode == OnStoreFailure.LOCAL) {
+          local.add(charge);
+        }
+      }
+      answers = requireNonNull(decide(local, terms, source));
     }
+    Nearest nearest = nearest(charges, answers);
+    if (!nearest.decision().allowed()) {
+      return terms.refusalIsFinal()
+          ? refused(answers, nearest)
+          : new Ruling(nearest, answers, List.of());
+    }
+    return terms.action() == Check.Action.PEEK
+        ? new Ruling(nearest, answers, List.of())
+        : admit(charges, answers, nearest, source, terms);
   }
 
-  /** Gets the store ready for the first request; waits a few seconds at most. */
-  public void warmUp() {
-    if (remote != null) {
-      remote.warmUp();
-    }
-  }
-
-  /** Returns whether the failure policies are in force. */
-  public boolean isDegraded() {
-    return remote != null && remote.isDegraded();
+  /** Counts a refusal that was not final when it was given. */
+  void countRefusal(Charge charge, Ruling ruling) {
+    count(
+        charge,
+        false,
+        ruling.answers().isEmpty() ? Source.LOCAL : ruling.answers().get(0).source());
   }
 
   @Override
   public void close() {
-    if (remote != null) {
-      remote.close();
-    }
+    corrections.close();
+    stores.close();
   }
 
-  private Ruling fallBack(List<Charge> charges) {
-    List<Charge> local = new ArrayList<>();
-    List<Charge> waved = new ArrayList<>();
+  /** Returns null if the store fails. */
+  private @Nullable List<Answer> ask(List<Charge> charges, Terms terms) {
+    if (!stores.isRemote() || !terms.refusalIsFinal()) {
+      return decide(charges, terms, Source.STORE);
+    }
+    List<Answer> answers = refusals.recall(charges);
+    if (answers == null) {
+      RefusalMemory.Question question = refusals.ask(charges);
+      answers = decide(charges, terms, Source.STORE);
+      if (answers != null) {
+        refusals.remember(charges, question, answers);
+      }
+    }
+    return answers;
+  }
+
+  private @Nullable List<Answer> decide(List<Charge> charges, Terms terms, Source source) {
+    List<Check> checks = new ArrayList<>(charges.size());
     for (Charge charge : charges) {
-      OnStoreFailure mode = charge.policy().behavior().onStoreFailure();
-      if (mode == OnStoreFailure.DENY && charge.cost() > charge.paid()) {
-        count(charge, false, Source.FALLBACK);
-        return Ruling.unavailable(charge.policy());
-      }
-      (mode == OnStoreFailure.LOCAL ? local : waved).add(charge);
+      charge.addChecksTo(checks, terms);
     }
-    Ruling ruling =
-        local.isEmpty()
-            ? Ruling.uncounted(charges.get(0).policy(), Source.FALLBACK)
-            : report(local, memory.decideNow(checksOf(local)), Source.FALLBACK);
-    if (ruling.allowed()) {
-      reportAllowed(waved, Source.FALLBACK);
-    }
-    return ruling;
+    List<Verdict> verdicts = stores.decide(checks, source);
+    return verdicts == null ? null : Answer.split(charges, verdicts, source);
   }
 
-  /** Tells the listener: of every policy if the request passed, else of those that refused it. */
-  private Ruling report(List<Charge> charges, List<Verdict> verdicts, Source source) {
-    Ruling ruling = Ruling.of(charges, verdicts, source);
-    if (ruling.allowed()) {
-      reportAllowed(charges, source);
-      return ruling;
+  private Ruling admit(
+      List<Charge> charges, List<Answer> answers, Nearest nearest, Source source, Terms terms) {
+    List<Payment> payments = new ArrayList<>(terms.holdsPermits() ? answers.size() : 0);
+    for (int i = 0; terms.holdsPermits() && i < answers.size(); i++) {
+      payments.add(new Payment(answers.get(i)));
+      corrections.hold(payments.get(i));
     }
-    int next = 0;
-    for (Charge charge : charges) {
-      boolean fits = true;
-      for (int i = charge.allowance().counters().size(); i > 0; i--) {
-        fits &= verdicts.get(next++).fits();
-      }
-      if (!fits) {
-        count(charge, false, source);
+    Answer slowest = null;
+    for (Answer answer : answers) {
+      if (answer.delayMicros() > (slowest == null ? 0 : slowest.delayMicros())) {
+        slowest = answer;
       }
     }
-    return ruling;
-  }
-
-  private void reportAllowed(List<Charge> charges, Source source) {
+    if (slowest != null && !waitingRoom.await(slowest.delayMicros())) {
+      corrections.close(
+          terms.holdsPermits() ? payments : answers.stream().map(Payment::new).toList(),
+          payment -> true);
+      return refuse(
+          slowest.charge(),
+          Outcome.LIMITED,
+          Duration.ofNanos(slowest.delayMicros() * 1_000),
+          Source.LOCAL,
+          terms);
+    }
     for (Charge charge : charges) {
       // A request that pays in instalments is counted with its first.
       if (charge.paid() == 0) {
         count(charge, true, source);
       }
     }
+    return new Ruling(nearest, answers, payments);
+  }
+
+  /** Counts the refusal for each policy that gave it, in the meters and toward its ban. */
+  private Ruling refused(List<Answer> answers, Nearest nearest) {
+    Nearest result = nearest;
+    for (Answer answer : answers) {
+      if (!answer.fits()) {
+        count(answer.charge(), false, answer.source());
+        long ban = answer.banMicros() == 0 ? strike(answer) : 0;
+        if (ban > 0) {
+          refusals.forget(answer.charge());
+          result = answer.bannedFor(ban).nearest().or(result);
+        }
+      }
+    }
+    return new Ruling(result, answers, List.of());
+  }
+
+  /** Logs a refusal, and returns for how long the subject is now banned. */
+  private long strike(Answer answer) {
+    Ban.Counters ban = answer.charge().policy().banCounters();
+    if (ban == null) {
+      return 0;
+    }
+    Subject subject = answer.charge().subject();
+    List<Verdict> logged =
+        stores.decide(List.of(new Check(ban.refusals(), subject, 1)), answer.source());
+    if (logged == null || logged.get(0).remaining() > 0) {
+      return 0;
+    }
+    List<Verdict> shutOut =
+        stores.decide(List.of(new Check(ban.shutOut(), subject, 1)), answer.source());
+    return shutOut == null ? 0 : shutOut.get(0).resetMicros();
+  }
+
+  private Ruling refuse(
+      Charge charge, Outcome outcome, Duration retryAfter, Source source, Terms terms) {
+    if (terms.refusalIsFinal()) {
+      count(charge, false, source);
+    }
+    return new Ruling(Nearest.refusal(outcome, charge.policy(), retryAfter), List.of(), List.of());
   }
 
   private void count(Charge charge, boolean allowed, Source source) {
@@ -138,11 +206,12 @@ public final class Engine implements AutoCloseable {
     listener.decided(charge.allowance(), allowed, source);
   }
 
-  private static List<Check> checksOf(List<Charge> charges) {
-    List<Check> checks = new ArrayList<>(charges.size());
-    for (Charge charge : charges) {
-      charge.addChecksTo(checks);
+  private static Nearest nearest(List<Charge> charges, List<Answer> answers) {
+    Nearest nearest =
+        answers.isEmpty() ? Nearest.uncounted(charges.get(0).policy()) : answers.get(0).nearest();
+    for (int i = 1; i < answers.size(); i++) {
+      nearest = nearest.or(answers.get(i).nearest());
     }
-    return checks;
+    return nearest;
   }
 }

@@ -7,10 +7,6 @@ import java.util.List;
  * Limits that are charged together.
  *
  * @param text as they were written, for the operator
+ * @param list empty if unlimited or blocked
  */
-public record Limits(String text, List<Limit> list) {
-
-  public static Limits parse(String text) {
-    return new Limits(text, LimitParser.parse(text));
-  }
-}
+public record Limits(String text, List<Limit> list, boolean blocked) {}

@@ -10,6 +10,11 @@ public final class Names {
 
   private Names() {}
 
+  /** Returns an enum constant as the settings spell it. */
+  public static String ofConstant(Enum<?> constant) {
+    return constant.name().toLowerCase(Locale.ROOT).replace('_', '-');
+  }
+
   /** Returns the one spelling of {@code Pro-Plus}, {@code PRO_PLUS} and {@code proplus}. */
   public static String canonical(String name) {
     return PUNCTUATION.matcher(name.toLowerCase(Locale.ROOT)).replaceAll("");

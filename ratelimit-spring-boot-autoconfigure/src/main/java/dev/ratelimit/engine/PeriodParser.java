@@ -8,14 +8,14 @@ import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 
 /** Reads the period of a limit: {@code min}, {@code 15 minutes}, {@code PT1M}. */
-final class PeriodParser {
+public final class PeriodParser {
 
   private static final Pattern PERIOD = Pattern.compile("(\\d{1,12})? ?([a-z]+)");
 
   private PeriodParser() {}
 
   /** Takes lower-case text with single spaces. */
-  static Duration parse(String text) {
+  public static Duration parse(String text) {
     Duration period = text.startsWith("p") ? parseIso(text) : parseUnits(text);
     if (period.compareTo(Duration.ofMillis(1)) < 0
         || period.compareTo(Limit.MAX_PERIOD) > 0
@@ -57,7 +57,6 @@ final class PeriodParser {
     return new IllegalArgumentException(
         "'"
             + text
-            + "' is not a period. Use ms, s, min, hour, day or week, with a whole number in"
-            + " front if needed, as in 5/15min.");
+            + "' is not a period. Use ms, s, min, hour, day or week, with a whole number in front if needed, as in 5/15min; or month, calendar-week or calendar-day.");
   }
 }

@@ -1,23 +1,29 @@
 package dev.ratelimit.engine;
 
+import static java.util.Objects.requireNonNullElse;
+
+import java.time.ZoneId;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.ConcurrentSkipListMap;
 import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
 
 /** The policies in force: those from the settings, and those that annotations spell out. */
 public final class Policies {
 
   private final Tiers tiers;
   private final Policy.Behavior defaults;
+  private final ZoneId zone;
   private final List<Policy> configured;
   private final Map<String, Policy> bySpelling = new HashMap<>();
 
   /** Bounded by the annotations in the application's code. */
   private final Map<String, Policy> inline = new ConcurrentSkipListMap<>();
 
-  public Policies(Tiers tiers, Policy.Behavior defaults, List<Policy> configured) {
+  public Policies(Tiers tiers, Policy.Behavior defaults, ZoneId zone, List<Policy> configured) {
+    this.zone = zone;
     this.tiers = tiers;
     this.defaults = defaults;
     this.configured = List.copyOf(configured);
@@ -59,9 +65,13 @@ public final class Policies {
    *
    * @throws IllegalArgumentException if the limits are not valid
    */
-  public Policy inline(String name, String scope, String limitsText) {
-    Limits limits = Limits.parse(limitsText);
+  public Policy inline(
+      String name, String scope, String limitsText, @Nullable Algorithm algorithm) {
+    Policy.Behavior behavior =
+        Policy.Behavior.plain(
+            requireNonNullElse(algorithm, defaults.algorithm()), defaults.onStoreFailure());
+    Limits limits = new LimitParser(behavior.algorithm(), zone).parse(limitsText);
     return inline.computeIfAbsent(
-        scope, unused -> new Policy(name, scope, defaults, tiers, tier -> limits));
+        scope, unused -> new Policy(name, scope, behavior, tiers, tier -> limits));
   }
 }

@@ -19,12 +19,24 @@ public final class Policy {
   public static final String PLAN = "plan";
 
   /** How a policy behaves, apart from its limits. */
-  public record Behavior(List<KeyPart> key, Algorithm algorithm, OnStoreFailure onStoreFailure) {}
+  public record Behavior(
+      List<KeyPart> key,
+      Algorithm algorithm,
+      OnStoreFailure onStoreFailure,
+      Statuses countStatus,
+      @Nullable Ban ban) {
+
+    /** Returns the behaviour of a policy that sets nothing else. */
+    public static Behavior plain(Algorithm algorithm, OnStoreFailure onStoreFailure) {
+      return new Behavior(KeyPart.CALLER, algorithm, onStoreFailure, Statuses.ALL, null);
+    }
+  }
 
   private final String name;
   private final Behavior behavior;
   private final Tiers tiers;
   private final boolean global;
+  private final Ban.@Nullable Counters banCounters;
   private final Map<String, Allowance> allowances = new LinkedHashMap<>();
   private final LongAdder allowedTotal = new LongAdder();
   private final LongAdder rejectedTotal = new LongAdder();
@@ -45,6 +57,7 @@ public final class Policy {
     this.behavior = behavior;
     this.tiers = tiers;
     this.global = behavior.key().equals(KeyPart.GLOBAL);
+    this.banCounters = behavior.ban() == null ? null : behavior.ban().counters(scope);
     for (String tier : tiers.names()) {
       allowances.put(tier, new Allowance(this, scope, tier, limitsOfTier.apply(tier)));
     }
@@ -86,10 +99,18 @@ public final class Policy {
 
   /** Returns the charge for a subject, which a policy with the key {@code global} ignores. */
   public Charge charge(Subject subject, @Nullable String tier, long cost) {
+    return new Charge(allowance(tier), global ? Subject.EVERYONE : subject, validCost(cost), 0);
+  }
+
+  long validCost(long cost) {
     if (cost < 0) {
       throw new IllegalArgumentException(
           "A cost must not be negative, but policy '" + name + "' was charged " + cost);
     }
-    return new Charge(allowance(tier), global ? Subject.EVERYONE : subject, cost, 0);
+    return cost;
+  }
+
+  Ban.@Nullable Counters banCounters() {
+    return banCounters;
   }
 }

@@ -2,9 +2,7 @@ package dev.ratelimit.engine;
 
 import com.github.benmanes.caffeine.cache.Cache;
 import com.github.benmanes.caffeine.cache.Caffeine;
-import dev.ratelimit.store.Check;
 import dev.ratelimit.store.MicroClock;
-import dev.ratelimit.store.Verdict;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.atomic.AtomicLongArray;
@@ -22,24 +20,24 @@ final class RefusalMemory {
   private static final int MAX_REFUSALS = 20_000;
   private static final int STRIPES = 1024;
 
-  /** When the store was asked, and how many refunds had been seen by then. */
-  record Question(long askedMicros, long refundsSeen) {}
+  /** When the store was asked, and how many changes had been seen by then. */
+  record Question(long askedMicros, long changesSeen) {}
 
   private record Refusal(
-      List<Verdict> verdicts, Question question, long answeredMicros, long validMicros) {}
+      List<Answer> answers, Question question, long answeredMicros, long validMicros) {}
 
   private final MicroClock clock;
-  private final AtomicLongArray refunds = new AtomicLongArray(STRIPES);
-  private final Cache<List<Check>, Refusal> refusals =
+  private final AtomicLongArray changes = new AtomicLongArray(STRIPES);
+  private final Cache<List<Charge>, Refusal> refusals =
       Caffeine.newBuilder().maximumSize(MAX_REFUSALS).executor(Runnable::run).build();
 
   RefusalMemory(MicroClock clock) {
     this.clock = clock;
   }
 
-  /** Returns the verdicts as the store would give them now, or null if it must be asked. */
-  @Nullable List<Verdict> recall(List<Check> checks) {
-    Refusal refusal = refusals.getIfPresent(checks);
+  /** Returns the answers as the store would give them now, or null if it must be asked. */
+  @Nullable List<Answer> recall(List<Charge> charges) {
+    Refusal refusal = refusals.getIfPresent(charges);
     if (refusal == null) {
       return null;
     }
@@ -49,54 +47,50 @@ final class RefusalMemory {
     long age = now - refusal.answeredMicros;
     if (age < 0
         || now - refusal.question.askedMicros >= refusal.validMicros
-        || refundsSeen(checks) != refusal.question.refundsSeen) {
-      refusals.invalidate(checks);
+        || changesSeen(charges) != refusal.question.changesSeen) {
+      refusals.invalidate(charges);
       return null;
     }
-    List<Verdict> aged = new ArrayList<>(checks.size());
-    for (Verdict verdict : refusal.verdicts) {
-      long wait = verdict.waitMicros();
-      aged.add(
-          new Verdict(
-              wait == Verdict.NEVER ? wait : Math.max(0, wait - age),
-              verdict.remaining(),
-              Math.max(0, verdict.resetMicros() - age)));
+    List<Answer> aged = new ArrayList<>(charges.size());
+    for (Answer answer : refusal.answers) {
+      aged.add(answer.aged(age));
     }
     return aged;
   }
 
   /** Call it before the store is asked. */
-  Question ask(List<Check> checks) {
-    return new Question(clock.nowMicros(), refundsSeen(checks));
+  Question ask(List<Charge> charges) {
+    return new Question(clock.nowMicros(), changesSeen(charges));
   }
 
-  /** Remembers the answer if it is a refusal. */
-  void remember(List<Check> checks, Question question, List<Verdict> verdicts) {
+  /** Remembers the answers if they are a refusal. */
+  void remember(List<Charge> charges, Question question, List<Answer> answers) {
     long wait = 0;
-    for (Verdict verdict : verdicts) {
-      wait = Math.max(wait, verdict.waitMicros());
+    for (Answer answer : answers) {
+      wait = Math.max(wait, answer.certainWaitMicros());
     }
     if (wait > 0) {
       long answered = Math.max(clock.nowMicros(), question.askedMicros);
       refusals.put(
-          checks, new Refusal(verdicts, question, answered, Math.min(wait, MAX_AGE_MICROS)));
+          List.copyOf(charges),
+          new Refusal(answers, question, answered, Math.min(wait, MAX_AGE_MICROS)));
     }
   }
 
-  /** Forgets the refusals that a refund may have ended. */
-  void refunded(List<Check> checks) {
-    checks.forEach(check -> refunds.incrementAndGet(stripe(check)));
+  /** Forgets the refusals that a correction or a ban has outdated. Call it once that is sent. */
+  void forget(Charge charge) {
+    changes.incrementAndGet(stripe(charge));
   }
 
-  private long refundsSeen(List<Check> checks) {
+  private long changesSeen(List<Charge> charges) {
     long sum = 0;
-    for (Check check : checks) {
-      sum += refunds.get(stripe(check));
+    for (Charge charge : charges) {
+      sum += changes.get(stripe(charge));
     }
     return sum;
   }
 
-  private static int stripe(Check check) {
-    return (check.subject().id().hashCode() ^ check.counter().id().hashCode()) & (STRIPES - 1);
+  private static int stripe(Charge charge) {
+    return (charge.subject().id().hashCode() ^ charge.policy().name().hashCode()) & (STRIPES - 1);
   }
 }

@@ -16,25 +16,21 @@ import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ExecutionException;
 import java.util.concurrent.ScheduledExecutorService;
-import java.util.concurrent.ScheduledThreadPoolExecutor;
-import java.util.concurrent.ThreadPoolExecutor;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.TimeoutException;
-import java.util.concurrent.atomic.AtomicInteger;
+import java.util.concurrent.atomic.AtomicBoolean;
 import org.apache.commons.logging.Log;
 import org.apache.commons.logging.LogFactory;
 import org.jspecify.annotations.Nullable;
-import org.springframework.scheduling.concurrent.CustomizableThreadFactory;
 
 /**
  * Stands between requests and a store that can fail. No request waits past the timeout, and after a
- * few failures none waits at all, until a probe in the background gets an answer.
+ * failure none waits at all, until a probe in the background gets an answer.
  */
 public final class StoreGuard implements AutoCloseable {
 
   private static final Log log = LogFactory.getLog(StoreGuard.class);
 
-  private static final int FAILURES_TO_STOP_ASKING = 3;
   private static final long PROBE_INTERVAL_MILLIS = 250;
   private static final Duration START_UP_PATIENCE = Duration.ofSeconds(3);
 
@@ -46,28 +42,39 @@ public final class StoreGuard implements AutoCloseable {
               Subject.EVERYONE,
               1));
 
+  /** A request that has been sent. */
+  @FunctionalInterface
+  interface Pending {
+    Pending NOTHING = () -> {};
+
+    /** Blocks until it is done, has failed or has timed out. */
+    void await();
+
+    default Pending and(Pending other) {
+      return () -> {
+        await();
+        other.await();
+      };
+    }
+  }
+
   private final Store store;
   private final Duration timeout;
   private final EngineListener listener;
-  private final ScheduledExecutorService prober;
+  private final ScheduledExecutorService prober = Daemons.scheduler("ratelimit-probe-");
 
-  /** Failures since the store was last known to work. */
-  private final AtomicInteger failures = new AtomicInteger();
+  private final AtomicBoolean degraded = new AtomicBoolean();
 
   public StoreGuard(Store store, Duration timeout, EngineListener listener) {
     this.store = store;
     this.timeout = timeout;
     this.listener = listener;
-    CustomizableThreadFactory threads = new CustomizableThreadFactory("ratelimit-probe-");
-    threads.setDaemon(true);
-    this.prober =
-        new ScheduledThreadPoolExecutor(1, threads, new ThreadPoolExecutor.DiscardPolicy());
   }
 
   /** Connects and loads the script, so that the first requests need not. */
   public void warmUp() {
     try {
-      answer(PROBE, START_UP_PATIENCE.plus(timeout));
+      answer(store.decide(PROBE), START_UP_PATIENCE.plus(timeout));
     } catch (StoreException e) {
       failed(e);
     }
@@ -75,17 +82,31 @@ public final class StoreGuard implements AutoCloseable {
 
   /** Returns whether the failure policies are in force. */
   public boolean isDegraded() {
-    return failures.get() > 0;
+    return degraded.get();
   }
 
   /** Returns the store's verdicts, or null if it gave none in time. */
   @Nullable List<Verdict> decide(List<Check> checks) {
-    if (failures.get() >= FAILURES_TO_STOP_ASKING) {
-      return null;
+    return isDegraded() ? null : await(store.decide(checks));
+  }
+
+  /** Sends a request whose verdicts nobody needs, without blocking. */
+  Pending send(List<Check> checks) {
+    if (isDegraded()) {
+      return Pending.NOTHING;
     }
+    CompletableFuture<List<Verdict>> answer = store.decide(checks);
+    return () -> {
+      if (!isDegraded()) {
+        await(answer);
+      }
+    };
+  }
+
+  private @Nullable List<Verdict> await(CompletableFuture<List<Verdict>> answer) {
     long start = System.nanoTime();
     try {
-      List<Verdict> verdicts = answer(checks, timeout);
+      List<Verdict> verdicts = answer(answer, timeout);
       listener.storeAnswered(System.nanoTime() - start);
       return verdicts;
     } catch (StoreException e) {
@@ -100,8 +121,7 @@ public final class StoreGuard implements AutoCloseable {
     store.close();
   }
 
-  private List<Verdict> answer(List<Check> checks, Duration patience) {
-    CompletableFuture<List<Verdict>> answer = store.decide(checks);
+  private static List<Verdict> answer(CompletableFuture<List<Verdict>> answer, Duration patience) {
     long deadline = System.nanoTime() + patience.toNanos();
     // An interrupt must not become a way around the count, and the wait is short.
     boolean interrupted = false;
@@ -129,7 +149,7 @@ public final class StoreGuard implements AutoCloseable {
 
   private void failed(StoreException failure) {
     listener.storeFailed(failure.reason());
-    if (failures.getAndIncrement() == 0) {
+    if (degraded.compareAndSet(false, true)) {
       log.warn(
           "Redis is not counting (%s), so each policy's on-store-failure is in force. %s"
               .formatted(failure.getMessage(), failure.reason().mend()));
@@ -140,9 +160,9 @@ public final class StoreGuard implements AutoCloseable {
   @SuppressWarnings("FutureReturnValueIgnored") // A probe handles its own failure.
   private void probe() {
     try {
-      answer(PROBE, timeout);
+      answer(store.decide(PROBE), timeout);
       log.info("Redis is counting again.");
-      failures.set(0);
+      degraded.set(false);
     } catch (StoreException e) {
       log.debug("Redis is still not counting.", e);
       prober.schedule(this::probe, PROBE_INTERVAL_MILLIS, TimeUnit.MILLISECONDS);

@@ -1,11 +1,11 @@
 package dev.ratelimit.engine;
 
-import static java.util.Objects.requireNonNull;
-
 import dev.ratelimit.Decision;
 import dev.ratelimit.RateLimitExceededException;
 import java.util.ArrayList;
+import java.util.LinkedHashMap;
 import java.util.List;
+import java.util.Map;
 import java.util.concurrent.locks.ReentrantLock;
 import java.util.function.Consumer;
 import java.util.function.Supplier;
@@ -17,13 +17,60 @@ import org.jspecify.annotations.Nullable;
  */
 public final class Tab {
 
-  /** Something that was paid, and where; a refund must go to the same place. */
-  public record Payment(List<Charge> charges, Source source) {}
+  /** What a payment was for, which decides what becomes of it. */
+  private enum Purpose {
+    /** An attempt, or a call that ran to its end: a refusal does not give it back. */
+    DONE,
+    /** An attempt at a free route, which counts only if its credentials are wrong. */
+    GUESS,
+    REQUEST,
+    /** A controller method that has not been called yet. */
+    ADVANCE,
+    RUNNING_CALL
+  }
 
-  private record Receipt(Decision decision, Payment forCall) {}
+  /** One call of an annotated method. */
+  public final class Call {
 
-  private static final Receipt NOTHING_DUE =
-      new Receipt(Decision.uncounted(Policy.PLAN), new Payment(List.of(), Source.STORE));
+    private final List<Payment> own;
+
+    private Call(List<Payment> own) {
+      this.own = own;
+    }
+
+    /** Returns whether anything is held until the call's work has ended. */
+    public boolean holdsPermits() {
+      return locked(() -> payments.keySet().stream().anyMatch(Payment::holdsPermits));
+    }
+
+    /** Makes the call's charges the request's own, to be held until that ends. */
+    public void lastsAsLongAsTheRequest() {
+      locked(() -> mark(own, Purpose.REQUEST));
+    }
+
+    /**
+     * Releases the call's permits, without blocking.
+     *
+     * @param cutShort whether another call's refusal ended it. Calls that ran to their end stay
+     *     charged, or a loop that ends in a refusal would be free.
+     */
+    public void end(boolean cutShort) {
+      engine.corrections().close(own, payment -> false);
+      locked(
+          () -> {
+            mark(own, cutShort ? Purpose.REQUEST : Purpose.DONE);
+            own.stream()
+                .filter(payment -> !cutShort && countedStatuses(payment).isAll())
+                .forEach(payments::remove);
+            return true;
+          });
+    }
+  }
+
+  private static final int UNAUTHORIZED = 401;
+  private static final Ruling NOTHING_DUE =
+      new Ruling(
+          new Nearest(Decision.uncounted(Policy.PLAN), Long.MAX_VALUE), List.of(), List.of());
 
   private final Engine engine;
   private final Consumer<Decision> onNearerLimit;
@@ -31,11 +78,10 @@ public final class Tab {
   /** A request can hand work to other threads. Held while the store is asked. */
   private final ReentrantLock lock = new ReentrantLock();
 
+  private final Map<Payment, Purpose> payments = new LinkedHashMap<>(4);
   private List<Bill.Line> lines = List.of();
-  private final List<Payment> refundable = new ArrayList<>(2);
-  private @Nullable MethodDemands prepaidMethod;
-  private @Nullable Payment prepayment;
-  private @Nullable Ruling nearest;
+  private @Nullable MethodDemands paidInAdvance;
+  private @Nullable Nearest nearest;
 
   /** The consumer hears of each allowed decision whose limit is the nearest to refusing so far. */
   public Tab(Engine engine, Consumer<Decision> onNearerLimit) {
@@ -44,13 +90,11 @@ public final class Tab {
   }
 
   /** Charges policies that count attempts, which no later refusal gives back. */
-  public Decision chargeAttempt(List<Charge> charges) {
+  public Decision chargeAttempt(List<Charge> charges, boolean onFreeRoute) {
     return locked(
-        () -> {
-          Decision decision = pay(charges, List.of()).decision();
-          refundable.clear();
-          return decision;
-        });
+        () ->
+            pay(charges, List.of(), onFreeRoute ? Purpose.GUESS : Purpose.DONE, Purpose.DONE)
+                .decision());
   }
 
   /**
@@ -61,12 +105,14 @@ public final class Tab {
       List<Charge> charges, @Nullable MethodDemands handler, Requester requester) {
     return locked(
         () -> {
-          Receipt receipt = pay(charges, handler == null ? List.of() : handler.fixed(requester));
-          if (receipt.decision().allowed()) {
-            prepaidMethod = handler;
-            prepayment = receipt.forCall();
-          }
-          return receipt.decision();
+          Ruling ruling =
+              pay(
+                  charges,
+                  handler == null ? List.of() : handler.fixed(requester),
+                  Purpose.REQUEST,
+                  Purpose.ADVANCE);
+          paidInAdvance = ruling.allowed() ? handler : null;
+          return ruling.decision();
         });
   }
 
@@ -74,38 +120,49 @@ public final class Tab {
    * Charges one call of an annotated method.
    *
    * @param computed its demands that depend on the arguments
-   * @return what the call itself has paid, for {@link #refusedWithin}
    * @throws RateLimitExceededException if the call is refused
    */
-  public List<Payment> chargeCall(
-      MethodDemands method, List<Demand> computed, Requester requester) {
+  public Call chargeCall(MethodDemands method, List<Demand> computed, Requester requester) {
     return locked(
         () -> {
-          List<Payment> payments = new ArrayList<>(2);
+          List<Payment> own = new ArrayList<>(2);
           List<Demand> demands = new ArrayList<>(computed);
-          if (method.equals(prepaidMethod)) {
-            payments.add(requireNonNull(prepayment));
-            prepaidMethod = null;
-            prepayment = null;
+          if (method.equals(paidInAdvance)) {
+            paidInAdvance = null;
+            own.addAll(paymentsFor(Purpose.ADVANCE));
           } else {
             demands.addAll(method.fixed(requester));
           }
-          Receipt receipt = pay(List.of(), demands);
-          if (!receipt.decision().allowed()) {
-            refund(payments);
-            throw new RateLimitExceededException(receipt.decision());
+          Ruling ruling = pay(List.of(), demands, Purpose.REQUEST, Purpose.RUNNING_CALL);
+          if (!ruling.allowed()) {
+            engine.corrections().close(own, payment -> true).await();
+            throw new RateLimitExceededException(ruling.decision());
           }
-          payments.add(receipt.forCall());
-          return payments;
+          for (Payment payment : ruling.payments()) {
+            if (payments.get(payment) == Purpose.RUNNING_CALL) {
+              own.add(payment);
+            }
+          }
+          mark(own, Purpose.RUNNING_CALL);
+          return new Call(own);
         });
   }
 
-  /**
-   * Notes that a call was cut short by the refusal of another. Calls that ran to their end stay
-   * charged, or a loop that ends in a refusal would be free.
-   */
-  public void refusedWithin(List<Payment> payments) {
-    locked(() -> refundable.addAll(payments));
+  /** Sets what the request costs a policy in all. */
+  void settle(Policy policy, long cost) {
+    locked(
+        () -> {
+          List<Payment> paid = new ArrayList<>();
+          for (Payment payment : payments.keySet()) {
+            if (payment.charge().policy() == policy
+                && (paid.isEmpty() || payment.charge().sharesCountsWith(paid.get(0).charge()))) {
+              paid.add(payment);
+            }
+          }
+          Nearest now = paid.isEmpty() ? null : engine.corrections().settle(paid, cost);
+          paid.forEach(payment -> payments.putIfAbsent(payment, Purpose.DONE));
+          return now != null && report(now);
+        });
   }
 
   /**
@@ -113,53 +170,87 @@ public final class Tab {
    * may catch the refusal and serve the request after all.
    */
   public void refundRefused() {
-    locked(
-        () -> {
-          refund(refundable);
-          refundable.clear();
-          return true;
-        });
+    locked(() -> engine.corrections().close(paymentsFor(Purpose.REQUEST), payment -> true)).await();
   }
 
-  /** Gives back what was paid in advance for a method that was not called after all. */
-  public void refundUncalled() {
+  /**
+   * Ends a request. It releases its permits, and gives back what was not used or does not count.
+   */
+  public void close(int status) {
     locked(
-        () -> {
-          if (prepayment != null) {
-            refund(List.of(prepayment));
-          }
-          prepaidMethod = null;
-          prepayment = null;
-          return true;
-        });
+            () ->
+                engine
+                    .corrections()
+                    .close(
+                        // A call whose work outlives the request releases its permits itself.
+                        payments.keySet().stream()
+                            .filter(
+                                payment ->
+                                    payments.get(payment) != Purpose.RUNNING_CALL
+                                        || !payment.holdsPermits())
+                            .toList(),
+                        payment -> !counts(payment, status)))
+        .await();
   }
 
-  private Receipt pay(List<Charge> ofPath, List<Demand> demands) {
+  /** Ends a call that no request is behind, without blocking. */
+  public void closeWithoutResponse() {
+    locked(() -> engine.corrections().close(List.copyOf(payments.keySet()), payment -> false));
+  }
+
+  private Ruling pay(List<Charge> ofPath, List<Demand> demands, Purpose ifOnce, Purpose ifPerCall) {
     Bill bill = new Bill(lines, ofPath, demands);
-    List<Charge> once = bill.dueOnce();
-    List<Charge> due = new ArrayList<>(once);
-    due.addAll(bill.duePerCall());
-    Receipt receipt = NOTHING_DUE;
-    if (!due.isEmpty()) {
-      Ruling ruling = engine.charge(due);
-      receipt = new Receipt(ruling.decision(), new Payment(bill.duePerCall(), ruling.source()));
-      if (!ruling.allowed()) {
-        return receipt;
+    List<Charge> due = bill.due();
+    Ruling ruling = due.isEmpty() ? NOTHING_DUE : engine.charge(due, Terms.HOLD);
+    if (ruling.allowed()) {
+      lines = bill.settled();
+      for (Payment payment : ruling.payments()) {
+        payments.put(payment, bill.isPerCall(payment.charge()) ? ifPerCall : ifOnce);
       }
-      if (!once.isEmpty()) {
-        refundable.add(new Payment(once, ruling.source()));
-      }
-      if (nearest == null || ruling.headroom() <= nearest.headroom()) {
-        nearest = ruling;
-        onNearerLimit.accept(ruling.decision());
+      if (!ruling.payments().isEmpty()) {
+        report(ruling.nearest());
       }
     }
-    lines = bill.settled();
-    return receipt;
+    return ruling;
   }
 
-  private void refund(List<Payment> payments) {
-    payments.forEach(payment -> engine.refund(payment.charges(), payment.source()));
+  private boolean report(Nearest candidate) {
+    boolean nearer =
+        nearest == null
+            || candidate.headroom() <= nearest.headroom()
+            || candidate.decision().policy().equals(nearest.decision().policy());
+    if (nearer) {
+      nearest = candidate;
+      onNearerLimit.accept(candidate.decision());
+    }
+    return nearer;
+  }
+
+  private List<Payment> paymentsFor(Purpose purpose) {
+    List<Payment> found = new ArrayList<>(2);
+    payments.forEach(
+        (payment, its) -> {
+          if (its == purpose) {
+            found.add(payment);
+          }
+        });
+    return found;
+  }
+
+  private boolean mark(List<Payment> some, Purpose purpose) {
+    some.forEach(payment -> payments.put(payment, purpose));
+    return true;
+  }
+
+  private boolean counts(Payment payment, int status) {
+    Purpose purpose = payments.get(payment);
+    return purpose != Purpose.ADVANCE
+        && (purpose != Purpose.GUESS || status == UNAUTHORIZED)
+        && countedStatuses(payment).includes(status);
+  }
+
+  private static Statuses countedStatuses(Payment payment) {
+    return payment.charge().policy().behavior().countStatus();
   }
 
   private <T> T locked(Supplier<T> step) {

@@ -1,4 +1,34 @@
 package dev.ratelimit.store;
 
-/** A cost against one count. Zero only looks, and a negative cost is a refund; both always fit. */
-public record Check(Counter counter, Subject subject, long cost) {}
+/**
+ * A cost against one count.
+ *
+ * @param token to adjust, the charge's {@link Verdict#receipt}. To spend or peek: for {@link
+ *     Concurrency} the id of the permit to hold, or 0 to hold none; for {@link LeakyBucket} the
+ *     longest delay to accept. At most 2^53.
+ */
+public record Check(Counter counter, Subject subject, Action action, long cost, long token) {
+
+  /** What to do with the cost. */
+  public enum Action {
+    /** Spend it, if the whole request fits. Zero always fits. */
+    SPEND,
+    /** As {@link #SPEND}, but spend nothing. */
+    PEEK,
+    /**
+     * Correct an earlier charge, up or down; it always fits. For {@link Concurrency}, up renews the
+     * permit and down releases it.
+     */
+    ADJUST
+  }
+
+  /** Spends a cost, holding no permit and accepting any delay. */
+  public Check(Counter counter, Subject subject, long cost) {
+    this(
+        counter,
+        subject,
+        Action.SPEND,
+        cost,
+        counter.limit() instanceof LeakyBucket ? Verdict.NEVER : 0);
+  }
+}

@@ -3,10 +3,13 @@ package dev.ratelimit.store;
 import java.time.Duration;
 
 /** One limit, with the algorithm that enforces it. */
-public sealed interface Limit permits TokenBucket {
+public sealed interface Limit permits Bucket, Window, SlidingLog, SlidingCounter, Concurrency {
 
-  /** The largest count or capacity. With the next two, it keeps Lua's arithmetic exact. */
+  /** The largest count or capacity. With the next three, it keeps Lua's arithmetic exact. */
   long MAX_COUNT = 1_000_000_000_000L;
+
+  /** Settling can take a count past its limit, but not past this. */
+  long MAX_USED = 2 * MAX_COUNT;
 
   long MAX_PER_SECOND = 1_000_000_000L;
 

@@ -18,8 +18,8 @@ public final class StoreException extends RuntimeException {
     LOADING("Wait until Redis has loaded its data."),
     BUSY("Another script is blocking Redis; end it with SCRIPT KILL."),
     DENIED(
-        "Check the password, and let the user run EVAL, EVALSHA, TIME, MGET and SET on the key"
-            + " prefix; where TIME is refused, set ratelimit.redis.clock=application."),
+        "Check the password, and let the user run scripts, TIME, and string, list and sorted-set commands"
+            + " on the key prefix; where TIME is refused, set ratelimit.redis.clock=application."),
     ERROR("See Redis's own log.");
 
     private final String mend;

@@ -1,12 +1,7 @@
 package dev.ratelimit.store;
 
-import java.time.Duration;
-
 /** Refills {@code count} tokens evenly over each period, and holds {@code capacity}. */
-public record TokenBucket(long count, long periodMicros, long capacity) implements Limit {
-
-  /** The longest that an empty bucket may take to fill. */
-  public static final Duration MAX_FILL_TIME = Duration.ofDays(3660);
+public record TokenBucket(long count, long periodMicros, long capacity) implements Bucket {
 
   @Override
   public String shape() {

@@ -6,8 +6,9 @@ package dev.ratelimit.store;
  * @param waitMicros 0 if the cost fits, else the time until it does, or {@link #NEVER}
  * @param remaining whole permits left after the request
  * @param resetMicros the time until the allowance is whole
+ * @param receipt identifies what was spent, so that a late refund frees nothing that others spent
  */
-public record Verdict(long waitMicros, long remaining, long resetMicros) {
+public record Verdict(long waitMicros, long remaining, long resetMicros, long receipt) {
 
   /** Longer than any real wait, and exact in Lua. */
   public static final long NEVER = 1L << 53;

@@ -37,6 +37,10 @@ public final class ApiKeys {
     return caller != null || resolved == null ? caller : resolved.find(key, digest);
   }
 
+  boolean isCarriedBy(ClientRequest request) {
+    return request.header(header) != null;
+  }
+
   private @Nullable String keyOf(ClientRequest request) {
     String value = request.header(header);
     if (value == null || !bearer) {

@@ -29,6 +29,10 @@ public record Callers(
     if (user != null && StringUtils.hasLength(user.getName())) {
       return new Identity(new Subject(Subject.Kind.USER, user.getName()), principalTiers.of(user));
     }
+    return anonymous(request);
+  }
+
+  Identity anonymous(WebRequest request) {
     return new Identity(addresses.of(request), Tiers.ANONYMOUS);
   }
 }

@@ -36,7 +36,7 @@ public final class Exchange implements Requester {
   /** Charges the policies that run before authentication. Returns the refusal, or null. */
   public @Nullable Decision admitAttempt() {
     List<Charge> charges = rules.charges(this, request, true);
-    return charges.isEmpty() ? null : refusal(tab.chargeAttempt(charges));
+    return charges.isEmpty() ? null : refusal(tab.chargeAttempt(charges, rules.isFree(request)));
   }
 
   /** Charges the policies that run after authentication. Returns the refusal, or null. */
@@ -110,6 +110,8 @@ public final class Exchange implements Requester {
   private Callers.Identity identity() {
     Callers.Identity known = identity;
     if (known == null) {
+      // This is what an annotated bean gets if a resolver calls it.
+      identity = callers.anonymous(request);
       known = callers.identify(request);
       identity = known;
     }

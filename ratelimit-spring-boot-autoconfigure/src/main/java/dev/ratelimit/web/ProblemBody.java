@@ -2,7 +2,6 @@ package dev.ratelimit.web;
 
 import dev.ratelimit.ClientRequest;
 import dev.ratelimit.Decision;
-import dev.ratelimit.Decision.Outcome;
 import dev.ratelimit.RejectionHandler;
 import org.springframework.boot.json.JsonWriter;
 import org.springframework.http.HttpStatus;
@@ -17,14 +16,15 @@ public final class ProblemBody implements RejectionHandler {
   public Body body(Decision decision, ClientRequest request) {
     HttpStatus status = RateLimitHeaders.status(decision);
     String type =
-        decision.outcome() == Outcome.STORE_UNAVAILABLE
-            ? "temporary-reduced-capacity"
-            : "quota-exceeded";
+        switch (status) {
+          case FORBIDDEN -> "about:blank";
+          case SERVICE_UNAVAILABLE -> TYPES + "temporary-reduced-capacity";
+          default -> TYPES + "quota-exceeded";
+        };
     String policy = JsonWriter.<String>standard().writeToString(decision.policy());
     return new Body(
         MediaType.APPLICATION_PROBLEM_JSON_VALUE,
         "{\"type\":\""
-            + TYPES
             + type
             + "\",\"title\":\""
             + status.getReasonPhrase()
@@ -43,6 +43,11 @@ public final class ProblemBody implements RejectionHandler {
           "This request costs more than the whole allowance of "
               + decision.limit()
               + ", so it can never fit.";
+      case BLOCKED -> "This caller is blocked.";
+      case BANNED ->
+          "Too many requests were refused. Retry in "
+              + RateLimitHeaders.seconds(decision.retryAfter())
+              + " s.";
       case STORE_UNAVAILABLE -> "The rate limit cannot be checked at the moment.";
       case ALLOWED, LIMITED ->
           "The rate limit is used up. Retry in "

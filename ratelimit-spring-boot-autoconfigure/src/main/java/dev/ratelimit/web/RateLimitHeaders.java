@@ -1,7 +1,6 @@
 package dev.ratelimit.web;
 
 import dev.ratelimit.Decision;
-import dev.ratelimit.Decision.Outcome;
 import java.time.Duration;
 import java.util.List;
 import java.util.function.BiConsumer;
@@ -22,9 +21,11 @@ public final class RateLimitHeaders {
   private RateLimitHeaders() {}
 
   public static HttpStatus status(Decision refusal) {
-    return refusal.outcome() == Outcome.STORE_UNAVAILABLE
-        ? HttpStatus.SERVICE_UNAVAILABLE
-        : HttpStatus.TOO_MANY_REQUESTS;
+    return switch (refusal.outcome()) {
+      case STORE_UNAVAILABLE -> HttpStatus.SERVICE_UNAVAILABLE;
+      case BLOCKED -> HttpStatus.FORBIDDEN;
+      case ALLOWED, LIMITED, NEVER_FITS, BANNED -> HttpStatus.TOO_MANY_REQUESTS;
+    };
   }
 
   public static void write(Decision decision, BiConsumer<String, String> headers) {

@@ -19,6 +19,7 @@ public final class ResolvedApiKeys {
 
   private static final Log log = LogFactory.getLog(ResolvedApiKeys.class);
 
+  private static final int SECONDS_TO_SHARE_A_LOOKUP = 5;
   private static final int MAX_KNOWN = 100_000;
   private static final int MAX_UNKNOWN = 10_000;
   private static final long NANOS_BETWEEN_WARNINGS = TimeUnit.MINUTES.toNanos(1);
@@ -52,7 +53,7 @@ public final class ResolvedApiKeys {
   @Nullable Caller find(String key, String digest) {
     CompletableFuture<Caller> answer = known.getIfPresent(digest);
     if (answer != null) {
-      return answer.join();
+      return await(answer);
     }
     if (unknown.getIfPresent(digest) != null) {
       return null;
@@ -60,7 +61,7 @@ public final class ResolvedApiKeys {
     CompletableFuture<Caller> mine = new CompletableFuture<>();
     answer = known.asMap().putIfAbsent(digest, mine);
     if (answer != null) {
-      return answer.join();
+      return await(answer);
     }
     Caller caller = null;
     try {
@@ -75,6 +76,14 @@ public final class ResolvedApiKeys {
       mine.complete(caller);
     }
     return caller;
+  }
+
+  /** One stuck lookup must not hold every request with that key. */
+  private static @Nullable Caller await(CompletableFuture<Caller> lookup) {
+    return (lookup.isDone()
+            ? lookup
+            : lookup.copy().completeOnTimeout(null, SECONDS_TO_SHARE_A_LOOKUP, TimeUnit.SECONDS))
+        .join();
   }
 
   private void warn(RuntimeException failure) {

@@ -19,9 +19,12 @@ public record Route(@Nullable String method, PathPattern pattern) {
     ANY_CASE.setCaseSensitive(false);
   }
 
-  /** Parses a route that is limited. It ignores letter case, as an application's routing may. */
+  /**
+   * Parses a route that is limited. It ignores letter case and a trailing slash, as an
+   * application's routing may.
+   */
   public static Route limited(String text) {
-    return parse(text, ANY_CASE);
+    return parse(text.replaceFirst("(?<=[^\\s/])/\\s*$", ""), ANY_CASE);
   }
 
   /** Parses a route that is left out. It matches only as written. */

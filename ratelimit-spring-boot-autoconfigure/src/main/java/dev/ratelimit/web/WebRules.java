@@ -1,5 +1,7 @@
 package dev.ratelimit.web;
 
+import static java.util.Objects.requireNonNullElse;
+
 import dev.ratelimit.engine.Charge;
 import dev.ratelimit.engine.Engine;
 import dev.ratelimit.engine.Policy;
@@ -48,12 +50,14 @@ public final class WebRules {
     if (byPolicy.isEmpty() || (attempts && !countsAttempts) || isPreflight(request)) {
       return List.of();
     }
+    // A free route must not be a place to guess passwords.
+    if (isFree(request) && !(attempts && request.header(HttpHeaders.AUTHORIZATION) != null)) {
+      return List.of();
+    }
     String method = request.method();
     List<Charge> charges = new ArrayList<>(2);
     for (PathContainer path : request.spellings()) {
-      if (Route.first(freeRoutes.get().candidates(path), method, path) != null) {
-        continue;
-      }
+
       for (PathPolicy candidate : index.candidates(path)) {
         if (candidate.countsAttempts() == attempts && candidate.routeFor(method, path) != null) {
           Policy policy = candidate.policy();
@@ -66,6 +70,15 @@ public final class WebRules {
       }
     }
     return charges;
+  }
+
+  boolean isFree(WebRequest request) {
+    for (PathContainer path : request.spellings()) {
+      if (Route.first(freeRoutes.get().candidates(path), request.method(), path) == null) {
+        return false;
+      }
+    }
+    return true;
   }
 
   /** Returns where a policy applies, or null if only code uses it. */
@@ -86,10 +99,15 @@ public final class WebRules {
     charges.add(charge);
   }
 
-  private static boolean isPreflight(WebRequest request) {
+  /** A browser's preflight has no credentials and no body; an imitation that has is counted. */
+  private boolean isPreflight(WebRequest request) {
     return request.method().equals("OPTIONS")
         && request.header(HttpHeaders.ORIGIN) != null
-        && request.header(HttpHeaders.ACCESS_CONTROL_REQUEST_METHOD) != null;
+        && request.header(HttpHeaders.ACCESS_CONTROL_REQUEST_METHOD) != null
+        && Stream.of(HttpHeaders.AUTHORIZATION, HttpHeaders.COOKIE, HttpHeaders.TRANSFER_ENCODING)
+            .allMatch(name -> request.header(name) == null)
+        && requireNonNullElse(request.header(HttpHeaders.CONTENT_LENGTH), "0").equals("0")
+        && !callers.apiKeys().isCarriedBy(request);
   }
 
   private static String patternOf(Route route) {

@@ -7,6 +7,8 @@ import dev.ratelimit.RateLimited;
 import dev.ratelimit.testing.App;
 import dev.ratelimit.testing.FakeClock;
 import dev.ratelimit.testing.RedisServer;
+import jakarta.servlet.http.HttpServletResponse;
+import java.io.IOException;
 import java.time.Duration;
 import java.util.List;
 import java.util.concurrent.Callable;
@@ -15,6 +17,8 @@ import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
+import org.springframework.scheduling.annotation.Async;
+import org.springframework.scheduling.annotation.EnableAsync;
 import org.springframework.web.bind.annotation.GetMapping;
 import org.springframework.web.bind.annotation.RequestParam;
 import org.springframework.web.bind.annotation.RestController;
@@ -37,10 +41,15 @@ class AnnotatedRequestTest {
     @RateLimited(value = "2/day", key = "#email")
     void send(String email) {}
 
+    @Async
+    @RateLimited("1/day")
+    void sendInBackground() {}
+
     @RateLimited(cost = 3)
     void index() {}
   }
 
+  @EnableAsync
   @RestController
   static class Api {
     private final Mail mail;
@@ -94,6 +103,19 @@ class AnnotatedRequestTest {
         mail.send("a");
         return "sent";
       };
+    }
+
+    @GetMapping("/api/background")
+    void background() {
+      mail.sendInBackground();
+    }
+
+    @GetMapping("/api/export")
+    void export(HttpServletResponse response) throws IOException {
+      response.setHeader("Content-Disposition", "attachment");
+      response.setHeader("Set-Cookie", "kept=1");
+      response.getWriter().print("id,name");
+      mail.send("a");
     }
 
     @GetMapping("/api/index")
@@ -190,6 +212,22 @@ class AnnotatedRequestTest {
   void aRefusalInAsyncWorkIsAnsweredAndRefunded() {
     assertThat(statuses(3, "/api/mail-later")).containsExactly(200, 200, 429);
     assertThat(planUsed()).isEqualTo(2);
+  }
+
+  @Test
+  void anAsyncMethodIsChargedToItsCaller() {
+    assertThat(statuses(2, "/api/background")).containsExactly(200, 429);
+    assertThat(app.send("/api/background", "X-API-Key", "other-key").status()).isEqualTo(200);
+  }
+
+  @Test
+  void aRefusalReplacesAResponseThatHasBeenBegun() {
+    statuses(2, "/api/export");
+    App.Reply refused = get("/api/export");
+    assertThat(refused.status()).isEqualTo(429);
+    assertThat(refused.body()).startsWith("{");
+    assertThat(refused.header("Content-Disposition")).isNull();
+    assertThat(refused.header("Set-Cookie")).isEqualTo("kept=1");
   }
 
   private static App.Reply get(String path) {

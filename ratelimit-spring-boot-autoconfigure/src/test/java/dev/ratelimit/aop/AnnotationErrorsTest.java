@@ -32,6 +32,8 @@ class AnnotationErrorsTest {
           @RateLimited("1/s") public final void m() {}                      | A proxy cannot reach
           @RateLimited("1/fortnight") void m() {}                           | Bad.m = '1/fortnight'
           @RateLimited(policy = "reprots") void m() {}                      | name one of [reports]
+          @RateLimited(value = "1/s", algorithm = "gcra") void m() {}       | Use one of [token-bucket,
+          @RateLimited(policy = "reports", algorithm = "fixed-window") void m() {} | goes with own limits
           @RateLimited void m() {}                                          | Define ratelimit.tiers
           @RateLimited(value = "1/s", policy = "reports") void m() {}       | limits or a policy
           @RateLimited(value = "1/s", cost = -1) void m() {}                | cost = '-1'

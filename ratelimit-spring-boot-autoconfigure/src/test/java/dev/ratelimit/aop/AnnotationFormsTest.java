@@ -54,6 +54,18 @@ class AnnotationFormsTest {
     public void find(String query) {}
   }
 
+  @RateLimited("1/day")
+  interface Limited {
+    void declared();
+  }
+
+  static class PartlyLimited implements Limited {
+    @Override
+    public void declared() {}
+
+    void other() {}
+  }
+
   @RateLimited("2/day")
   static class Whole {
     void first() {}
@@ -234,6 +246,18 @@ class AnnotationFormsTest {
           assertThat(forms.future()).isCompletedExceptionally();
           assertThat(forms.bodiesRun()).isEqualTo(3);
         });
+  }
+
+  @Test
+  void anInterfacesAnnotationCoversOnlyItsOwnMethods() {
+    runner
+        .withBean(PartlyLimited.class)
+        .run(
+            context -> {
+              PartlyLimited bean = context.getBean(PartlyLimited.class);
+              assertThat(List.of(passing(bean::declared), passing(bean::other)))
+                  .containsExactly(1, 10);
+            });
   }
 
   @Test

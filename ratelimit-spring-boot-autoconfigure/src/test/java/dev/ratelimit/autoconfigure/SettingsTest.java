@@ -55,6 +55,13 @@ class SettingsTest {
           store=jdbc                                | 'jdbc'. Use one of [redis, memory]
           store=redis                               | no RedisConnectionFactory
           enabled=flase                             | 'flase'. Use true or false
+          policies.a.limits=10001/s; policies.a.algorithm=sliding-window-log | at most 10000
+          policies.plan.count-status=401, 4x        | count-status = '4x'. Use statuses
+          policies.plan.ban.after=3                 | ban.within. Give a time
+          policies.plan.ban.after=0                 | ban.after = '0'
+          policies.plan.ban.after=3; policies.plan.ban.within=60 | ban.within = '60'
+          zone=Berlin                               | 'Berlin'. Use a zone's id
+          redis.key-prefix=${UNSET_PREFIX}          | Set the variable
           redis.timeout=0                           | from 1ms
           redis.timeout=soon                        | 'soon'. Use a time
           trusted-proxies=10.0.0.0/33               | '10.0.0.0/33'. Write an address
@@ -73,6 +80,7 @@ class SettingsTest {
           api-keys.a.key=s3cret; api-keys.b.key=s3cret    | same key as
           api-keys.a.kye=s3cret                           | Did you mean 'key'
           api-keys.a=s3cret                               | Below it go [key, sha256, tier]
+          api-keys.s3cret=pro                             | api-keys.<id>
           api-keys.a.sha256=s3cret                        | 64 hex digits
           api-keys.a.key=s3cret; api-keys.a.sha256=s3cret | either key or sha256
           api-key.a.key=s3cret                            | Did you mean 'api-keys'

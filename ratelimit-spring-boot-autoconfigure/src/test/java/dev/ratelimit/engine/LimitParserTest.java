@@ -3,8 +3,13 @@ package dev.ratelimit.engine;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatIllegalArgumentException;
 
+import dev.ratelimit.store.CalendarQuota;
+import dev.ratelimit.store.Concurrency;
+import dev.ratelimit.store.FixedWindow;
+import dev.ratelimit.store.LeakyBucket;
 import dev.ratelimit.store.Limit;
 import dev.ratelimit.store.TokenBucket;
+import dev.ratelimit.testing.Parse;
 import java.time.Duration;
 import java.util.List;
 import java.util.Random;
@@ -37,13 +42,36 @@ class LimitParserTest {
     "1000000000/30d, 1000000000, P30D, 1000000000"
   })
   void readsLimitsAsPeopleTypeThem(String text, long count, Duration period, long capacity) {
-    assertThat(LimitParser.parse(text))
+    assertThat(Parse.limits(text))
         .containsExactly(new TokenBucket(count, period.toNanos() / 1_000, capacity));
   }
 
   @Test
+  void readsEveryKindOfLimit() {
+    assertThat(
+            Parse.limits(
+                Algorithm.FIXED_WINDOW,
+                "9/s, 5/s burst 7, 5/s Queue 20, 9/month, 8 per calendar week, 7/calendar-day, 2 concurrent"))
+        .containsExactly(
+            new FixedWindow(9, 1_000_000),
+            new TokenBucket(5, 1_000_000, 7),
+            new LeakyBucket(5, 1_000_000, 20),
+            new CalendarQuota(9, CalendarQuota.Unit.MONTH, Parse.BERLIN),
+            new CalendarQuota(8, CalendarQuota.Unit.WEEK, Parse.BERLIN),
+            new CalendarQuota(7, CalendarQuota.Unit.DAY, Parse.BERLIN),
+            new Concurrency(2));
+  }
+
+  @Test
+  void theDefaultQueueIsOnePeriodsWorthAndAtMostOneMinutes() {
+    assertThat(Parse.limits(Algorithm.LEAKY_BUCKET, "5/s, 600/hour"))
+        .extracting(Limit::capacity)
+        .containsExactly(6L, 11L);
+  }
+
+  @Test
   void readsSeveralLimits() {
-    assertThat(LimitParser.parse("5/s burst 10,100/min, 1000/day,"))
+    assertThat(Parse.limits("5/s burst 10,100/min, 1000/day,"))
         .extracting(Limit::capacity)
         .containsExactly(10L, 100L, 1000L);
   }
@@ -68,11 +96,16 @@ class LimitParserTest {
         "1/day burst 9999 | ten years",
         "99999999999999999999/s | from 1 to",
         "2000000000/s | highest rate",
+        "5/month burst 9 | has no burst",
+        "1/min queue 61 | at most 60",
+        "0 concurrent | from 1 to",
+        "unlimited, 1/s | alone",
+        "1/3months | is not a period",
         "` ` | from 1 to 16 limits"
       })
   void namesTheMend(String text, String mend) {
     assertThatIllegalArgumentException()
-        .isThrownBy(() -> LimitParser.parse(text))
+        .isThrownBy(() -> Parse.limits(text))
         .withMessageContaining(mend);
   }
 
@@ -95,6 +128,9 @@ class LimitParserTest {
             "w",
             "PT1M",
             "P",
+            "month",
+            " queue ",
+            "concurrent",
             " burst ",
             "-",
             ".",
@@ -109,7 +145,7 @@ class LimitParserTest {
               .mapToObj(words::get)
               .collect(Collectors.joining());
       try {
-        assertThat(LimitParser.parse(text)).allMatch(limit -> limit.capacity() > 0);
+        assertThat(Parse.limits(text)).allMatch(limit -> limit.capacity() > 0);
         parsed++;
       } catch (RuntimeException e) {
         assertThat(e)

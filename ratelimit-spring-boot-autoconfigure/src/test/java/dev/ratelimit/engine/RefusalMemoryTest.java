@@ -6,6 +6,7 @@ import dev.ratelimit.Caller;
 import dev.ratelimit.store.memory.MemoryStore;
 import dev.ratelimit.store.redis.RedisStore;
 import dev.ratelimit.testing.FakeClock;
+import dev.ratelimit.testing.Parse;
 import dev.ratelimit.testing.RedisServer;
 import java.time.Duration;
 import java.util.List;
@@ -21,20 +22,24 @@ class RefusalMemoryTest {
   private final Duration timeout = Duration.ofSeconds(10);
   private final Engine engine =
       new Engine(
-          new StoreGuard(
-              new RedisStore(redis.connectionFactory(), RedisServer.freshPrefix(), timeout, clock),
-              timeout,
-              silent),
-          new MemoryStore(clock, 10),
+          new Stores(
+              new StoreGuard(
+                  new RedisStore(
+                      redis.connectionFactory(), RedisServer.freshPrefix(), timeout, clock),
+                  timeout,
+                  silent),
+              new MemoryStore(clock, 10)),
           clock,
+          new WaitingRoom(0, change -> {}),
           silent);
   private final Policy policy =
       new Policy(
           "p",
           "p",
-          new Policy.Behavior(KeyPart.CALLER, Algorithm.TOKEN_BUCKET, OnStoreFailure.DENY),
+          Policy.Behavior.plain(Algorithm.TOKEN_BUCKET, OnStoreFailure.DENY),
           new Tiers(List.of("free", "pro"), "free"),
-          tier -> Limits.parse(tier.equals("pro") ? "20/6s" : "5/6s"));
+          tier ->
+              Parse.parser(Algorithm.TOKEN_BUCKET).parse(tier.equals("pro") ? "20/6s" : "5/6s"));
 
   @AfterEach
   void close() {
@@ -44,15 +49,15 @@ class RefusalMemoryTest {
   @Test
   void aRefusalIsRepeatedWithoutRedisForOneSecondAtMost() {
     charge("free", 5);
-    assertThat(charge("free", 1).source()).isEqualTo(Source.STORE);
+    assertThat(charge("free", 1).answers().get(0).source()).isEqualTo(Source.STORE);
     long calls = redis.scriptCalls();
     clock.advance(Duration.ofMillis(999));
     Ruling remembered = charge("free", 1);
-    assertThat(remembered.source()).isEqualTo(Source.LOCAL);
+    assertThat(remembered.answers().get(0).source()).isEqualTo(Source.LOCAL);
     assertThat(remembered.decision().retryAfter()).hasMillis(201);
     assertThat(redis.scriptCalls()).isEqualTo(calls);
     clock.advance(Duration.ofMillis(1));
-    assertThat(charge("free", 1).source()).isEqualTo(Source.STORE);
+    assertThat(charge("free", 1).answers().get(0).source()).isEqualTo(Source.STORE);
   }
 
   @Test
@@ -74,13 +79,13 @@ class RefusalMemoryTest {
 
   @Test
   void aRefundEndsARefusal() {
-    charge("free", 5);
+    Ruling paid = charge("free", 5);
     assertThat(charge("free", 1).allowed()).isFalse();
-    engine.refund(List.of(policy.charge(new Caller("acme", "free"), 1)), Source.STORE);
+    engine.corrections().close(paid.payments(), payment -> true).await();
     assertThat(charge("free", 1).allowed()).isTrue();
   }
 
   private Ruling charge(String tier, long cost) {
-    return engine.charge(List.of(policy.charge(new Caller("acme", tier), cost)));
+    return engine.charge(List.of(policy.charge(new Caller("acme", tier), cost)), Terms.HOLD);
   }
 }

@@ -15,7 +15,7 @@ class AddressTest {
   private static final String XFF = "X-Forwarded-For";
 
   @ParameterizedTest
-  @ValueSource(strings = {"none", "framework"})
+  @ValueSource(strings = {"none", "framework", "native"})
   void aForgedHeaderBuysNothingWithoutATrustedProxy(String strategy) {
     try (App app = start("server.forward-headers-strategy: " + strategy)) {
       assertThat(IntStream.range(0, 3).map(i -> app.send("/", XFF, "203.0.113." + i).status()))

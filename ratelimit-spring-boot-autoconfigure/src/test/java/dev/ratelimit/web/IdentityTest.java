@@ -6,6 +6,7 @@ import dev.ratelimit.ApiKeyResolver;
 import dev.ratelimit.Caller;
 import dev.ratelimit.CallerResolver;
 import dev.ratelimit.ClientRequest;
+import dev.ratelimit.RateLimited;
 import dev.ratelimit.testing.App;
 import dev.ratelimit.testing.Concurrently;
 import dev.ratelimit.testing.FakeClock;
@@ -174,6 +175,21 @@ class IdentityTest {
             Stream.of("/each/items/1", "/each/items/2", "/each/other")
                 .map(path -> app.send(path).status()))
         .containsExactly(200, 429, 200);
+  }
+
+  static class LimitedLookup implements ApiKeyResolver {
+    @Override
+    @RateLimited("1000/min")
+    public Optional<Caller> resolve(String apiKey) {
+      return Optional.of(new Caller("globex", "pro"));
+    }
+  }
+
+  @Test
+  void aResolverMayCallAnAnnotatedBean() {
+    try (App limited = App.start(SETTINGS, App.Anything.class, LimitedLookup.class)) {
+      assertThat(limited.send("/api", "X-API-Key", "any").limit()).isEqualTo(50);
+    }
   }
 
   @Test

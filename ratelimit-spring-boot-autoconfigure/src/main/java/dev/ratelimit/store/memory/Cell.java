@@ -1,9 +1,15 @@
 package dev.ratelimit.store.memory;
 
+import dev.ratelimit.store.Bucket;
 import dev.ratelimit.store.Limit;
+import dev.ratelimit.store.SlidingCounter;
+import dev.ratelimit.store.SlidingLog;
+import dev.ratelimit.store.Verdict;
+import dev.ratelimit.store.Window;
 
 /**
- * One count under one algorithm. The store holds a lock around every call.
+ * One count under one algorithm. The store holds a lock around every call. Each kind has a twin in
+ * Lua, whose file explains the arithmetic.
  *
  * @param <L> the algorithm's kind of limit
  */
@@ -12,19 +18,36 @@ abstract class Cell<L extends Limit> {
   /** When the store may drop this cell; 0 until it is stored. */
   long expiresAtMicros;
 
-  /**
-   * Returns 0 if {@code cost}, which is within the capacity, fits now; else the time until then.
-   */
-  abstract long waitMicros(L limit, long cost, long nowMicros);
-
-  /** Spends a cost that fits, or refunds a negative one. */
-  abstract void spend(L limit, long cost, long nowMicros);
-
-  abstract long remaining(L limit, long nowMicros);
-
-  /** Returns the time until this cell is as good as new. */
-  abstract long resetMicros(L limit, long nowMicros);
+  static Cell<?> of(Limit limit) {
+    if (limit instanceof Bucket) {
+      return new BucketCell();
+    } else if (limit instanceof Window) {
+      return new WindowCell();
+    } else if (limit instanceof SlidingCounter) {
+      return new SlidingCounterCell();
+    }
+    return limit instanceof SlidingLog ? new SlidingLogCell() : new ConcurrencyCell();
+  }
 
   /** Takes note of the limit that is now in force, before any other call of a decision. */
-  void adopt(L limit, long nowMicros) {}
+  void adopt(L limit, long now) {}
+
+  /** Returns 0 if a cost from 1 to the capacity fits now, else the time until it does. */
+  abstract long waitMicros(L limit, long cost, long token, long now);
+
+  /** Spends a cost that fits. */
+  abstract void spend(L limit, long cost, long token, long now);
+
+  /** Adds to a charge, whether or not that fits. */
+  void raise(L limit, long cost, long receipt, long now) {
+    spend(limit, cost, receipt, now);
+  }
+
+  /** Takes back as much of a charge as still counts. */
+  abstract void refund(L limit, long cost, long receipt, long now);
+
+  abstract Verdict verdict(L limit, long waitMicros, long token, long now);
+
+  /** Returns for how long this cell's state matters. */
+  abstract long lifeMicros(L limit, long now);
 }

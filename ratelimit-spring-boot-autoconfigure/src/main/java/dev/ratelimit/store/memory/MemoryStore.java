@@ -80,10 +80,11 @@ public final class MemoryStore implements Store {
       Cell<Limit> cell = cellFor(check);
       found.add(cell);
       cell.adopt(limit, now);
-      if (check.cost() > limit.capacity()) {
-        waits[i] = Verdict.NEVER;
-      } else if (check.cost() > 0) {
-        waits[i] = cell.waitMicros(limit, check.cost(), now);
+      if (check.action() != Check.Action.ADJUST && check.cost() > 0) {
+        waits[i] =
+            check.cost() > limit.capacity()
+                ? Verdict.NEVER
+                : cell.waitMicros(limit, check.cost(), check.token(), now);
       }
       allFit &= waits[i] == 0;
     }
@@ -92,24 +93,34 @@ public final class MemoryStore implements Store {
       Check check = checks.get(i);
       Limit limit = check.counter().limit();
       Cell<Limit> cell = found.get(i);
-      boolean spends = allFit && check.cost() != 0;
-      if (spends) {
-        cell.spend(limit, check.cost(), now);
+      if (allFit && check.cost() != 0 && check.action() != Check.Action.PEEK) {
+        apply(check, cell, now);
       }
-      long reset = cell.resetMicros(limit, now);
-      if (spends && now + reset + MicroClock.SKEW_MICROS > cell.expiresAtMicros) {
-        // Kept for longer than needed, so that most decisions do not write to the cache.
-        cell.expiresAtMicros = now + reset + reset / 2 + 2 * MicroClock.SKEW_MICROS;
-        cells.put(new Key(check), cell);
-      }
-      verdicts.add(new Verdict(waits[i], cell.remaining(limit, now), reset));
+      verdicts.add(cell.verdict(limit, waits[i], check.token(), now));
     }
     return verdicts;
+  }
+
+  private void apply(Check check, Cell<Limit> cell, long now) {
+    Limit limit = check.counter().limit();
+    if (check.action() == Check.Action.SPEND) {
+      cell.spend(limit, check.cost(), check.token(), now);
+    } else if (check.cost() > 0) {
+      cell.raise(limit, Math.min(check.cost(), Limit.MAX_USED), check.token(), now);
+    } else {
+      cell.refund(limit, -check.cost(), check.token(), now);
+    }
+    long life = cell.lifeMicros(limit, now);
+    if (now + life + MicroClock.SKEW_MICROS > cell.expiresAtMicros) {
+      // Kept for longer than needed, so that most decisions do not write to the cache.
+      cell.expiresAtMicros = now + life + life / 2 + 2 * MicroClock.SKEW_MICROS;
+      cells.put(new Key(check), cell);
+    }
   }
 
   @SuppressWarnings("unchecked") // A counter's id names its algorithm, so cell and limit agree.
   private Cell<Limit> cellFor(Check check) {
     Cell<?> cell = cells.getIfPresent(new Key(check));
-    return (Cell<Limit>) (cell != null ? cell : new TokenBucketCell());
+    return (Cell<Limit>) (cell != null ? cell : Cell.of(check.counter().limit()));
   }
 }

@@ -4,7 +4,6 @@ import dev.ratelimit.store.Check;
 import dev.ratelimit.store.Limit;
 import dev.ratelimit.store.MicroClock;
 import dev.ratelimit.store.StoreException;
-import dev.ratelimit.store.TokenBucket;
 import dev.ratelimit.store.Verdict;
 import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
@@ -20,9 +19,8 @@ final class Batch {
   private static final int FULL_AT_CHECKS = 256;
 
   private static final int HEADER_BYTES = 3 * Double.BYTES + 2 * Short.BYTES;
-  private static final int LIMIT_BYTES = 1 + 3 * Double.BYTES;
-  private static final int CHECK_BYTES = 1 + 2 * Short.BYTES + Double.BYTES;
-  private static final byte TOKEN_BUCKET = 1;
+  private static final int CHECK_BYTES = 1 + 2 * Short.BYTES + 2 * Double.BYTES;
+  private static final int LAST_OF_REQUEST = 4;
 
   private final List<Request> requests = new ArrayList<>();
   private final Map<RedisKey, Integer> keyNumbers = new LinkedHashMap<>();
@@ -42,6 +40,14 @@ final class Batch {
     return checkCount >= FULL_AT_CHECKS;
   }
 
+  long earliestDeadlineMicros() {
+    long earliest = Long.MAX_VALUE;
+    for (Request request : requests) {
+      earliest = Math.min(earliest, request.deadlineMicros());
+    }
+    return earliest;
+  }
+
   List<Request> requests() {
     return requests;
   }
@@ -49,10 +55,11 @@ final class Batch {
   /**
    * Returns the script's keys, followed by its one argument.
    *
-   * @param nowMicros the time to decide at, or 0 for Redis's own
+   * @param nowMicros the time to decide at, or this node's idea of Redis's time
+   * @param serverClock whether Redis decides at its own time
    * @param deadlineMicros the time after which the script must not charge, or 0 for none
    */
-  byte[][] encode(long nowMicros, long deadlineMicros) {
+  byte[][] encode(long nowMicros, boolean serverClock, long deadlineMicros) {
     ByteBuffer checks =
         ByteBuffer.allocate(checkCount * CHECK_BYTES).order(ByteOrder.LITTLE_ENDIAN);
     for (Request request : requests) {
@@ -63,18 +70,20 @@ final class Batch {
             .putShort(number(keyNumbers, request.keys().get(i)))
             .putShort(number(limitNumbers, check.counter().limit()))
             .putDouble((double) check.cost())
-            .put((byte) (i == size - 1 ? 1 : 0));
+            .putDouble((double) check.token())
+            .put((byte) (code(check.action()) + (i == size - 1 ? LAST_OF_REQUEST : 0)));
       }
     }
     ByteBuffer argument =
-        ByteBuffer.allocate(HEADER_BYTES + limitNumbers.size() * LIMIT_BYTES + checks.capacity())
+        ByteBuffer.allocate(
+                HEADER_BYTES + limitNumbers.size() * LimitEncoding.BYTES + checks.capacity())
             .order(ByteOrder.LITTLE_ENDIAN)
-            .putDouble((double) nowMicros)
+            .putDouble(serverClock ? 0 : (double) nowMicros)
             .putDouble((double) deadlineMicros)
-            .putDouble(nowMicros == 0 ? 0 : (double) MicroClock.SKEW_MICROS)
+            .putDouble(serverClock ? 0 : (double) MicroClock.SKEW_MICROS)
             .putShort((short) limitNumbers.size())
             .putShort((short) checkCount);
-    limitNumbers.keySet().forEach(limit -> putLimit(argument, limit));
+    limitNumbers.keySet().forEach(limit -> LimitEncoding.put(argument, limit, nowMicros));
     argument.put(checks.flip());
 
     byte[][] keysAndArgument = new byte[keyNumbers.size() + 1][];
@@ -90,7 +99,10 @@ final class Batch {
       for (int i = 0; i < request.checks().size(); i++) {
         verdicts.add(
             new Verdict(
-                (long) reply.getDouble(), (long) reply.getDouble(), (long) reply.getDouble()));
+                (long) reply.getDouble(),
+                (long) reply.getDouble(),
+                (long) reply.getDouble(),
+                (long) reply.getDouble()));
       }
       request.answer().complete(verdicts);
     }
@@ -100,12 +112,12 @@ final class Batch {
     requests.forEach(request -> request.answer().completeExceptionally(failure));
   }
 
-  private static void putLimit(ByteBuffer out, Limit limit) {
-    TokenBucket bucket = (TokenBucket) limit;
-    out.put(TOKEN_BUCKET)
-        .putDouble((double) bucket.count())
-        .putDouble((double) bucket.periodMicros())
-        .putDouble((double) bucket.capacity());
+  private static int code(Check.Action action) {
+    return switch (action) {
+      case SPEND -> 0;
+      case PEEK -> 1;
+      case ADJUST -> 2;
+    };
   }
 
   /** Numbers distinct values from 1, as Lua does. */

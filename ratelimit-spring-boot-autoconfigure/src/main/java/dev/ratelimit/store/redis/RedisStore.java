@@ -3,6 +3,7 @@ package dev.ratelimit.store.redis;
 import dev.ratelimit.store.Check;
 import dev.ratelimit.store.MicroClock;
 import dev.ratelimit.store.Store;
+import dev.ratelimit.store.StoreException;
 import dev.ratelimit.store.Verdict;
 import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
@@ -44,7 +45,9 @@ public final class RedisStore implements Store {
 
   @Override
   public CompletableFuture<List<Verdict>> decide(List<Check> checks) {
-    Request request = new Request(checks, keys.of(checks), new CompletableFuture<>());
+    Request request =
+        new Request(
+            checks, keys.of(checks), monotonicMicros() + timeoutMicros, new CompletableFuture<>());
     batcher.submit(request);
     return request.answer();
   }
@@ -72,10 +75,13 @@ public final class RedisStore implements Store {
 
   private byte[][] encode(Batch batch) {
     if (applicationClock != null) {
-      return batch.encode(applicationClock.nowMicros(), 0);
+      return batch.encode(applicationClock.nowMicros(), false, 0);
     }
     long offset = serverOffsetMicros;
-    return batch.encode(0, offset == 0 ? 0 : monotonicMicros() + offset + timeoutMicros);
+    if (offset == 0) {
+      return batch.encode(MicroClock.SYSTEM.nowMicros(), true, 0);
+    }
+    return batch.encode(monotonicMicros() + offset, true, batch.earliestDeadlineMicros() + offset);
   }
 
   private void receive(Batch batch, ByteBuffer reply, long sentMicros) {
@@ -85,10 +91,21 @@ public final class RedisStore implements Store {
       batcher.sendNext();
       batch.complete(reply);
     } else {
-      // Too late by Redis's clock, so nothing was charged. If that clock only jumped, the requests
-      // are still waiting and go again.
-      batch.requests().forEach(batcher::submit);
+      // Redis's clock was not what the call expected, so nothing was charged. Requests that are
+      // still waiting go again.
+      batch.requests().forEach(this::resend);
       batcher.sendNext();
+    }
+  }
+
+  private void resend(Request request) {
+    if (monotonicMicros() < request.deadlineMicros()) {
+      batcher.submit(request);
+    } else {
+      request
+          .answer()
+          .completeExceptionally(
+              new StoreException(StoreException.Reason.TIMEOUT, "a call arrived too late", null));
     }
   }
 

@@ -5,5 +5,13 @@ import dev.ratelimit.store.Verdict;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
 
-/** One all-or-none request on its way to Redis, with a key for each check. */
-record Request(List<Check> checks, List<RedisKey> keys, CompletableFuture<List<Verdict>> answer) {}
+/**
+ * One all-or-none request on its way to Redis, with a key for each check.
+ *
+ * @param deadlineMicros when its caller stops waiting, on this node's monotonic clock
+ */
+record Request(
+    List<Check> checks,
+    List<RedisKey> keys,
+    long deadlineMicros,
+    CompletableFuture<List<Verdict>> answer) {}

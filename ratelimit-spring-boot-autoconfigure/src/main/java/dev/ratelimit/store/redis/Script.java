@@ -4,13 +4,25 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 
 import java.io.IOException;
 import java.io.UncheckedIOException;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
 import org.springframework.core.io.ClassPathResource;
 import org.springframework.data.redis.core.script.RedisScript;
 
 /** The Lua script: its files joined into one text. */
 final class Script {
 
-  static final String SOURCE = read("prelude.lua") + read("token-bucket.lua") + read("decide.lua");
+  static final String SOURCE =
+      Stream.of(
+              "prelude",
+              "bucket",
+              "window",
+              "sliding-counter",
+              "sliding-log",
+              "concurrency",
+              "decide")
+          .map(name -> read(name + ".lua"))
+          .collect(Collectors.joining());
   static final String SHA1 = RedisScript.of(SOURCE).getSha1();
 
   private Script() {}

@@ -11,6 +11,7 @@ import jakarta.servlet.ServletResponse;
 import jakarta.servlet.http.HttpServletRequest;
 import jakarta.servlet.http.HttpServletResponse;
 import java.io.IOException;
+import org.springframework.http.HttpHeaders;
 
 /** Enforces the policies that have paths. It is registered twice, around Spring Security. */
 public final class RateLimitFilter implements Filter {
@@ -35,20 +36,24 @@ public final class RateLimitFilter implements Filter {
     ServletExchanges.Bound bound = exchanges.of(request, response);
     bound.view().update(request, response);
     Exchange exchange = bound.exchange();
+    boolean answered = false;
     try {
       Decision refusal = beforeSecurity ? exchange.admitAttempt() : exchange.admit();
-      if (refusal != null) {
+      if (refusal == null) {
+        boolean crossOrigin = beforeSecurity && request.getHeader(HttpHeaders.ORIGIN) != null;
+        chain.doFilter(request, crossOrigin ? new ExposedHeaders(response) : response);
+      } else {
         refusals.write(request, response, new RateLimitExceededException(refusal));
-        return;
       }
-      chain.doFilter(request, response);
+      answered = true;
     } catch (ServletException | RuntimeException e) {
-      if (!refusals.writeIfRefusal(request, response, e)) {
+      answered = refusals.writeIfRefusal(request, response, e);
+      if (!answered) {
         throw e;
       }
     } finally {
-      if (!beforeSecurity) {
-        exchange.tab().refundUncalled();
+      if (beforeSecurity) {
+        RequestEnd.closeTab(exchange.tab(), request, response, answered);
       }
     }
   }

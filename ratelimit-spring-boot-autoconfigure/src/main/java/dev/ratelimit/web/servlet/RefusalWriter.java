@@ -10,7 +10,11 @@ import jakarta.servlet.http.HttpServletRequest;
 import jakarta.servlet.http.HttpServletResponse;
 import jakarta.servlet.http.HttpServletResponseWrapper;
 import java.io.IOException;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
 import java.util.function.Supplier;
+import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 import org.springframework.http.HttpHeaders;
 import org.springframework.web.cors.CorsConfiguration;
@@ -22,6 +26,9 @@ import org.springframework.web.cors.DefaultCorsProcessor;
 public final class RefusalWriter {
 
   private static final int MAX_CAUSES = 16;
+  private static final Pattern OF_THE_DROPPED_RESPONSE =
+      Pattern.compile(
+          "(?i)content-(type|length|encoding|disposition|range|language)|etag|last-modified|x-ratelimit-.*");
 
   /** Adds the headers for an allowed origin, and leaves the answer to any other origin as it is. */
   private static final DefaultCorsProcessor CORS =
@@ -68,7 +75,7 @@ public final class RefusalWriter {
     bound.exchange().tab().refundRefused();
 
     Decision decision = refusal.decision();
-    response.resetBuffer();
+    startOver(response);
     response.setStatus(RateLimitHeaders.status(decision).value());
     addCorsHeaders(request, response);
     RateLimitHeaders.write(decision, bound.view()::setResponseHeader);
@@ -82,6 +89,18 @@ public final class RefusalWriter {
       response.setContentLength(bytes.length);
       response.getOutputStream().write(bytes);
     }
+  }
+
+  /** Drops what a handler has begun, but keeps headers such as cookies and Security's. */
+  private static void startOver(HttpServletResponse response) {
+    Map<String, List<String>> kept = new LinkedHashMap<>();
+    for (String name : response.getHeaderNames()) {
+      if (!OF_THE_DROPPED_RESPONSE.matcher(name).matches()) {
+        kept.put(name, List.copyOf(response.getHeaders(name)));
+      }
+    }
+    response.reset();
+    kept.forEach((name, values) -> values.forEach(value -> response.addHeader(name, value)));
   }
 
   private void addCorsHeaders(HttpServletRequest request, HttpServletResponse response)

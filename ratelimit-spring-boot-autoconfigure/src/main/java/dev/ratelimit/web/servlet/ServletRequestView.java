@@ -4,7 +4,6 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNullElse;
 
 import dev.ratelimit.engine.MethodDemands;
-import dev.ratelimit.web.RateLimitHeaders;
 import dev.ratelimit.web.WebRequest;
 import jakarta.servlet.http.HttpServletRequest;
 import jakarta.servlet.http.HttpServletRequestWrapper;
@@ -20,11 +19,13 @@ import org.springframework.web.util.UriUtils;
 /** A servlet request, as the rules see it. */
 final class ServletRequestView implements WebRequest {
 
+  /** The attribute with the connection's peer, if the server reports another address. */
+  static final String REPLACED_PEER = "dev.ratelimit.replacedPeer";
+
   private final Controllers controllers;
   private volatile HttpServletRequest request;
   private volatile HttpServletResponse response;
   private @Nullable List<PathContainer> spellings;
-  private boolean headersExposed;
 
   ServletRequestView(
       HttpServletRequest request, HttpServletResponse response, Controllers controllers) {
@@ -82,12 +83,19 @@ final class ServletRequestView implements WebRequest {
 
   @Override
   public String peerAddress() {
-    return unwrapped().getRemoteAddr();
+    return request.getAttribute(REPLACED_PEER) instanceof String peer
+        ? peer
+        : unwrapped().getRemoteAddr();
   }
 
   @Override
   public String forwardedFor() {
-    return String.join(",", Collections.list(unwrapped().getHeaders("X-Forwarded-For")));
+    List<String> hops = Collections.list(unwrapped().getHeaders("X-Forwarded-For"));
+    if (request.getAttribute(REPLACED_PEER) != null) {
+      // The server took this address off the end of the header.
+      hops.add(unwrapped().getRemoteAddr());
+    }
+    return String.join(",", hops);
   }
 
   @Override
@@ -103,10 +111,8 @@ final class ServletRequestView implements WebRequest {
   @Override
   public void setResponseHeader(String name, String value) {
     response.setHeader(name, value);
-    if (!headersExposed && request.getHeader(HttpHeaders.ORIGIN) != null) {
-      headersExposed = true;
-      response.addHeader(
-          HttpHeaders.ACCESS_CONTROL_EXPOSE_HEADERS, String.join(", ", RateLimitHeaders.NAMES));
+    if (request.getHeader(HttpHeaders.ORIGIN) != null) {
+      ExposedHeaders.addTo(response);
     }
   }
 

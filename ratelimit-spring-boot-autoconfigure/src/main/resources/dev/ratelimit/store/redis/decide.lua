@@ -1,69 +1,78 @@
--- Decides a batch of requests in order, each all or none. It reads the time once and every key in
--- one command, and writes each changed key once, at the end, so that an error leaves nothing behind.
+-- Decides a batch of requests in order, each all or none. It reads the time once and all plain values
+-- in one command, and writes each changed key once, at the end, so that an error charges nothing.
 --
 -- KEYS     the batch's distinct keys
 -- ARGV[1]  little-endian, as Batch.java writes it:
 --            now (0: use Redis's clock), deadline (0: none), extra time to live, #limits, #checks
---            each limit: algorithm, count, period, capacity
---            each check: key number, limit number, cost, 1 if it is the last of its request
--- Reply    now; then, unless the deadline has passed, for each check: wait, remaining, reset
+--            each limit: algorithm, capacity, three numbers of its own
+--            each check: key number, limit number, cost, token, action (+ 4 if it ends its request)
+-- Reply    now; then for each check: wait, remaining, reset, receipt. If now is past the deadline, or
+--          outside of a quota's calendar, there is only now, and nothing was charged.
 
-local read, input = struct.unpack, ARGV[1]
+local PEEK, ADJUST, LAST = 1, 2, 4
+local read, input, keys = struct.unpack, ARGV[1], KEYS
 
-local given_now, deadline, extra_life, limit_count, check_count, at = read('<dddHH', input)
-now = given_now
+local deadline, limit_count, check_count, at
+now, deadline, extra_life, limit_count, check_count, at = read('<dddHH', input)
 if now == 0 then
-  local time = redis.call('TIME')
+  local time = call('TIME')
   now = time[1] * 1e6 + time[2]
 end
 if deadline > 0 and now > deadline then
   return struct.pack('<d', now)
 end
 
-local limits = {}
+local limits, built = {}, {}
 for i = 1, limit_count do
-  local algorithm, count, period, capacity
-  algorithm, count, period, capacity, at = read('<Bddd', input, at)
-  limits[i] = { algorithm = algorithms[algorithm], count = count, period = period, capacity = capacity }
+  local number, capacity, a, b, c
+  number, capacity, a, b, c, at = read('<Bdddd', input, at)
+  built[number] = built[number] or algorithms[number]()
+  limits[i] = built[number].limit(capacity, a, b, c)
+  if not limits[i] then
+    return struct.pack('<d', now)
+  end
 end
 
--- Growing a table and calling into C are Lua's dearest steps. So all checks are read at once, four
--- slots each, and the verdicts, three slots each, overwrite them; states replace their values.
-local slots = { read('<' .. string.rep('HHdB', check_count), input, at) }
-local states = redis.call('MGET', unpack(KEYS))
+-- Growing a table and calling into C are Lua's dearest steps. So all checks are read at once, five
+-- slots each, and the verdicts, four slots each, overwrite them; states replace their values.
+local slots = { read('<' .. string.rep('HHddB', check_count), input, at) }
+local states = call('MGET', unpack(keys))
 local loaded, first, written, all_fit = 0, 1, 0, true
 
-for i = 1, check_count * 4, 4 do
-  local key, limit, cost, last = slots[i], limits[slots[i + 1]], slots[i + 2], slots[i + 3]
+for i = 1, check_count * 5, 5 do
+  local key, limit, cost, flags = slots[i], limits[slots[i + 1]], slots[i + 2], slots[i + 4]
+  local action = flags % LAST
   if key > loaded then -- keys are numbered in the order of their first use
-    states[key], loaded = limit.algorithm.load(states[key], limit), key
+    states[key], loaded = limit.algorithm.load(states[key], limit, keys[key]), key
   end
-  local wait = limit.algorithm.wait(states[key], limit, cost)
-  if wait > 0 then
+  local never = cost > limit.capacity and action ~= ADJUST
+  local wait = limit.algorithm.wait(states[key], limit, (never or action == ADJUST) and 0 or cost, slots[i + 3])
+  if never or wait > 0 then
     all_fit = false
   end
-  slots[i + 3] = wait
+  -- From here on, the last slot holds the wait, or -1 for an adjustment.
+  slots[i + 4] = never and NEVER or action == ADJUST and -1 or wait
+  if action == PEEK then
+    slots[i + 2] = 0
+  end
 
-  if last == 1 then
-    for j = first, i, 4 do
-      limit, wait = limits[slots[j + 1]], slots[j + 3]
-      local remaining, reset = limit.algorithm.settle(states[slots[j]], limit, all_fit and slots[j + 2] or 0)
-      slots[written + 1], slots[written + 2], slots[written + 3] = wait, remaining, reset
-      written = written + 3
+  if flags >= LAST then
+    for j = first, i, 5 do
+      limit, wait = limits[slots[j + 1]], slots[j + 4]
+      slots[written + 2], slots[written + 3], slots[written + 4] =
+        limit.algorithm.settle(states[slots[j]], limit, all_fit and slots[j + 2] or 0, slots[j + 3], wait < 0)
+      slots[written + 1] = wait < 0 and 0 or wait
+      written = written + 4
     end
-    first, all_fit = i + 4, true
+    first, all_fit = i + 5, true
   end
 end
 
-local call, keys = redis.call, KEYS
 for key = 1, loaded do
-  local state = states[key]
-  local limit = state.changed_under
+  local limit = states[key].changed_under
   if limit then
-    local value, life = limit.algorithm.save(state, limit)
-    -- Rounded up, plus the millisecond by which Redis's expiry clock may trail.
-    call('SET', keys[key], value, 'PX', format('%d', (life + extra_life) / 1000 + 2))
+    limit.algorithm.save(states[key], limit, keys[key])
   end
 end
 
-return struct.pack('<d' .. string.rep('ddd', check_count), now, unpack(slots, 1, written))
+return struct.pack('<d' .. string.rep('dddd', check_count), now, unpack(slots, 1, written))

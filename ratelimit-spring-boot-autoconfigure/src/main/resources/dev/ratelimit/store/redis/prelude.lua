@@ -5,16 +5,26 @@
 local format, sub, match, tonumber = string.format, string.sub, string.match, tonumber
 
 local NEVER = 2 ^ 53
-local now -- set once, by decide.lua
+local MAX_USED = 2e12 -- as in Limit.java
+local FAR = 20 * 366 * 86400 * 1e6 -- a stored time further ahead than this is not one of ours
+local call = redis.call
+local now, extra_life -- set once, by decide.lua
 
--- By the number that Batch.java sends. Each has:
---   load(value, limit)          the state for a stored value, which may be false or unreadable
---   wait(state, limit, cost)    0 if the cost fits now, else the time until it does, or NEVER
---   settle(state, limit, cost)  spends a cost that fits, refunds a negative one, or with 0 only looks;
---                               gives the permits that remain, and the time until all are back
---   save(state, limit)          the value to store, and for how long it matters
--- A state is saved if an algorithm has set its `changed_under` to the limit.
+-- By the number that LimitEncoding.java sends: a function that builds the algorithm, so that a call
+-- pays only for those that it uses. An algorithm has:
+--   limit(capacity, a, b, c)          a limit from its numbers; nil if they do not cover `now`
+--   load(value, limit, key)           the state of a key; MGET's value may be false or unreadable
+--   wait(state, limit, cost, token)   0 if a cost from 0 to the capacity fits, else the time until it does
+--   settle(state, limit, cost, token, adjusting)
+--                                     spends a cost that fits, or adjusts by one, or with 0 only looks;
+--                                     gives the permits left, the time until all are back, and a receipt
+--   save(state, limit, key)           called if the state's `changed_under` has been set to a limit
 local algorithms = {}
+
+-- Rounded up, plus the millisecond by which Redis's expiry clock may trail.
+local function time_to_live(life)
+  return format('%d', (life + extra_life) / 1000 + 2)
+end
 
 -- The quotient and remainder of (a * b + add) / divisor, exact even if the product is not.
 -- b, add and divisor are below 2^45.

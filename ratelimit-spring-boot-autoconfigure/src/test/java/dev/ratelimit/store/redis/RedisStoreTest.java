@@ -3,19 +3,25 @@ package dev.ratelimit.store.redis;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
 
+import dev.ratelimit.engine.Algorithm;
 import dev.ratelimit.store.Check;
 import dev.ratelimit.store.Counter;
+import dev.ratelimit.store.Limit;
 import dev.ratelimit.store.MicroClock;
 import dev.ratelimit.store.Store;
 import dev.ratelimit.store.StoreContract;
 import dev.ratelimit.store.Subject;
+import dev.ratelimit.testing.Parse;
 import dev.ratelimit.testing.RedisServer;
 import java.time.Duration;
+import java.time.Instant;
+import java.time.LocalTime;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import java.util.stream.IntStream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.MethodSource;
 import org.junit.jupiter.params.provider.ValueSource;
 
 class RedisStoreTest extends StoreContract {
@@ -40,7 +46,7 @@ class RedisStoreTest extends StoreContract {
   @Test
   void threeLimitsCostOneScriptCall() {
     long before = redis.scriptCalls();
-    decide("1/s, 10/min, 100/day", 1);
+    decide(Algorithm.SLIDING_WINDOW_LOG, "1/s, 10/min burst 5, 100/month", 1);
     assertThat(redis.scriptCalls() - before).isEqualTo(1);
   }
 
@@ -93,6 +99,41 @@ class RedisStoreTest extends StoreContract {
     decide("100/min", 1);
     redis.commands().set(keys().get(0), value);
     assertThat(passing(101, "100/min")).isEqualTo(100);
+  }
+
+  @ParameterizedTest
+  @MethodSource("everyKind")
+  void aKeyOfAnotherTypeCountsAsNoneAndEveryKeyExpires(Limit limit) {
+    spend(limit, 1);
+    String key = keys().get(0);
+    redis.commands().del(key);
+    redis.commands().hset(key, "not", "ours");
+    assertThat(spend(limit, 1).remaining()).isEqualTo(limit.capacity() - 1);
+    assertThat(spend(limit, 1).remaining()).isEqualTo(limit.capacity() - 2);
+    assertThat(redis.commands().pttl(key)).isPositive();
+  }
+
+  @Test
+  void theLogsSizeDoesNotGrowWithACost() {
+    decide(Algorithm.SLIDING_WINDOW_LOG, "10000/min", 9_000);
+    assertThat(redis.commands().llen(keys().get(0))).isEqualTo(1);
+  }
+
+  @Test
+  void aQuotaFollowsRedisClock() {
+    try (Store onServerClock = newStore(null)) {
+      Limit quota = Parse.limits("5/calendar-day").get(0);
+      long end =
+          onServerClock
+              .decide(List.of(new Check(new Counter("test", quota), ACME, 1)))
+              .join()
+              .get(0)
+              .receipt();
+      assertThat(Instant.ofEpochSecond(end / 1_000_000).atZone(Parse.BERLIN).toLocalTime())
+          .isEqualTo(LocalTime.MIDNIGHT);
+      assertThat(Instant.ofEpochSecond(end / 1_000_000))
+          .isBetween(Instant.now().minusSeconds(60), Instant.now().plus(Duration.ofHours(25)));
+    }
   }
 
   private List<String> keys() {

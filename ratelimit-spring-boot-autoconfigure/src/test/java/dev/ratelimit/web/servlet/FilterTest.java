@@ -38,7 +38,7 @@ class FilterTest {
               - { paths: [ /api/search, /api/free ], cost: 0 }
               - { paths: /api/huge, cost: 11 }
           edge: { paths: /**, key: ip, limits: 50/day }
-          one: { paths: GET /one/item, limits: 1/day }
+          one: { paths: GET /one/item/, limits: 1/day }
       """;
 
   @Controller
@@ -61,7 +61,7 @@ class FilterTest {
 
     @Override
     public void addCorsMappings(CorsRegistry registry) {
-      registry.addMapping("/**").allowedOrigins("https://app.example");
+      registry.addMapping("/**").allowedOrigins("https://app.example").exposedHeaders("X-Total");
     }
   }
 
@@ -188,12 +188,36 @@ class FilterTest {
   }
 
   @Test
+  void freeRequestsAreNoPlaceToGuessPasswords() {
+    String guess = App.basic("user", "wrong")[1];
+    assertThat(app.statuses(60, "/shop/actuator/health", App.basic("user", "secret")))
+        .containsOnly(200);
+    assertThat(app.statuses(51, "/shop/actuator/health", "Authorization", guess))
+        .endsWith(401, 429);
+    assertThat(
+            app.send(
+                    "OPTIONS /shop/api/x",
+                    "Origin",
+                    "https://app.example",
+                    "Access-Control-Request-Method",
+                    "GET",
+                    "Authorization",
+                    guess)
+                .status())
+        .isEqualTo(429);
+    assertThat(app.send("/shop/actuator/health").status()).isEqualTo(200);
+  }
+
+  @Test
   void aScriptOnAnAllowedOriginCanReadARefusal() {
-    app.send("/shop/one/item");
+    assertThat(
+            app.send("/shop/one/item", "Origin", "https://app.example")
+                .header("Access-Control-Expose-Headers"))
+        .contains("X-Total", "X-RateLimit-Limit");
     App.Reply refused = app.send("/shop/one/item", "Origin", "https://app.example");
     assertThat(refused.header("Access-Control-Allow-Origin")).isEqualTo("https://app.example");
     assertThat(refused.header("Access-Control-Expose-Headers"))
-        .contains("Retry-After", "X-RateLimit-Remaining");
+        .contains("X-Total", "Retry-After", "X-RateLimit-Remaining");
     for (String origin : List.of("https://other.example", "http://[")) {
       App.Reply foreign = app.send("/shop/one/item", "Origin", origin);
       assertThat(foreign.status()).isEqualTo(429);

@@ -1,12 +1,12 @@
-package dev.ratelimit.store.memory;
+package dev.ratelimit.store;
 
 import java.math.BigInteger;
 
 /** The exact result of a division whose dividend may not fit in a long. */
-record Quotient(long whole, long remainder) {
+public record Quotient(long whole, long remainder) {
 
   /** Returns {@code (a * b + add) / divisor}, for numbers that are not negative. */
-  static Quotient of(long a, long b, long add, long divisor) {
+  public static Quotient of(long a, long b, long add, long divisor) {
     long product = a * b;
     long dividend = product + add;
     long whole;
@@ -24,7 +24,7 @@ record Quotient(long whole, long remainder) {
     return new Quotient(whole, dividend - whole * divisor);
   }
 
-  long roundedUp() {
+  public long roundedUp() {
     return remainder > 0 ? whole + 1 : whole;
   }
 }

@@ -1,0 +1,69 @@
+package dev.ratelimit.benchmarks;
+
+import dev.ratelimit.engine.Algorithm;
+import dev.ratelimit.engine.LimitParser;
+import dev.ratelimit.store.Check;
+import dev.ratelimit.store.Counter;
+import dev.ratelimit.store.LeakyBucket;
+import dev.ratelimit.store.Limit;
+import dev.ratelimit.store.Subject;
+import dev.ratelimit.store.Verdict;
+import dev.ratelimit.store.memory.MemoryStore;
+import dev.ratelimit.testing.FakeClock;
+import java.time.ZoneOffset;
+import java.util.ArrayList;
+import java.util.List;
+
+/** Plays traffic to the real algorithms, on a clock of its own. */
+final class Replay {
+
+  /**
+   * What became of one request.
+   *
+   * @param second when it was refused, or reached the handler
+   */
+  record Outcome(double second, boolean admitted) {}
+
+  private Replay() {}
+
+  static List<Outcome> of(Algorithm algorithm, String limitText, double[] arrivalSeconds) {
+    Limit limit = new LimitParser(algorithm, ZoneOffset.UTC).parse(limitText).list().get(0);
+    FakeClock clock = new FakeClock();
+    long start = clock.nowMicros();
+    MemoryStore store = new MemoryStore(clock, 1);
+    List<Check> request = List.of(new Check(new Counter("replay", limit), Subject.EVERYONE, 1));
+    List<Outcome> outcomes = new ArrayList<>();
+    for (double second : arrivalSeconds) {
+      clock.advanceMicros(start + (long) (second * 1e6) - clock.nowMicros());
+      Verdict verdict = store.decideNow(request).get(0);
+      long delay =
+          verdict.fits() && limit instanceof LeakyBucket bucket
+              ? bucket.delayMicros(1, verdict)
+              : 0;
+      outcomes.add(new Outcome(second + (double) delay / 1e6, verdict.fits()));
+    }
+    return outcomes;
+  }
+
+  static double[] admittedSeconds(List<Outcome> outcomes) {
+    return outcomes.stream()
+        .filter(Outcome::admitted)
+        .mapToDouble(Outcome::second)
+        .sorted()
+        .toArray();
+  }
+
+  /** Returns the most requests that any stretch of a minute holds. */
+  static int busiestMinute(double[] seconds) {
+    int most = 0;
+    int first = 0;
+    for (int last = 0; last < seconds.length; last++) {
+      // Less half a microsecond, for the rounding of doubles.
+      while (seconds[last] - seconds[first] >= 60 - 5e-7) {
+        first++;
+      }
+      most = Math.max(most, last - first + 1);
+    }
+    return most;
+  }
+}

@@ -1,0 +1,34 @@
+package dev.ratelimit.aop;
+
+import org.springframework.aop.Advisor;
+import org.springframework.aop.framework.Advised;
+import org.springframework.aop.support.AopUtils;
+import org.springframework.aop.support.DefaultPointcutAdvisor;
+import org.springframework.beans.factory.BeanFactory;
+import org.springframework.beans.factory.config.BeanPostProcessor;
+import org.springframework.scheduling.annotation.AsyncAnnotationAdvisor;
+
+/**
+ * Charges an {@code @Async} method on its caller's thread. Spring puts {@code @Async} ahead of all
+ * advice, where the caller would be unknown and a refusal unheard.
+ */
+public record ChargeBeforeAsync(LimitedMethods methods, BeanFactory beans)
+    implements BeanPostProcessor {
+
+  @Override
+  public Object postProcessAfterInitialization(Object bean, String name) {
+    if (bean instanceof Advised proxy
+        && !proxy.isFrozen()
+        && methods.readAll(AopUtils.getTargetClass(bean))) {
+      for (Advisor advisor : proxy.getAdvisors()) {
+        if (advisor instanceof AsyncAnnotationAdvisor async) {
+          proxy.addAdvisor(
+              0,
+              new DefaultPointcutAdvisor(
+                  async.getPointcut(), new RateLimitInterceptor(methods, beans, true)));
+        }
+      }
+    }
+    return bean;
+  }
+}

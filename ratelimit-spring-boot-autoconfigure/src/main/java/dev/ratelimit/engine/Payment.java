@@ -1,0 +1,75 @@
+package dev.ratelimit.engine;
+
+import dev.ratelimit.store.Check;
+import dev.ratelimit.store.Concurrency;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.concurrent.atomic.AtomicBoolean;
+
+/** What one charge has paid, and where: a correction must go to the same place. */
+final class Payment {
+
+  private final Answer answer;
+  private final AtomicBoolean holdsPermits;
+
+  /** Guarded by whoever owns the payment. */
+  private long amount;
+
+  Payment(Answer answer) {
+    this.answer = answer;
+    this.amount = answer.charge().due();
+    this.holdsPermits =
+        new AtomicBoolean(
+            answer.charge().allowance().limitsConcurrency()
+                && answer.charge().paid() == 0
+                && amount > 0);
+  }
+
+  Charge charge() {
+    return answer.charge();
+  }
+
+  Source source() {
+    return answer.source();
+  }
+
+  long amount() {
+    return amount;
+  }
+
+  boolean holdsPermits() {
+    return holdsPermits.get();
+  }
+
+  /** Returns the checks that give back up to {@code most}, and counts that as done. */
+  List<Check> refund(long most) {
+    long back = Math.min(most, amount);
+    amount -= back;
+    return back == 0 ? List.of() : adjust(false, -back);
+  }
+
+  /** Returns the checks that release the permits, the first time. */
+  List<Check> release() {
+    return holdsPermits.getAndSet(false) ? adjust(true, -1) : List.of();
+  }
+
+  List<Check> renewal() {
+    return adjust(true, 1);
+  }
+
+  private List<Check> adjust(boolean permits, long cost) {
+    List<Check> checks = new ArrayList<>();
+    for (int i = 0; i < answer.limitCount(); i++) {
+      if ((answer.limit(i) instanceof Concurrency) == permits) {
+        checks.add(
+            new Check(
+                charge().allowance().counters().get(i),
+                charge().subject(),
+                Check.Action.ADJUST,
+                cost,
+                answer.verdicts().get(i).receipt()));
+      }
+    }
+    return checks;
+  }
+}

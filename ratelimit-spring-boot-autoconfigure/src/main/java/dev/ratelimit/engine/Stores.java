@@ -1,0 +1,60 @@
+package dev.ratelimit.engine;
+
+import dev.ratelimit.store.Check;
+import dev.ratelimit.store.Verdict;
+import dev.ratelimit.store.memory.MemoryStore;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/** The configured store, and the one in memory that stands in for it. */
+public final class Stores implements AutoCloseable {
+
+  /** Null if {@link #memory} is the configured store. */
+  private final @Nullable StoreGuard remote;
+
+  private final MemoryStore memory;
+
+  public Stores(@Nullable StoreGuard remote, MemoryStore memory) {
+    this.remote = remote;
+    this.memory = memory;
+  }
+
+  boolean isRemote() {
+    return remote != null;
+  }
+
+  /** Returns the verdicts from where a source's counts are kept, or null if that store fails. */
+  @Nullable List<Verdict> decide(List<Check> checks, Source source) {
+    return remote == null || source == Source.FALLBACK
+        ? memory.decideNow(checks)
+        : remote.decide(checks);
+  }
+
+  /** As {@link #decide}, but returns at once, with a way to wait for the end. */
+  StoreGuard.Pending send(List<Check> checks, Source source) {
+    if (remote == null || source == Source.FALLBACK) {
+      memory.decideNow(checks);
+      return StoreGuard.Pending.NOTHING;
+    }
+    return remote.send(checks);
+  }
+
+  /** Gets the store ready for the first request; waits a few seconds at most. */
+  public void warmUp() {
+    if (remote != null) {
+      remote.warmUp();
+    }
+  }
+
+  /** Returns whether the failure policies are in force. */
+  public boolean isDegraded() {
+    return remote != null && remote.isDegraded();
+  }
+
+  @Override
+  public void close() {
+    if (remote != null) {
+      remote.close();
+    }
+  }
+}

@@ -1,0 +1,57 @@
+package dev.ratelimit.store.redis;
+
+import dev.ratelimit.store.Bucket;
+import dev.ratelimit.store.CalendarQuota;
+import dev.ratelimit.store.Concurrency;
+import dev.ratelimit.store.FixedWindow;
+import dev.ratelimit.store.LeakyBucket;
+import dev.ratelimit.store.Limit;
+import dev.ratelimit.store.SlidingCounter;
+import dev.ratelimit.store.SlidingLog;
+import java.nio.ByteBuffer;
+
+/**
+ * Tells the script of a limit: its algorithm's number, its capacity, and three numbers of its own.
+ */
+final class LimitEncoding {
+
+  static final int BYTES = 1 + 4 * Double.BYTES;
+
+  /** How far Redis's clock may be from what this node takes it for, before a call is sent again. */
+  private static final long CLOCK_MARGIN_MICROS = 3_600_000_000L;
+
+  private LimitEncoding() {}
+
+  /** Takes Redis's time as far as this node knows it, since Lua knows no calendar. */
+  static void put(ByteBuffer out, Limit limit, long roughlyNowMicros) {
+    if (limit instanceof Bucket bucket) {
+      put(
+          out,
+          1,
+          limit,
+          bucket.count(),
+          bucket.periodMicros(),
+          bucket instanceof LeakyBucket ? 1 : 0);
+    } else if (limit instanceof FixedWindow window) {
+      put(out, 2, limit, window.periodMicros(), 0, 0);
+    } else if (limit instanceof CalendarQuota quota) {
+      long from = roughlyNowMicros - CLOCK_MARGIN_MICROS;
+      long end = quota.endAfter(from);
+      put(out, 2, limit, from, end, quota.endAfter(end));
+    } else if (limit instanceof SlidingCounter counter) {
+      put(out, 3, limit, counter.periodMicros(), 0, 0);
+    } else if (limit instanceof SlidingLog log) {
+      put(out, 4, limit, log.periodMicros(), 2L * SlidingLog.MAX_CAPACITY, 0);
+    } else {
+      put(out, 5, limit, Concurrency.LEASE_MICROS, Concurrency.RETRY_MICROS, 0);
+    }
+  }
+
+  private static void put(ByteBuffer out, int algorithm, Limit limit, long a, long b, long c) {
+    out.put((byte) algorithm)
+        .putDouble((double) limit.capacity())
+        .putDouble((double) a)
+        .putDouble((double) b)
+        .putDouble((double) c);
+  }
+}

@@ -1,0 +1,40 @@
+package dev.ratelimit.web.servlet;
+
+import dev.ratelimit.engine.WaitingRoom;
+import java.util.List;
+import java.util.concurrent.CopyOnWriteArrayList;
+import org.apache.catalina.connector.Connector;
+import org.apache.tomcat.util.threads.TaskThread;
+import org.apache.tomcat.util.threads.ThreadPoolExecutor;
+
+/** Grows Tomcat's pool by one thread for each that waits, so that other requests lose none. */
+public final class TomcatThreads implements WaitingRoom.ThreadPool {
+
+  private final List<Connector> connectors = new CopyOnWriteArrayList<>();
+
+  public void manage(Connector connector) {
+    connectors.add(connector);
+  }
+
+  @Override
+  public void waiting(int change) {
+    // Virtual threads, and the application's own, are not the pool's.
+    if (Thread.currentThread() instanceof TaskThread) {
+      for (Connector connector : connectors) {
+        if (connector.getProtocolHandler().getExecutor() instanceof ThreadPoolExecutor pool) {
+          resize(pool, change);
+        }
+      }
+    }
+  }
+
+  private synchronized void resize(ThreadPoolExecutor pool, int change) {
+    pool.setMaximumPoolSize(pool.getMaximumPoolSize() + change);
+    if (change > 0 && !pool.getQueue().isEmpty()) {
+      // Only a higher core size starts a thread for a request that is queued already.
+      int core = pool.getCorePoolSize();
+      pool.setCorePoolSize(Math.min(pool.getPoolSize() + 1, pool.getMaximumPoolSize()));
+      pool.setCorePoolSize(core);
+    }
+  }
+}

@@ -1,0 +1,141 @@
+-- The sliding window log. SlidingLogCell.java is the twin.
+--
+-- Stored: a list with one entry for each call that charged, whatever the cost, oldest first. An entry
+-- packs its time (the receipt), the running total of costs, and its own cost. The totals make the use
+-- a subtraction, and the wait a binary search. Times never decrease, even if the clock does.
+--
+-- State: the index `live` of the first entry within the period; the total `before` it; the `total` and
+-- time (`newest`) of the last entry; and what this call has `added`, which is logged as one entry.
+algorithms[4] = function()
+  local log = {}
+
+  local ENTRY, ENTRY_BYTES = '<I7dH', 17
+  local pack, read = struct.pack, struct.unpack
+
+  function log.limit(capacity, period, most)
+    return { algorithm = log, capacity = capacity, period = period, most = most }
+  end
+
+  local function entry(key, index)
+    return read(ENTRY, call('LINDEX', key, format('%d', index)))
+  end
+
+  -- The first index from `low` on at which an entry's time or total is above the bound. It is
+  -- usually near, so the step doubles until it has passed it.
+  local function search(key, low, by_total, bound)
+    local step, high = 1, nil
+    while not high or low < high do
+      local index = high and (low + high - (low + high) % 2) / 2 or low + step - 1
+      local packed = call('LINDEX', key, format('%d', index))
+      local time, total = NEVER, NEVER
+      if packed then
+        time, total = read(ENTRY, packed)
+      end
+      if (by_total and total or time) > bound then
+        high = index
+      else
+        low, step = index + 1, step * 2
+      end
+    end
+    return low
+  end
+
+  -- `stale` means that all the key holds is out of date, or is no log.
+  local function refresh(state, limit)
+    local key, expired = state.key, now - limit.period
+    local last = redis.pcall('LINDEX', key, '-1')
+    local time, total = 0, 0
+    if type(last) == 'string' and #last == ENTRY_BYTES then
+      time, total = read(ENTRY, last)
+    end
+    state.added, state.live = 0, 0
+    if time <= expired or time > now + FAR then
+      state.stale, state.before, state.total, state.newest = last ~= false, 0, 0, 0
+      return
+    end
+    state.stale, state.total, state.newest = false, total, time
+    local cost
+    time, total, cost = read(ENTRY, call('LINDEX', key, '0'))
+    if time <= expired then
+      state.live = search(key, 1, false, expired)
+      time, total, cost = entry(key, state.live)
+    end
+    state.before = total - cost
+  end
+
+  function log.load(value, limit, key)
+    local state = { key = key, live = 0, before = 0, total = 0, newest = 0, added = 0, stale = false, changed_under = false }
+    refresh(state, limit)
+    return state
+  end
+
+  function log.wait(state, limit, cost)
+    local must_expire = state.total + state.added + cost - limit.capacity
+    if cost == 0 or must_expire <= state.before then
+      return 0
+    end
+    local time = state.newest
+    if must_expire <= state.total then
+      time = entry(state.key, search(state.key, state.live, true, must_expire - 1))
+    end
+    return time + limit.period - now
+  end
+
+  function log.save(state, limit, key)
+    if state.stale then
+      call('DEL', key)
+    elseif state.live > 0 then
+      call('LTRIM', key, format('%d', state.live), '-1')
+    end
+    if state.added > 0 then
+      call('RPUSH', key, pack(ENTRY, state.newest, state.total + state.added, state.added))
+      call('PEXPIRE', key, time_to_live(state.newest + limit.period - now))
+    end
+  end
+
+  -- Rewrites the entries since the charge. Unlike all else it writes at once, as it must read them.
+  local function refund(state, limit, cost, logged_at)
+    local key = state.key
+    if state.changed_under then
+      log.save(state, limit, key)
+      state.changed_under = false
+    end
+    local from = search(key, 0, false, logged_at - 1)
+    local since, kept, taken = call('LRANGE', key, format('%d', from), '-1'), {}, 0
+    for i = 1, #since do
+      local time, total, own = read(ENTRY, since[i])
+      local take = time == logged_at and math.min(own, cost - taken) or 0
+      taken = taken + take
+      if take < own then
+        kept[#kept + 1] = pack(ENTRY, time, total - taken, own - take)
+      end
+    end
+    if taken > 0 then
+      call('LTRIM', key, '0', format('%d', -#since - 1))
+      for i = 1, #kept, 1000 do
+        call('RPUSH', key, unpack(kept, i, math.min(i + 999, #kept)))
+      end
+      call('PEXPIRE', key, time_to_live(state.newest + limit.period - now))
+    end
+    refresh(state, limit)
+  end
+
+  function log.settle(state, limit, cost, receipt)
+    if cost > 0 then
+      -- Settling can log more than the capacity; `most` bounds the entries even then.
+      local room = limit.most - (state.total + state.added - state.before)
+      if room > 0 then
+        state.added = state.added + (cost < room and cost or room)
+        state.newest = state.newest > now and state.newest or now
+      end
+      state.changed_under = limit
+    elseif cost < 0 and receipt > now - limit.period and state.newest > 0 then
+      refund(state, limit, -cost, receipt)
+    end
+    local remaining = limit.capacity - (state.total + state.added - state.before)
+    return remaining > 0 and remaining or 0, state.newest > 0 and state.newest + limit.period - now or 0, state.newest
+  end
+
+  return log
+end
+
