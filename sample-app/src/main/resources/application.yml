@@ -7,7 +7,7 @@ ratelimit:
   tiers:
     anonymous: 20/min
     free: 100/min
-    pro: 2000/min
+    pro: 2000/min, 1000000/month
   api-keys:
     hobby: { key: "${HOBBY_KEY:free-demo-key}", tier: free }
     acme: { key: "${ACME_KEY:pro-demo-key}", tier: pro }
@@ -17,11 +17,13 @@ ratelimit:
     reports: # used by @RateLimited in InvoiceController
       limits: 2/min
       tiers:
-        pro: 30/min
+        pro: 30/min, 2 concurrent
     login:
       paths: POST /login
       key: ip
       limits: 5/15min
+      algorithm: sliding-window-log
+      count-status: 401
       on-store-failure: deny
 
 management:

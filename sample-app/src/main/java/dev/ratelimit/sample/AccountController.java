@@ -13,7 +13,7 @@ class AccountController {
 
   private static final Map<String, String> DEMO_PASSWORDS = Map.of("demo@example.com", "demo");
 
-  /** The policy {@code login} counts every attempt by address, right or wrong. */
+  /** The policy {@code login} counts wrong passwords by address. */
   @PostMapping("/login")
   ResponseEntity<Map<String, String>> login(
       @RequestParam String email, @RequestParam String password) {
