@@ -4,6 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.ratelimit.testing.App;
 import dev.ratelimit.testing.RedisServer;
+import io.lettuce.core.ScriptOutputType;
 import java.util.Map;
 import java.util.stream.Collectors;
 import org.junit.jupiter.api.Test;
@@ -50,6 +51,48 @@ class StoredFormatTest {
                   .collect(Collectors.toMap(key -> key, redis.commands()::get)))
           .isEqualTo(STORED);
     }
+  }
+
+  private static final String OTHER_KINDS =
+      """
+      ratelimit.redis.clock: application
+      ratelimit.policies:
+        fixed: { algorithm: fixed-window, limits: "9/min, 9/month, 9/min queue 8, 9 concurrent" }
+        counter: { algorithm: sliding-window-counter, limits: 90/min }
+        log: { algorithm: sliding-window-log, limits: 9/min, ban: { after: 1, within: 1m, duration: 1h } }
+      """;
+
+  @Test
+  void writesFormatOneForTheOtherKinds() {
+    try (RedisServer redis = new RedisServer().start();
+        App app = App.onRedis(redis.port(), "shop", OTHER_KINDS, App.FrozenTime.class);
+        Permit held = app.limiter().acquire("fixed", new Caller("acme", null), 3)) {
+      assertThat(held.allowed()).isTrue();
+      app.limiter().tryAcquire("counter", "acme", 12);
+      app.limiter().tryAcquire("log", "acme", 5);
+      app.limiter().tryAcquire("log", "acme", 5);
+      assertThat(redis.commands().keys("*").stream().map(key -> key + " " + describe(redis, key)))
+          .contains(
+              "shop:1:RF6eEBefmhieMf 177245282000000090",
+              "shop:1:ihFMvZUJvks_ba 17724528600003",
+              "shop:1:Ij-WHHNwFkO6g- 17750016000003",
+              "shop:1:2Kp44IrsocpEQV lease until 1772452820000000",
+              "shop:1:uAZOdBWLelUy4Q 17724528600001200",
+              "shop:1:Pt0XoNn83gafkV 00708653094c0600000000000014400500",
+              "shop:1:Gjp9rIe_dy8B0K 00708653094c06000000000000f03f0100",
+              "shop:1:8emX_f24tA40ko 177245640000000010");
+    }
+  }
+
+  private static String describe(RedisServer redis, String key) {
+    String entryInHex =
+        "return (redis.call('LINDEX', KEYS[1], 0):gsub('.', function(c) return ('%02x'):format(c:byte()) end))";
+    return switch (redis.commands().type(key)) {
+      case "list" -> redis.commands().eval(entryInHex, ScriptOutputType.VALUE, key);
+      case "zset" ->
+          "lease until " + (long) redis.commands().zrangeWithScores(key, 0, 0).get(0).getScore();
+      default -> redis.commands().get(key);
+    };
   }
 
   @Test

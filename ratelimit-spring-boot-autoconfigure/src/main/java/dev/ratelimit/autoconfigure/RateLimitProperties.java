@@ -51,6 +51,12 @@ record RateLimitProperties(
     @DefaultValue Redis redis,
     @DefaultValue Memory memory) {
 
+  RateLimitProperties {
+    // A .properties file keeps the spaces at the end of a line.
+    apiKeyHeader = apiKeyHeader.strip();
+    tierClaim = tierClaim.strip();
+  }
+
   enum StoreType {
     /** Shared by all nodes. */
     REDIS,

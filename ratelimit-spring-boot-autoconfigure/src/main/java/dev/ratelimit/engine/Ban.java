@@ -1,9 +1,13 @@
 package dev.ratelimit.engine;
 
+import dev.ratelimit.store.Check;
 import dev.ratelimit.store.Counter;
 import dev.ratelimit.store.SlidingLog;
+import dev.ratelimit.store.Subject;
 import dev.ratelimit.store.TokenBucket;
+import dev.ratelimit.store.Verdict;
 import java.time.Duration;
+import java.util.List;
 
 /**
  * Shuts a key out for {@code duration}, once it has been refused {@code after} times {@code within}
@@ -15,7 +19,21 @@ public record Ban(long after, Duration within, Duration duration) {
    * A ban is two ordinary counts: a log of refusals, and a bucket of one that is empty while it
    * lasts.
    */
-  record Counters(Counter refusals, Counter shutOut) {}
+  record Counters(Counter refusals, Counter shutOut) {
+
+    /** Logs a refusal, and returns for how long its subject is now banned. */
+    long strike(Stores stores, Answer refusal) {
+      Subject subject = refusal.charge().subject();
+      List<Verdict> logged =
+          stores.decide(List.of(new Check(refusals, subject, 1)), refusal.source());
+      if (logged == null || logged.get(0).remaining() > 0) {
+        return 0;
+      }
+      List<Verdict> banned =
+          stores.decide(List.of(new Check(shutOut, subject, 1)), refusal.source());
+      return banned == null ? 0 : banned.get(0).resetMicros();
+    }
+  }
 
   Counters counters(String scope) {
     return new Counters(

@@ -6,7 +6,6 @@ import dev.ratelimit.Decision;
 import dev.ratelimit.Decision.Outcome;
 import dev.ratelimit.store.Check;
 import dev.ratelimit.store.MicroClock;
-import dev.ratelimit.store.Subject;
 import dev.ratelimit.store.Verdict;
 import java.time.Duration;
 import java.util.ArrayList;
@@ -166,7 +165,8 @@ public final class Engine implements AutoCloseable {
     for (Answer answer : answers) {
       if (!answer.fits()) {
         count(answer.charge(), false, answer.source());
-        long ban = answer.banMicros() == 0 ? strike(answer) : 0;
+        Ban.Counters counters = answer.charge().policy().banCounters();
+        long ban = counters == null || answer.banMicros() > 0 ? 0 : counters.strike(stores, answer);
         if (ban > 0) {
           refusals.forget(answer.charge());
           result = answer.bannedFor(ban).nearest().or(result);
@@ -174,23 +174,6 @@ public final class Engine implements AutoCloseable {
       }
     }
     return new Ruling(result, answers, List.of());
-  }
-
-  /** Logs a refusal, and returns for how long the subject is now banned. */
-  private long strike(Answer answer) {
-    Ban.Counters ban = answer.charge().policy().banCounters();
-    if (ban == null) {
-      return 0;
-    }
-    Subject subject = answer.charge().subject();
-    List<Verdict> logged =
-        stores.decide(List.of(new Check(ban.refusals(), subject, 1)), answer.source());
-    if (logged == null || logged.get(0).remaining() > 0) {
-      return 0;
-    }
-    List<Verdict> shutOut =
-        stores.decide(List.of(new Check(ban.shutOut(), subject, 1)), answer.source());
-    return shutOut == null ? 0 : shutOut.get(0).resetMicros();
   }
 
   private Ruling refuse(

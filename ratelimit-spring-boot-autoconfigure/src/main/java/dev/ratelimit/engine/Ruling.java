@@ -7,7 +7,7 @@ import java.util.List;
  * What became of a request's charges.
  *
  * @param answers those that a count is behind
- * @param payments one for each answer if the request was allowed on {@link Terms#holdsPermits}
+ * @param payments one for each answer, if the request was allowed on {@link Terms#holdsPermits}
  */
 record Ruling(Nearest nearest, List<Answer> answers, List<Payment> payments) {
 

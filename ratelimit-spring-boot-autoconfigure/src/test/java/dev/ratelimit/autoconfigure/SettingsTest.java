@@ -129,7 +129,9 @@ class SettingsTest {
         new MockEnvironment()
             .withProperty("ratelimit.tiers.Free", "1/min")
             .withProperty("ratelimit.policies.big-reports.limits", "1/min")
-            .withProperty("ratelimit.api-keys.big-corp.tier", "free");
+            .withProperty("ratelimit.api-keys.big-corp.tier", "free ")
+            .withProperty("ratelimit.api-key-header", "X-Key ")
+            .withProperty("ratelimit.zone", "Europe/Berlin ");
     Map<String, Object> variables =
         Map.of(
             "RATELIMIT_TIERS_FREE", "50/min",
