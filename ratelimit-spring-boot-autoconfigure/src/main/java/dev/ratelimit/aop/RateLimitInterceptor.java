@@ -2,6 +2,7 @@ package dev.ratelimit.aop;
 
 import dev.ratelimit.RateLimitExceededException;
 import dev.ratelimit.engine.Engine;
+import dev.ratelimit.engine.PaidCall;
 import dev.ratelimit.engine.Policy;
 import dev.ratelimit.engine.Requester;
 import dev.ratelimit.engine.Tab;
@@ -40,10 +41,10 @@ final class RateLimitInterceptor implements MethodInterceptor {
     }
   }
 
-  private record Charged(Tab.Call call, Requester requester, boolean lastsAsLongAsTheRequest) {
+  private record Charged(PaidCall call, Requester requester, boolean lastsAsLongAsTheRequest) {
     void end(@Nullable Throwable failure) {
       if (requester instanceof Nobody) {
-        requester.tab().closeWithoutResponse();
+        call.endAlone();
       } else {
         call.end(failure instanceof RateLimitExceededException);
       }
@@ -94,7 +95,7 @@ final class RateLimitInterceptor implements MethodInterceptor {
 
   private @Nullable Object chargeAndRun(
       ProxyMethodInvocation call, LimitedMethod method, Requester requester) throws Throwable {
-    Tab.Call paid;
+    PaidCall paid;
     try {
       paid =
           requester

@@ -12,7 +12,6 @@ final class Payment {
   private final Answer answer;
   private final AtomicBoolean holdsPermits;
 
-  /** Guarded by whoever owns the payment. */
   private long amount;
 
   Payment(Answer answer) {
@@ -33,7 +32,7 @@ final class Payment {
     return answer.source();
   }
 
-  long amount() {
+  synchronized long amount() {
     return amount;
   }
 
@@ -42,7 +41,7 @@ final class Payment {
   }
 
   /** Returns the checks that give back up to {@code most}, and counts that as done. */
-  List<Check> refund(long most) {
+  synchronized List<Check> refund(long most) {
     long back = Math.min(most, amount);
     amount -= back;
     return back == 0 ? List.of() : adjust(false, -back);

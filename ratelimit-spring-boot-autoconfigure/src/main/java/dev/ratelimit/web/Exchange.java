@@ -36,7 +36,7 @@ public final class Exchange implements Requester {
   /** Charges the policies that run before authentication. Returns the refusal, or null. */
   public @Nullable Decision admitAttempt() {
     List<Charge> charges = rules.charges(this, request, true);
-    return charges.isEmpty() ? null : refusal(tab.chargeAttempt(charges, rules.isFree(request)));
+    return charges.isEmpty() ? null : tab.chargeAttempt(charges, rules.isFree(request));
   }
 
   /** Charges the policies that run after authentication. Returns the refusal, or null. */
@@ -44,9 +44,7 @@ public final class Exchange implements Requester {
     // An annotated bean that authentication itself called saw no user yet.
     identity = null;
     List<Charge> charges = rules.charges(this, request, false);
-    return charges.isEmpty()
-        ? null
-        : refusal(tab.chargeRequest(charges, request.handlerDemands(), this));
+    return charges.isEmpty() ? null : tab.chargeRequest(charges, request.handlerDemands(), this);
   }
 
   @Override
@@ -116,9 +114,5 @@ public final class Exchange implements Requester {
       identity = known;
     }
     return known;
-  }
-
-  private static @Nullable Decision refusal(Decision decision) {
-    return decision.allowed() ? null : decision;
   }
 }
