@@ -34,6 +34,7 @@ class OutageTest {
           open: { paths: /open, limits: 1/day, on-store-failure: allow }
           strict: { paths: /strict, limits: 10000/day, on-store-failure: deny }
           wide: { limits: 10000/day }
+          slot: { limits: 1 concurrent }
       """;
 
   @AutoClose private final RedisServer redis = new RedisServer();
@@ -144,6 +145,21 @@ class OutageTest {
     try (App app = start(redis.port(), login + "ratelimit.redis.clock: application")) {
       assertThat(app.send("/strict").status()).isEqualTo(200);
       assertThat(redis.info("keyspace", "db3:keys=")).isPositive();
+    }
+  }
+
+  @Test
+  void aPermitReleasedDuringAnOutageIsFreeAfterIt() {
+    try (App app = start(redis.start().port(), "")) {
+      try (Permit permit = app.limiter().acquire("slot", "acme")) {
+        assertThat(permit.allowed()).isTrue();
+        redis.commands().clientPause(1_200);
+      }
+      assertThat(degraded(app)).isTrue();
+      awaitRecovery(app);
+      await()
+          .atMost(Duration.ofSeconds(2))
+          .until(() -> app.limiter().peek("slot", "acme").allowed());
     }
   }
 

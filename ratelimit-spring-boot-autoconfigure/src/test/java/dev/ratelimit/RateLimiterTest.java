@@ -123,6 +123,14 @@ class RateLimiterTest {
   }
 
   @Test
+  void aSlotThatWasUsedIsNotGivenBack() {
+    try (Permit permit = limiter.acquire("smooth", caller, 1)) {
+      permit.settle(0);
+    }
+    assertThat(limiter.peek("smooth", caller).remaining()).isEqualTo(5);
+  }
+
+  @Test
   void lookingAndWaitingEarnNoBan() {
     limiter.tryAcquire("strict", caller);
     assertThat(limiter.peek("strict", caller).outcome()).isEqualTo(Outcome.LIMITED);

@@ -1,14 +1,16 @@
 package dev.ratelimit.aop;
 
+import dev.ratelimit.engine.PaidCall;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionStage;
+import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 import org.reactivestreams.Publisher;
 import reactor.core.publisher.Flux;
 import reactor.core.publisher.Mono;
 import reactor.core.scheduler.Schedulers;
 
-/** Methods whose result comes later. Loaded only where Reactor is present. */
+/** Reactor's side of methods whose result comes later. Loaded only where Reactor is present. */
 final class AsyncResults {
 
   /** A call of such a method. */
@@ -22,44 +24,47 @@ final class AsyncResults {
     return type == Mono.class || type == Flux.class || type == Publisher.class;
   }
 
-  static Object failed(Class<?> publisherType, Throwable failure) {
-    return publisherType == Mono.class ? Mono.error(failure) : Flux.error(failure);
+  static boolean onEventLoop() {
+    return Schedulers.isInNonBlockingThread();
   }
 
-  /** Returns a publisher that runs the action once it completes, fails or is cancelled. */
-  static Object whenDone(Object publisher, Runnable action) {
-    return publisher instanceof Mono<?> mono
-        ? mono.doOnSuccess(value -> action.run()).doFinally(signal -> action.run())
-        : Flux.from((Publisher<?>) publisher)
-            .doOnTerminate(action)
-            .doFinally(signal -> action.run());
+  /**
+   * Returns a publisher that charges and calls for each subscription, since that is when the work
+   * happens: never for an unused fallback, and again for each retry.
+   */
+  static Object perSubscription(Class<?> type, Supplier<PaidCall> charge, Call call) {
+    Flux<Object> results =
+        Flux.defer(
+            () -> {
+              Flux<Object> charged =
+                  Flux.using(
+                      charge::get, paid -> work(call).doOnError(paid::end), paid -> paid.end(null));
+              return onEventLoop() ? charged.subscribeOn(Schedulers.boundedElastic()) : charged;
+            });
+    // Waits for the end, so that the permits are free by the time the value is seen.
+    return type == Mono.class ? results.singleOrEmpty() : results;
   }
 
-  /** Returns whether this thread is an event loop, which a method with this result can spare. */
-  static boolean mustLeaveThread(Class<?> type) {
-    return Schedulers.isInNonBlockingThread()
-        && (isPublisher(type) || type == CompletableFuture.class || type == CompletionStage.class);
+  /** Makes the call of a method that returns a future on a thread that may block. */
+  static CompletableFuture<Object> offThread(Call call) {
+    return result(call)
+        .subscribeOn(Schedulers.boundedElastic())
+        .<Object>flatMap(future -> Mono.fromCompletionStage((CompletionStage<?>) future))
+        .toFuture();
   }
 
-  /** Returns a result of the given type, which makes the call on a thread that may block. */
-  @SuppressWarnings("FutureReturnValueIgnored") // The method's caller gets the future.
-  static Object offThread(Class<?> type, Call call) {
-    Mono<Object> result =
-        Mono.create(
-                sink -> {
-                  try {
-                    sink.success(call.run());
-                  } catch (Throwable e) {
-                    sink.error(e);
-                  }
-                })
-            .subscribeOn(Schedulers.boundedElastic());
-    if (type == Mono.class) {
-      return result.flatMap(value -> (Mono<?>) value);
-    }
-    if (isPublisher(type)) {
-      return result.flatMapMany(value -> (Publisher<?>) value);
-    }
-    return result.flatMap(value -> Mono.fromCompletionStage((CompletionStage<?>) value)).toFuture();
+  private static Flux<Object> work(Call call) {
+    return result(call).flatMapMany(publisher -> (Publisher<?>) publisher);
+  }
+
+  private static Mono<Object> result(Call call) {
+    return Mono.create(
+        sink -> {
+          try {
+            sink.success(call.run());
+          } catch (Throwable e) {
+            sink.error(e);
+          }
+        });
   }
 }

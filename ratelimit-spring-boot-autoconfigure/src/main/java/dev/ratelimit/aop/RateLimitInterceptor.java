@@ -1,14 +1,19 @@
 package dev.ratelimit.aop;
 
+import static java.util.Objects.requireNonNullElse;
+
 import dev.ratelimit.RateLimitExceededException;
+import dev.ratelimit.engine.Demand;
 import dev.ratelimit.engine.Engine;
 import dev.ratelimit.engine.PaidCall;
 import dev.ratelimit.engine.Policy;
 import dev.ratelimit.engine.Requester;
 import dev.ratelimit.engine.Tab;
 import dev.ratelimit.store.Subject;
+import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionStage;
+import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.function.Supplier;
 import org.aopalliance.intercept.MethodInterceptor;
 import org.aopalliance.intercept.MethodInvocation;
@@ -26,30 +31,28 @@ final class RateLimitInterceptor implements MethodInterceptor {
           "reactor.core.publisher.Mono", RateLimitInterceptor.class.getClassLoader());
 
   /** The attribute of a call that was charged before {@code @Async} took it to another thread. */
-  private static final String CHARGED = RateLimitInterceptor.class.getName();
+  private static final String QUEUED = RateLimitInterceptor.class.getName();
 
-  /** A call outside of a request. */
-  private record Nobody(Tab tab) implements Requester {
-    @Override
-    public Subject subject(Policy policy) {
-      return Subject.EVERYONE;
-    }
+  private record Queued(PaidCall paid, AtomicBoolean started) {}
 
-    @Override
-    public @Nullable String tier() {
-      return null;
-    }
-  }
+  /** Behind a call outside of a request. */
+  private static final Requester NOBODY =
+      new Requester() {
+        @Override
+        public @Nullable Tab tab() {
+          return null;
+        }
 
-  private record Charged(PaidCall call, Requester requester, boolean lastsAsLongAsTheRequest) {
-    void end(@Nullable Throwable failure) {
-      if (requester instanceof Nobody) {
-        call.endAlone();
-      } else {
-        call.end(failure instanceof RateLimitExceededException);
-      }
-    }
-  }
+        @Override
+        public Subject subject(Policy policy) {
+          return Subject.EVERYONE;
+        }
+
+        @Override
+        public @Nullable String tier() {
+          return null;
+        }
+      };
 
   private final LimitedMethods methods;
   private final Supplier<Engine> engine;
@@ -72,10 +75,12 @@ final class RateLimitInterceptor implements MethodInterceptor {
   }
 
   @Override
+  @SuppressWarnings("FutureReturnValueIgnored") // The method's caller gets the future.
   public @Nullable Object invoke(MethodInvocation invocation) throws Throwable {
     ProxyMethodInvocation call = (ProxyMethodInvocation) invocation;
-    if (call.getUserAttribute(CHARGED) instanceof Charged charged) {
-      return run(call, charged);
+    if (call.getUserAttribute(QUEUED) instanceof Queued queued) {
+      queued.started.set(true);
+      return run(call, queued.paid, false);
     }
     Object target = call.getThis();
     Class<?> type = target == null ? call.getMethod().getDeclaringClass() : target.getClass();
@@ -83,75 +88,91 @@ final class RateLimitInterceptor implements MethodInterceptor {
     if (method == null) {
       return call.proceed();
     }
-    Requester current = requests.get().current();
-    Requester requester =
-        current != null ? current : new Nobody(new Tab(engine.get(), decision -> {}));
+    Supplier<PaidCall> charge = prepare(method, call.getArguments());
     Class<?> result = call.getMethod().getReturnType();
-    if (REACTOR && AsyncResults.mustLeaveThread(result)) {
-      return AsyncResults.offThread(result, () -> chargeAndRun(call, method, requester));
+    if (REACTOR && AsyncResults.isPublisher(result)) {
+      return AsyncResults.perSubscription(result, charge, () -> call.invocableClone().proceed());
     }
-    return chargeAndRun(call, method, requester);
-  }
-
-  private @Nullable Object chargeAndRun(
-      ProxyMethodInvocation call, LimitedMethod method, Requester requester) throws Throwable {
+    boolean future = result == CompletableFuture.class || result == CompletionStage.class;
+    if (REACTOR && future && AsyncResults.onEventLoop()) {
+      return AsyncResults.offThread(() -> run(call, charge.get(), method));
+    }
     PaidCall paid;
     try {
-      paid =
-          requester
-              .tab()
-              .chargeCall(method, method.computed(requester, call.getArguments()), requester);
+      paid = charge.get();
     } catch (RateLimitExceededException refusal) {
-      return refuse(call.getMethod().getReturnType(), refusal);
+      if (future) {
+        return CompletableFuture.failedFuture(refusal);
+      }
+      throw refusal;
     }
-    Charged charged =
-        new Charged(
-            paid, requester, method.isHandler() && !beforeAsync && !(requester instanceof Nobody));
-    if (beforeAsync) {
-      call.setUserAttribute(CHARGED, charged);
-      return proceed(call, charged);
-    }
-    return run(call, charged);
+    return run(call, paid, method);
   }
 
-  private static @Nullable Object run(MethodInvocation call, Charged charged) throws Throwable {
-    Object result = proceed(call, charged);
-    if (charged.call.holdsPermits()) {
-      // The method has returned, but its work may not have ended.
-      if (result instanceof CompletionStage<?> stage) {
-        var unused = stage.whenComplete((value, failure) -> charged.end(failure));
-        return result;
-      } else if (REACTOR
-          && result != null
-          && AsyncResults.isPublisher(call.getMethod().getReturnType())) {
-        return AsyncResults.whenDone(result, () -> charged.end(null));
-      }
+  /** Reads who is calling now, since the charge may come after the request has ended. */
+  private Supplier<PaidCall> prepare(LimitedMethod method, @Nullable Object[] arguments) {
+    Requester requester = requireNonNullElse(requests.get().current(), NOBODY);
+    List<Demand> fixed = method.fixed(requester);
+    List<Demand> computed = method.computed(requester, arguments);
+    Tab tab = requester.tab();
+    return () ->
+        (tab != null && tab.isOpen() ? tab : Tab.withoutRequest(engine.get()))
+            .chargeCall(method, fixed, computed);
+  }
+
+  private @Nullable Object run(ProxyMethodInvocation call, PaidCall paid, LimitedMethod method)
+      throws Throwable {
+    if (!beforeAsync) {
+      return run(call, paid, method.isHandler());
     }
-    if (charged.lastsAsLongAsTheRequest) {
-      charged.call.lastsAsLongAsTheRequest();
-    } else {
-      charged.end(null);
+    Queued queued = new Queued(paid, new AtomicBoolean());
+    call.setUserAttribute(QUEUED, queued);
+    Object result = proceed(call, paid);
+    if (result instanceof CompletionStage<?> stage) {
+      // Work that is cancelled in the executor's queue never gets to the second interceptor.
+      var unused =
+          stage.whenComplete(
+              (value, failure) -> {
+                if (!queued.started.get()) {
+                  paid.end(failure);
+                }
+              });
     }
     return result;
   }
 
-  private static @Nullable Object proceed(MethodInvocation call, Charged charged) throws Throwable {
+  private static @Nullable Object run(MethodInvocation call, PaidCall paid, boolean handler)
+      throws Throwable {
+    Object result = proceed(call, paid);
+    if (result instanceof CompletionStage<?> work && paid.holdsPermits()) {
+      // The caller gets a future of its own, so that its timeout does not pass for the work's end.
+      CompletableFuture<@Nullable Object> own = new CompletableFuture<>();
+      var unused =
+          work.whenComplete(
+              (value, failure) -> {
+                paid.end(failure);
+                if (failure == null) {
+                  own.complete(value);
+                } else {
+                  own.completeExceptionally(failure);
+                }
+              });
+      return call.getMethod().getReturnType().isInstance(own) ? own : result;
+    }
+    if (handler) {
+      paid.endWithTheRequest();
+    } else {
+      paid.end(null);
+    }
+    return result;
+  }
+
+  private static @Nullable Object proceed(MethodInvocation call, PaidCall paid) throws Throwable {
     try {
       return call.proceed();
     } catch (Throwable failure) {
-      charged.end(failure);
+      paid.end(failure);
       throw failure;
     }
-  }
-
-  /** An asynchronous method's caller looks for failures in the result. */
-  private static Object refuse(Class<?> result, RateLimitExceededException refusal) {
-    if (result == CompletableFuture.class || result == CompletionStage.class) {
-      return CompletableFuture.failedFuture(refusal);
-    }
-    if (REACTOR && AsyncResults.isPublisher(result)) {
-      return AsyncResults.failed(result, refusal);
-    }
-    throw refusal;
   }
 }

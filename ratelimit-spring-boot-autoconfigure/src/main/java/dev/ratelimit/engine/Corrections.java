@@ -11,12 +11,12 @@ import java.util.Set;
 import java.util.concurrent.ScheduledExecutorService;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicBoolean;
-import java.util.function.Predicate;
+import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 
 /**
  * What happens to payments afterwards: refunds, true costs, and renewing and releasing permits. If
- * the store fails, a refund is lost, and a permit comes back when its lease ends.
+ * the store fails, a refund is lost, and a release is sent once it is back.
  */
 final class Corrections implements AutoCloseable {
 
@@ -55,16 +55,19 @@ final class Corrections implements AutoCloseable {
     }
   }
 
-  /** Releases the permits of all these payments, and refunds those that {@code refunded} picks. */
-  StoreGuard.Pending close(List<Payment> payments, Predicate<Payment> refunded) {
+  /** Releases the permits of all these payments, and makes the refunds that are due. */
+  StoreGuard.Pending close(List<Payment> payments, Function<Payment, Refund> refunds) {
     StoreGuard.Pending last = StoreGuard.Pending.NOTHING;
-    for (Payment payment : payments) {
+    // Newest first, since a leaky bucket takes back only its last slot.
+    for (int i = payments.size() - 1; i >= 0; i--) {
+      Payment payment = payments.get(i);
       if (payment.holdsPermits()) {
         held.remove(payment);
-        last = last.and(send(payment, payment.release()));
+        last = last.and(send(payment, payment.release(), true));
       }
-      if (refunded.test(payment)) {
-        last = last.and(send(payment, payment.refund(Long.MAX_VALUE)));
+      Refund refund = refunds.apply(payment);
+      if (refund != Refund.NONE) {
+        last = last.and(send(payment, payment.refund(Long.MAX_VALUE, refund), false));
         refusals.forget(payment.charge());
       }
     }
@@ -82,7 +85,7 @@ final class Corrections implements AutoCloseable {
     for (int i = payments.size() - 1; i >= 0 && excess > 0; i--) {
       Payment payment = payments.get(i);
       long back = Math.min(excess, payment.amount());
-      send(payment, payment.refund(back));
+      send(payment, payment.refund(back, Refund.UNCOUNTED), false);
       excess -= back;
     }
     // It follows the refunds to the store, so with nothing owed it reads their result.
@@ -118,14 +121,16 @@ final class Corrections implements AutoCloseable {
   @Override
   public void close() {
     renewer.shutdownNow();
-    close(List.copyOf(held), payment -> false).await();
+    close(List.copyOf(held), payment -> Refund.NONE).await();
   }
 
   private void renew() {
-    held.forEach(payment -> send(payment, payment.renewal()));
+    held.forEach(payment -> send(payment, payment.renewal(), false));
   }
 
-  private StoreGuard.Pending send(Payment payment, List<Check> checks) {
-    return checks.isEmpty() ? StoreGuard.Pending.NOTHING : stores.send(checks, payment.source());
+  private StoreGuard.Pending send(Payment payment, List<Check> checks, boolean repeatable) {
+    return checks.isEmpty()
+        ? StoreGuard.Pending.NOTHING
+        : stores.send(checks, payment.source(), repeatable);
   }
 }

@@ -139,10 +139,10 @@ public final class Engine implements AutoCloseable {
         slowest = answer;
       }
     }
-    if (slowest != null && !waitingRoom.await(slowest.delayMicros())) {
+    if (slowest != null && !waitingRoom.await(slowest.charge(), slowest.delayMicros())) {
       corrections.close(
           terms.holdsPermits() ? payments : answers.stream().map(Payment::new).toList(),
-          payment -> true);
+          payment -> Refund.UNUSED);
       return refuse(
           slowest.charge(),
           Outcome.LIMITED,

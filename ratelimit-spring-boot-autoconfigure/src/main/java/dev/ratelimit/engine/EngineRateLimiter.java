@@ -56,11 +56,12 @@ public final class EngineRateLimiter implements RateLimiter {
   public void settleRequest(String policy, long cost) {
     Policy named = policies.named(policy);
     Requester requester = requests.current();
-    if (requester == null) {
+    Tab tab = requester == null ? null : requester.tab();
+    if (tab == null) {
       throw new IllegalStateException(
           "This thread is not serving a request. Use acquire() and settle its Permit.");
     }
-    requester.tab().settle(named, named.validCost(cost));
+    tab.settle(named, named.validCost(cost));
   }
 
   private List<Charge> charges(String policy, Caller caller, long cost) {
@@ -88,7 +89,7 @@ public final class EngineRateLimiter implements RateLimiter {
           || pause > left
           || ruling.decision().retryAfter().equals(Decision.NEVER)
           || ruling.answers().stream().anyMatch(answer -> answer.slotMicros() > left)
-          || !engine.waitingRoom().await(pause)) {
+          || !engine.waitingRoom().await(charges.get(0), pause)) {
         engine.countRefusal(charges.get(0), ruling);
         return ruling;
       }

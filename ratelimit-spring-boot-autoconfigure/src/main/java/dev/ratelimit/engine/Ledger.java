@@ -14,6 +14,9 @@ final class Ledger {
 
   private static final int UNAUTHORIZED = 401;
 
+  /** Bounds a request that makes calls without end; later ones cannot be settled or refunded. */
+  private static final int MAX_FINISHED = 1_000;
+
   enum Purpose {
     /** An attempt, or a call that ran to its end: a refusal does not give it back. */
     DONE,
@@ -49,23 +52,21 @@ final class Ledger {
     return found;
   }
 
-  /** Releases a call's permits. Its payments are kept only if something may still refund them. */
+  /** Releases a call's permits. */
   synchronized void endCall(List<Payment> own, boolean cutShort) {
-    corrections.close(own, payment -> false);
+    corrections.close(own, payment -> Refund.NONE);
     enter(own, cutShort ? Purpose.REQUEST : Purpose.DONE);
-    for (Payment payment : own) {
-      if (!cutShort && countedStatuses(payment).isAll()) {
-        payments.remove(payment);
-      }
+    if (payments.size() > MAX_FINISHED) {
+      own.forEach(payments::remove);
     }
   }
 
   StoreGuard.Pending refund(List<Payment> some) {
-    return corrections.close(some, payment -> true);
+    return corrections.close(some, payment -> Refund.UNUSED);
   }
 
   void releaseAll() {
-    corrections.close(find((payment, purpose) -> true), payment -> false);
+    corrections.close(find((payment, purpose) -> true), payment -> Refund.NONE);
   }
 
   /** Releases the request's permits, and gives back what was not used or does not count. */
@@ -73,17 +74,17 @@ final class Ledger {
     // A call whose work outlives the request releases its permits itself.
     return corrections.close(
         find((payment, purpose) -> purpose != Purpose.RUNNING_CALL || !payment.holdsPermits()),
-        payment -> !counts(payment, status));
+        payment -> refundAfter(status, payment));
   }
 
-  private boolean counts(Payment payment, int status) {
+  private Refund refundAfter(int status, Payment payment) {
     Purpose purpose = payments.get(payment);
-    return purpose != Purpose.ADVANCE
-        && (purpose != Purpose.GUESS || status == UNAUTHORIZED)
-        && countedStatuses(payment).includes(status);
-  }
-
-  private static Statuses countedStatuses(Payment payment) {
-    return payment.charge().policy().behavior().countStatus();
+    if (purpose == Purpose.ADVANCE) {
+      return Refund.UNUSED;
+    }
+    boolean counts =
+        (purpose != Purpose.GUESS || status == UNAUTHORIZED)
+            && payment.charge().policy().behavior().countStatus().includes(status);
+    return counts ? Refund.NONE : Refund.UNCOUNTED;
   }
 }

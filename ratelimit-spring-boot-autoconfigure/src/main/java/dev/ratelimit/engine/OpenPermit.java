@@ -42,6 +42,6 @@ final class OpenPermit implements Permit {
 
   @Override
   public void close() {
-    corrections.close(first, payment -> false).await();
+    corrections.close(first, payment -> Refund.NONE).await();
   }
 }

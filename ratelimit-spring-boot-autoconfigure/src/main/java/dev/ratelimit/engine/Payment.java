@@ -2,9 +2,12 @@ package dev.ratelimit.engine;
 
 import dev.ratelimit.store.Check;
 import dev.ratelimit.store.Concurrency;
+import dev.ratelimit.store.LeakyBucket;
+import dev.ratelimit.store.Limit;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.function.Predicate;
 
 /** What one charge has paid, and where: a correction must go to the same place. */
 final class Payment {
@@ -41,25 +44,31 @@ final class Payment {
   }
 
   /** Returns the checks that give back up to {@code most}, and counts that as done. */
-  synchronized List<Check> refund(long most) {
+  synchronized List<Check> refund(long most, Refund kind) {
     long back = Math.min(most, amount);
     amount -= back;
-    return back == 0 ? List.of() : adjust(false, -back);
+    return back == 0
+        ? List.of()
+        : adjust(
+            -back,
+            limit ->
+                !(limit instanceof Concurrency)
+                    && (kind == Refund.UNUSED || !(limit instanceof LeakyBucket)));
   }
 
   /** Returns the checks that release the permits, the first time. */
   List<Check> release() {
-    return holdsPermits.getAndSet(false) ? adjust(true, -1) : List.of();
+    return holdsPermits.getAndSet(false) ? adjust(-1, Concurrency.class::isInstance) : List.of();
   }
 
   List<Check> renewal() {
-    return adjust(true, 1);
+    return adjust(1, Concurrency.class::isInstance);
   }
 
-  private List<Check> adjust(boolean permits, long cost) {
+  private List<Check> adjust(long cost, Predicate<Limit> which) {
     List<Check> checks = new ArrayList<>();
     for (int i = 0; i < answer.limitCount(); i++) {
-      if ((answer.limit(i) instanceof Concurrency) == permits) {
+      if (which.test(answer.limit(i))) {
         checks.add(
             new Check(
                 charge().allowance().counters().get(i),

@@ -12,6 +12,9 @@ import dev.ratelimit.store.TokenBucket;
 /** A count and a period, on the way to a limit. Errors are mends, as {@link LimitParser}'s are. */
 record Rate(long count, long periodMicros) {
 
+  /** Each that waits takes a thread. */
+  private static final long LARGEST_DEFAULT_QUEUE = 100;
+
   private static final long MINUTE_MICROS = 60_000_000;
   private static final long LONGEST_QUEUE_MICROS = 60 * MINUTE_MICROS;
 
@@ -24,7 +27,8 @@ record Rate(long count, long periodMicros) {
   Limit under(Algorithm algorithm) {
     return switch (algorithm) {
       case TOKEN_BUCKET -> withBurst(count);
-      case LEAKY_BUCKET -> withQueue(Math.min(count, countIn(MINUTE_MICROS)));
+      case LEAKY_BUCKET ->
+          withQueue(Math.min(Math.min(count, LARGEST_DEFAULT_QUEUE), countIn(MINUTE_MICROS)));
       case FIXED_WINDOW -> new FixedWindow(count, periodMicros);
       case SLIDING_WINDOW_LOG -> logged();
       case SLIDING_WINDOW_COUNTER -> new SlidingCounter(count, periodMicros);

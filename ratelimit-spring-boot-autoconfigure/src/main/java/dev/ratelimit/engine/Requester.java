@@ -12,8 +12,8 @@ public interface Requester {
     @Nullable Requester current();
   }
 
-  /** Returns what this requester has been charged. */
-  Tab tab();
+  /** Returns what the request has been charged, or null if there is no request. */
+  @Nullable Tab tab();
 
   /** Returns whom the policy counts for this requester. */
   Subject subject(Policy policy);

@@ -30,12 +30,8 @@ public final class Statuses {
     return patterns;
   }
 
-  boolean isAll() {
-    return patterns.isEmpty();
-  }
-
   boolean includes(int status) {
-    return isAll()
+    return patterns.isEmpty()
         || patterns.contains(Integer.toString(status))
         || patterns.contains(status / 100 + "xx");
   }

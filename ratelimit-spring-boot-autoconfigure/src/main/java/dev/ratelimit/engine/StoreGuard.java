@@ -13,8 +13,10 @@ import dev.ratelimit.store.TokenBucket;
 import dev.ratelimit.store.Verdict;
 import java.time.Duration;
 import java.util.List;
+import java.util.Queue;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ExecutionException;
+import java.util.concurrent.LinkedBlockingQueue;
 import java.util.concurrent.ScheduledExecutorService;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.TimeoutException;
@@ -31,6 +33,7 @@ public final class StoreGuard implements AutoCloseable {
 
   private static final Log log = LogFactory.getLog(StoreGuard.class);
 
+  private static final int MAX_UNSENT = 10_000;
   private static final long PROBE_INTERVAL_MILLIS = 250;
   private static final Duration START_UP_PATIENCE = Duration.ofSeconds(3);
 
@@ -64,6 +67,7 @@ public final class StoreGuard implements AutoCloseable {
   private final ScheduledExecutorService prober = Daemons.scheduler("ratelimit-probe-");
 
   private final AtomicBoolean degraded = new AtomicBoolean();
+  private final Queue<List<Check>> unsent = new LinkedBlockingQueue<>(MAX_UNSENT);
 
   public StoreGuard(Store store, Duration timeout, EngineListener listener) {
     this.store = store;
@@ -90,12 +94,28 @@ public final class StoreGuard implements AutoCloseable {
     return isDegraded() ? null : await(store.decide(checks));
   }
 
-  /** Sends a request whose verdicts nobody needs, without blocking. */
-  Pending send(List<Check> checks) {
+  /**
+   * Sends a request whose verdicts nobody needs, without blocking.
+   *
+   * @param repeatable whether doing it twice is harmless, so that it can be sent again after a
+   *     failure
+   */
+  Pending send(List<Check> checks, boolean repeatable) {
     if (isDegraded()) {
+      if (repeatable) {
+        unsent.offer(checks);
+      }
       return Pending.NOTHING;
     }
     CompletableFuture<List<Verdict>> answer = store.decide(checks);
+    if (repeatable) {
+      var unused =
+          answer.exceptionally(
+              failure -> {
+                unsent.offer(checks);
+                return List.of();
+              });
+    }
     return () -> {
       if (!isDegraded()) {
         await(answer);
@@ -163,6 +183,9 @@ public final class StoreGuard implements AutoCloseable {
       answer(store.decide(PROBE), timeout);
       log.info("Redis is counting again.");
       degraded.set(false);
+      for (int left = unsent.size(); left > 0; left--) {
+        send(unsent.remove(), true);
+      }
     } catch (StoreException e) {
       log.debug("Redis is still not counting.", e);
       prober.schedule(this::probe, PROBE_INTERVAL_MILLIS, TimeUnit.MILLISECONDS);

@@ -31,12 +31,12 @@ public final class Stores implements AutoCloseable {
   }
 
   /** As {@link #decide}, but returns at once, with a way to wait for the end. */
-  StoreGuard.Pending send(List<Check> checks, Source source) {
+  StoreGuard.Pending send(List<Check> checks, Source source, boolean repeatable) {
     if (remote == null || source == Source.FALLBACK) {
       memory.decideNow(checks);
       return StoreGuard.Pending.NOTHING;
     }
-    return remote.send(checks);
+    return remote.send(checks, repeatable);
   }
 
   /** Gets the store ready for the first request; waits a few seconds at most. */

@@ -28,11 +28,25 @@ public final class Tab {
   private @Nullable MethodDemands paidInAdvance;
   private @Nullable Nearest nearest;
 
+  private volatile boolean open = true;
+
   /** The consumer hears of each allowed decision whose limit is the nearest to refusing so far. */
   public Tab(Engine engine, Consumer<Decision> onNearerLimit) {
     this.engine = engine;
     this.ledger = new Ledger(engine.corrections());
     this.onNearerLimit = onNearerLimit;
+  }
+
+  /** Returns a tab for one call that no request is behind. */
+  public static Tab withoutRequest(Engine engine) {
+    Tab tab = new Tab(engine, decision -> {});
+    tab.open = false;
+    return tab;
+  }
+
+  /** Returns whether its request is in progress. */
+  public boolean isOpen() {
+    return open;
   }
 
   /**
@@ -69,10 +83,11 @@ public final class Tab {
   /**
    * Charges one call of an annotated method.
    *
+   * @param fixed its demands that the filter may have paid in advance
    * @param computed its demands that depend on the arguments
    * @throws RateLimitExceededException if the call is refused
    */
-  public PaidCall chargeCall(MethodDemands method, List<Demand> computed, Requester requester) {
+  public PaidCall chargeCall(MethodDemands method, List<Demand> fixed, List<Demand> computed) {
     lock.lock();
     try {
       List<Payment> own = new ArrayList<>(2);
@@ -81,7 +96,7 @@ public final class Tab {
         paidInAdvance = null;
         own.addAll(ledger.find((payment, purpose) -> purpose == Purpose.ADVANCE));
       } else {
-        demands.addAll(method.fixed(requester));
+        demands.addAll(fixed);
       }
       Decision refusal = demands.isEmpty() ? null : pay(List.of(), demands, Purpose.REQUEST, own);
       if (refusal != null) {
@@ -89,7 +104,7 @@ public final class Tab {
         throw new RateLimitExceededException(refusal);
       }
       ledger.enter(own, Purpose.RUNNING_CALL);
-      return new PaidCall(ledger, own);
+      return new PaidCall(ledger, own, open);
     } finally {
       lock.unlock();
     }
@@ -126,6 +141,7 @@ public final class Tab {
 
   /** Ends a request that was answered with this status. */
   public void close(int status) {
+    open = false;
     ledger.endRequest(status).await();
   }
 
@@ -162,7 +178,10 @@ public final class Tab {
         || candidate.headroom() <= nearest.headroom()
         || candidate.decision().policy().equals(nearest.decision().policy())) {
       nearest = candidate;
-      onNearerLimit.accept(candidate.decision());
+      // The server reuses a response once its request has ended.
+      if (open) {
+        onNearerLimit.accept(candidate.decision());
+      }
     }
   }
 }

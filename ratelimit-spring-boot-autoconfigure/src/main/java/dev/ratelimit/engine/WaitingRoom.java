@@ -1,6 +1,8 @@
 package dev.ratelimit.engine;
 
-import java.util.concurrent.Semaphore;
+import dev.ratelimit.store.Subject;
+import java.util.HashMap;
+import java.util.Map;
 import java.util.concurrent.locks.LockSupport;
 
 /**
@@ -17,18 +19,22 @@ public final class WaitingRoom {
     void waiting(int change);
   }
 
-  private final Semaphore places;
+  private record Party(Policy policy, Subject subject) {}
+
+  private final Map<Party, Integer> placesHeld = new HashMap<>();
+  private int freePlaces;
   private final ThreadPool pool;
 
   public WaitingRoom(int places, ThreadPool pool) {
-    this.places = new Semaphore(places);
+    this.freePlaces = places;
     this.pool = pool;
   }
 
-  /** Returns false, early, if the room is full or the thread is interrupted. */
-  boolean await(long micros) {
+  /** Returns false, early, if the charge's subject gets no place or the thread is interrupted. */
+  boolean await(Charge charge, long micros) {
     long deadline = System.nanoTime() + micros * 1_000;
-    if (!places.tryAcquire()) {
+    Party party = new Party(charge.policy(), charge.subject());
+    if (!enter(party)) {
       return false;
     }
     try {
@@ -40,8 +46,23 @@ public final class WaitingRoom {
       }
       return true;
     } finally {
-      places.release();
+      leave(party);
       pool.waiting(-1);
     }
+  }
+
+  /** Nobody holds more places than it leaves free, so one caller cannot shut the others out. */
+  private synchronized boolean enter(Party party) {
+    if (placesHeld.getOrDefault(party, 0) >= freePlaces) {
+      return false;
+    }
+    freePlaces--;
+    placesHeld.merge(party, 1, Integer::sum);
+    return true;
+  }
+
+  private synchronized void leave(Party party) {
+    freePlaces++;
+    placesHeld.computeIfPresent(party, (unused, held) -> held == 1 ? null : held - 1);
   }
 }

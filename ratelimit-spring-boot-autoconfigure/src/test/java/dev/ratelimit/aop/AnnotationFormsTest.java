@@ -249,6 +249,17 @@ class AnnotationFormsTest {
   }
 
   @Test
+  void aPublisherIsChargedForEachSubscription() {
+    withForms(
+        forms -> {
+          assertThat(Mono.just("cached").switchIfEmpty(forms.mono()).block()).isEqualTo("cached");
+          assertThatThrownBy(forms.mono().repeat(1)::blockLast)
+              .isInstanceOf(RateLimitExceededException.class);
+          assertThat(forms.bodiesRun()).isEqualTo(1);
+        });
+  }
+
+  @Test
   void anInterfacesAnnotationCoversOnlyItsOwnMethods() {
     runner
         .withBean(PartlyLimited.class)

@@ -63,10 +63,10 @@ class LimitParserTest {
   }
 
   @Test
-  void theDefaultQueueIsOnePeriodsWorthAndAtMostOneMinutes() {
-    assertThat(Parse.limits(Algorithm.LEAKY_BUCKET, "5/s, 600/hour"))
+  void theDefaultQueueIsOnePeriodsWorthWithinBounds() {
+    assertThat(Parse.limits(Algorithm.LEAKY_BUCKET, "5/s, 600/hour, 3000/min"))
         .extracting(Limit::capacity)
-        .containsExactly(6L, 11L);
+        .containsExactly(6L, 11L, 101L);
   }
 
   @Test

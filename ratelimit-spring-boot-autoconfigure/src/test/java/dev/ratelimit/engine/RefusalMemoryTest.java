@@ -81,7 +81,7 @@ class RefusalMemoryTest {
   void aRefundEndsARefusal() {
     Ruling paid = charge("free", 5);
     assertThat(charge("free", 1).allowed()).isFalse();
-    engine.corrections().close(paid.payments(), payment -> true).await();
+    engine.corrections().close(paid.payments(), payment -> Refund.UNUSED).await();
     assertThat(charge("free", 1).allowed()).isTrue();
   }
 

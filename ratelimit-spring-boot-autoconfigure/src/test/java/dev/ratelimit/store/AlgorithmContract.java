@@ -31,6 +31,10 @@ public abstract class AlgorithmContract extends StoreFixture {
         Parse.limits("10/min, 10/min queue 9, 10/calendar-day").stream());
   }
 
+  protected static Stream<Limit> everyRefundableRate() {
+    return everyRate().filter(limit -> !(limit instanceof LeakyBucket));
+  }
+
   protected static Stream<Limit> everyKind() {
     return Stream.concat(everyRate(), Stream.of(new Concurrency(10)));
   }
@@ -68,7 +72,7 @@ public abstract class AlgorithmContract extends StoreFixture {
   }
 
   @ParameterizedTest
-  @MethodSource("everyRate")
+  @MethodSource("everyRefundableRate")
   void aChargeCanBeSettledUpPastTheLimitAndDown(Limit limit) {
     Verdict first = spend(limit, 4);
     clock.advanceMicros(1);
@@ -130,6 +134,16 @@ public abstract class AlgorithmContract extends StoreFixture {
           .isEqualTo(LongStream.range(0, Math.min(burst, 21)).mapToObj(i -> i * 200_000).toList());
       clock.advance(Duration.ofSeconds(10));
     }
+  }
+
+  @Test
+  void aLeakyBucketTakesBackOnlyItsLastSlot() {
+    Limit bucket = Parse.limits("7/s queue 9").get(0);
+    Verdict first = spend(bucket, 1);
+    Verdict second = spend(bucket, 1);
+    assertThat(adjust(bucket, -1, first).remaining()).isEqualTo(8);
+    assertThat(adjust(bucket, -1, second).remaining()).isEqualTo(9);
+    assertThat(adjust(bucket, -1, first).remaining()).isEqualTo(10);
   }
 
   @Test

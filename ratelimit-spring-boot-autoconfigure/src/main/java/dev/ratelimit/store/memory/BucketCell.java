@@ -62,7 +62,10 @@ final class BucketCell extends Cell<Bucket> {
 
   @Override
   void refund(Bucket limit, long cost, long fullAtThen, long now) {
-    if (fullAtThen <= now || lifeMicros(limit, now) == 0) {
+    long life = lifeMicros(limit, now);
+    if (fullAtThen <= now
+        || life == 0
+        || (limit instanceof LeakyBucket && fullAtThen != now + life)) {
       return;
     }
     Quotient used = used(limit, now);

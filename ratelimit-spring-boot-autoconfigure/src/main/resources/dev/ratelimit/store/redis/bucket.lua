@@ -1,5 +1,4 @@
--- The token bucket and the leaky bucket, which differ here only in that a leaky one can refuse a delay.
--- BucketCell.java is the twin.
+-- The token bucket and the leaky bucket, which admit alike. BucketCell.java is the twin.
 --
 -- State: the tokens in use, as `used` whole ones plus `fraction`/period, and the `rate` in tokens a
 -- period at which they drain. Counting what is used, not what is left, lets it outlive a change of
@@ -10,6 +9,7 @@
 --
 -- The receipt is the time when the bucket would be full. A refund is at most what would not have
 -- drained by now: the rest has come back already, and giving it again would free others' tokens.
+-- A leaky bucket takes back only its last slot, or a newcomer would share one with a waiting request.
 --
 -- Stored: <the time when the bucket is full, 16 digits><rate>[.<fraction of a microsecond * rate>]
 -- The rate is its leading digits and then its count of trailing zeros: 2000 is "23". For everyday
@@ -87,7 +87,8 @@ algorithms[1] = function()
     if cost > 0 then
       local most = math.min(MAX_USED, (divide(MAX_DRAIN, state.rate, 0, period)))
       state.used, state.changed_under = math.max(used, math.min(used + cost, most)), limit
-    elseif full_at_then > now and used + state.fraction > 0 then
+    elseif full_at_then > now and used + state.fraction > 0
+      and (not limit.leaky or full_at_then == now + divide_up(used, period, state.fraction, state.rate)) then
       local back, back_fraction = divide(full_at_then - now, state.rate, 0, period)
       if back >= -cost then
         back, back_fraction = -cost, 0

@@ -14,14 +14,17 @@ import java.util.List;
 import java.util.concurrent.BlockingQueue;
 import java.util.concurrent.Callable;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.Executor;
 import java.util.concurrent.LinkedBlockingQueue;
 import java.util.concurrent.TimeUnit;
+import java.util.concurrent.TimeoutException;
 import java.util.function.Consumer;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
+import org.springframework.context.annotation.Bean;
 import org.springframework.core.env.Environment;
 import org.springframework.scheduling.annotation.Async;
 import org.springframework.scheduling.annotation.EnableAsync;
@@ -46,6 +49,12 @@ class ConcurrencyTest {
     @RateLimited(policy = "method")
     void inBackground(CompletableFuture<String> work) {
       work.join();
+    }
+
+    @Async("stalled")
+    @RateLimited(policy = "method")
+    CompletableFuture<String> neverStarted() {
+      return CompletableFuture.completedFuture("done");
     }
 
     @RateLimited(policy = "method")
@@ -98,6 +107,11 @@ class ConcurrencyTest {
     @RateLimited(policy = "method")
     DeferredResult<String> never() {
       return new DeferredResult<>(1L);
+    }
+
+    @Bean(defaultCandidate = false)
+    static Executor stalled() {
+      return task -> {};
     }
 
     CompletableFuture<String> nextStarted() throws InterruptedException {
@@ -182,6 +196,24 @@ class ConcurrencyTest {
       everyPermitComesBack();
     }
     jobs.reactive(Mono.never()).subscribe().dispose();
+  }
+
+  @Test
+  void aCallerThatGivesUpDoesNotEndTheWork() {
+    CompletableFuture<String> work = new CompletableFuture<>();
+    app.bean(Jobs.class).later(work).completeExceptionally(new TimeoutException());
+    assertThat(isFree("method")).isFalse();
+    work.complete("done");
+  }
+
+  @Test
+  void workThatNeverStartsHoldsNothing() {
+    Jobs jobs = app.bean(Jobs.class);
+    assertThat(jobs.reactive(Mono.just("a")).then(jobs.reactive(Mono.just("b"))).block())
+        .isEqualTo("b");
+    assertThat(Mono.just("cached").switchIfEmpty(jobs.reactive(Mono.never())).block())
+        .isEqualTo("cached");
+    assertThat(jobs.neverStarted().cancel(true)).isTrue();
   }
 
   private static boolean isFree(String policy) {

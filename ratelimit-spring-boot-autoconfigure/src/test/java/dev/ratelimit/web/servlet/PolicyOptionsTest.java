@@ -37,15 +37,23 @@ class PolicyOptionsTest {
         policies:
           plan: { paths: /api/**, count-status: 2xx }
           login: { paths: /private, key: ip, limits: 2/day, algorithm: sliding-window-log, count-status: [401, 403] }
+          tokens.limits: 1000/hour
           banning: { paths: /ban, limits: 1/s, ban: { after: 3, within: 1m, duration: 15m } }
           mixed: { paths: /mixed, algorithm: fixed-window, limits: "3/min, 5/month, 9/s burst 9, 4 concurrent" }
       """;
 
+  static class Model {
+    @RateLimited(policy = "tokens")
+    void complete() {}
+  }
+
   @RestController
   static class Api {
     private final RateLimiter limiter;
+    private final Model model;
 
-    Api(RateLimiter limiter) {
+    Api(RateLimiter limiter, Model model) {
+      this.model = model;
       this.limiter = limiter;
     }
 
@@ -67,6 +75,12 @@ class PolicyOptionsTest {
       return ResponseEntity.status(status).build();
     }
 
+    @GetMapping("/chat")
+    void chat() {
+      model.complete();
+      limiter.settleRequest("tokens", 900);
+    }
+
     @GetMapping("/log")
     @RateLimited(value = "2/min", algorithm = "sliding-window-log")
     void logged() {}
@@ -78,7 +92,8 @@ class PolicyOptionsTest {
           SETTINGS + "logging.level.org.apache.catalina: 'off'",
           App.FrozenTime.class,
           App.Anything.class,
-          Api.class);
+          Api.class,
+          Model.class);
 
   private final FakeClock clock = app.bean(FakeClock.class);
 
@@ -137,6 +152,11 @@ class PolicyOptionsTest {
     assertThat(app.send("/ban").body()).contains("Too many requests were refused. Retry in 1 s.");
     clock.advance(Duration.ofSeconds(1));
     assertThat(app.send("/ban").status()).isEqualTo(200);
+  }
+
+  @Test
+  void aControllerSettlesWhatAServiceWasCharged() {
+    assertThat(app.send("/chat").remaining()).isEqualTo(100);
   }
 
   @Test
