@@ -43,6 +43,15 @@
         <module>benchmarks</module>
       </modules>
     </profile>
+    <profile>
+      <id>formatter-for-jdk-25</id>
+      <activation>
+        <jdk>[25,26)</jdk>
+      </activation>
+      <properties>
+        <google-java-format.version>1.30.0</google-java-format.version>
+      </properties>
+    </profile>
     <!-- Format, lint and nullness. These tools use javac's internals, so they run on the JDKs that they know. -->
     <profile>
       <id>lint</id>
