@@ -1,13 +1,10 @@
 package dev.ratelimit.engine;
 
-import static java.util.Objects.requireNonNull;
-
 import dev.ratelimit.store.Check;
 import dev.ratelimit.store.Counter;
 import dev.ratelimit.store.Limit;
 import dev.ratelimit.store.Store;
 import dev.ratelimit.store.StoreException;
-import dev.ratelimit.store.StoreException.Reason;
 import dev.ratelimit.store.Subject;
 import dev.ratelimit.store.TokenBucket;
 import dev.ratelimit.store.Verdict;
@@ -15,11 +12,9 @@ import java.time.Duration;
 import java.util.List;
 import java.util.Queue;
 import java.util.concurrent.CompletableFuture;
-import java.util.concurrent.ExecutionException;
 import java.util.concurrent.LinkedBlockingQueue;
 import java.util.concurrent.ScheduledExecutorService;
 import java.util.concurrent.TimeUnit;
-import java.util.concurrent.TimeoutException;
 import java.util.concurrent.atomic.AtomicBoolean;
 import org.apache.commons.logging.Log;
 import org.apache.commons.logging.LogFactory;
@@ -63,6 +58,7 @@ public final class StoreGuard implements AutoCloseable {
 
   private final Store store;
   private final Duration timeout;
+  private final Patience patience = new Patience(System::nanoTime);
   private final EngineListener listener;
   private final ScheduledExecutorService prober = Daemons.scheduler("ratelimit-probe-");
 
@@ -78,7 +74,7 @@ public final class StoreGuard implements AutoCloseable {
   /** Connects and loads the script, so that the first requests need not. */
   public void warmUp() {
     try {
-      answer(store.decide(PROBE), START_UP_PATIENCE.plus(timeout));
+      patience.await(store.decide(PROBE), START_UP_PATIENCE.plus(timeout));
     } catch (StoreException e) {
       failed(e);
     }
@@ -126,7 +122,7 @@ public final class StoreGuard implements AutoCloseable {
   private @Nullable List<Verdict> await(CompletableFuture<List<Verdict>> answer) {
     long start = System.nanoTime();
     try {
-      List<Verdict> verdicts = answer(answer, timeout);
+      List<Verdict> verdicts = patience.await(answer, timeout);
       listener.storeAnswered(System.nanoTime() - start);
       return verdicts;
     } catch (StoreException e) {
@@ -139,32 +135,6 @@ public final class StoreGuard implements AutoCloseable {
   public void close() {
     prober.shutdownNow();
     store.close();
-  }
-
-  private static List<Verdict> answer(CompletableFuture<List<Verdict>> answer, Duration patience) {
-    long deadline = System.nanoTime() + patience.toNanos();
-    // An interrupt must not become a way around the count, and the wait is short.
-    boolean interrupted = false;
-    try {
-      while (true) {
-        try {
-          return answer.get(deadline - System.nanoTime(), TimeUnit.NANOSECONDS);
-        } catch (InterruptedException e) {
-          interrupted = true;
-        } catch (TimeoutException e) {
-          if (answer.cancel(false)) {
-            throw new StoreException(
-                Reason.TIMEOUT, "no answer in " + patience.toMillis() + " ms", e);
-          }
-        } catch (ExecutionException e) {
-          throw (StoreException) requireNonNull(e.getCause());
-        }
-      }
-    } finally {
-      if (interrupted) {
-        Thread.currentThread().interrupt();
-      }
-    }
   }
 
   private void failed(StoreException failure) {
@@ -180,7 +150,7 @@ public final class StoreGuard implements AutoCloseable {
   @SuppressWarnings("FutureReturnValueIgnored") // A probe handles its own failure.
   private void probe() {
     try {
-      answer(store.decide(PROBE), timeout);
+      patience.await(store.decide(PROBE), timeout);
       log.info("Redis is counting again.");
       degraded.set(false);
       for (int left = unsent.size(); left > 0; left--) {

@@ -40,10 +40,16 @@ final class Batch {
     return checkCount >= FULL_AT_CHECKS;
   }
 
-  long earliestDeadlineMicros() {
-    long earliest = Long.MAX_VALUE;
+  /**
+   * Returns when the first waiter gives up. One that is still waiting past its deadline has been
+   * given more time, of which only the most is known.
+   */
+  long deadlineMicros(long nowMicros, long timeoutMicros) {
+    long earliest = nowMicros + timeoutMicros;
     for (Request request : requests) {
-      earliest = Math.min(earliest, request.deadlineMicros());
+      if (request.deadlineMicros() > nowMicros || request.answer().isDone()) {
+        earliest = Math.min(earliest, request.deadlineMicros());
+      }
     }
     return earliest;
   }

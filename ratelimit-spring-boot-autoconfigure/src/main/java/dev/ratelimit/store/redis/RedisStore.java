@@ -17,6 +17,9 @@ import org.springframework.data.redis.connection.RedisConnectionFactory;
 /** Keeps counts in Redis, and decides concurrent requests in shared script calls. */
 public final class RedisStore implements Store {
 
+  /** Ends the resending of requests that nobody waits for, and so nobody cancels. */
+  private static final long RESEND_FOR_MICROS = 5_000_000;
+
   private final RedisKeys keys;
   private final ScriptRunner script;
   private final Batcher batcher = new Batcher(this::send);
@@ -81,7 +84,8 @@ public final class RedisStore implements Store {
     if (offset == 0) {
       return batch.encode(MicroClock.SYSTEM.nowMicros(), true, 0);
     }
-    return batch.encode(monotonicMicros() + offset, true, batch.earliestDeadlineMicros() + offset);
+    long now = monotonicMicros();
+    return batch.encode(now + offset, true, batch.deadlineMicros(now, timeoutMicros) + offset);
   }
 
   private void receive(Batch batch, ByteBuffer reply, long sentMicros) {
@@ -99,7 +103,7 @@ public final class RedisStore implements Store {
   }
 
   private void resend(Request request) {
-    if (monotonicMicros() < request.deadlineMicros()) {
+    if (monotonicMicros() < request.deadlineMicros() + RESEND_FOR_MICROS) {
       batcher.submit(request);
     } else {
       request
