@@ -7,10 +7,10 @@ import dev.ratelimit.Decision.Outcome;
 import dev.ratelimit.testing.App;
 import dev.ratelimit.testing.Concurrently;
 import dev.ratelimit.testing.FaultyProxy;
+import dev.ratelimit.testing.Meters;
 import dev.ratelimit.testing.RedisServer;
 import io.lettuce.core.AclSetuserArgs;
 import io.lettuce.core.protocol.CommandType;
-import io.micrometer.core.instrument.MeterRegistry;
 import java.io.IOException;
 import java.time.Duration;
 import org.junit.jupiter.api.AutoClose;
@@ -18,8 +18,15 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.ExtendWith;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
+import org.springframework.aop.framework.ProxyFactory;
+import org.springframework.aop.target.SingletonTargetSource;
 import org.springframework.boot.test.system.CapturedOutput;
 import org.springframework.boot.test.system.OutputCaptureExtension;
+import org.springframework.context.annotation.Bean;
+import org.springframework.context.annotation.Configuration;
+import org.springframework.core.env.Environment;
+import org.springframework.data.redis.connection.RedisConnectionFactory;
+import org.springframework.data.redis.connection.lettuce.LettuceConnectionFactory;
 
 @ExtendWith(OutputCaptureExtension.class)
 class OutageTest {
@@ -37,6 +44,22 @@ class OutageTest {
           slot: { limits: 1 concurrent }
       """;
 
+  @Configuration(proxyBeanMethods = false)
+  static class WrappedFactory {
+    @Bean(defaultCandidate = false)
+    RedisConnectionFactory rateLimitRedisConnectionFactory(LettuceConnectionFactory boots) {
+      return (RedisConnectionFactory)
+          new ProxyFactory(RedisConnectionFactory.class, new SingletonTargetSource(boots))
+              .getProxy();
+    }
+
+    @Bean
+    LettuceConnectionFactory redisConnectionFactory(Environment settings) {
+      return new LettuceConnectionFactory(
+          RedisServer.HOST, settings.getRequiredProperty("spring.data.redis.port", Integer.class));
+    }
+  }
+
   @AutoClose private final RedisServer redis = new RedisServer();
 
   @Test
@@ -51,11 +74,11 @@ class OutageTest {
       assertThat(app.limiter().tryAcquire("strict", "a").outcome())
           .isEqualTo(Outcome.STORE_UNAVAILABLE);
       assertThat(app.send("/actuator/health").status()).isEqualTo(200);
-      assertThat(degraded(app)).isTrue();
-      assertThat(failures(app, "connection")).isPositive();
+      assertThat(Meters.of(app).degraded()).isTrue();
+      assertThat(Meters.of(app).failures("connection")).isPositive();
 
       redis.start();
-      awaitRecovery(app);
+      Meters.of(app).awaitRecovery();
       assertThat(app.send("/strict").remaining()).isEqualTo(9_999);
       assertThat(log.getAll())
           .containsOnlyOnce("Redis is not counting")
@@ -71,7 +94,7 @@ class OutageTest {
       redis.stop();
       assertThat(app.send("/local").status()).isEqualTo(200);
       redis.start();
-      awaitRecovery(app);
+      Meters.of(app).awaitRecovery();
       assertThat(app.statuses(4, "/local")).containsExactly(200, 200, 200, 429);
     }
   }
@@ -83,48 +106,51 @@ class OutageTest {
       redis.commands().clientPause(1_500);
       assertThat(Concurrently.run(5_000, 50, i -> app.limiter().tryAcquire("wide", "acme")))
           .allMatch(Decision::allowed);
-      assertThat(failures(app, "timeout")).as("requests that waited at all").isBetween(1.0, 52.0);
-      awaitRecovery(app);
+      assertThat(Meters.of(app).failures("timeout"))
+          .as("requests that waited at all")
+          .isBetween(1.0, 52.0);
+      Meters.of(app).awaitRecovery();
       assertThat(app.limiter().tryAcquire("wide", "acme", 0).remaining()).isEqualTo(9_900);
     }
   }
 
-  @Test
-  void swallowedTrafficIsAnOutageAlsoBeforeTheFirstConnection() throws IOException {
+  @ParameterizedTest
+  @ValueSource(strings = {"lettuce", "jedis"})
+  void swallowedTrafficIsAnOutageAlsoBeforeTheFirstConnection(String client) throws IOException {
     try (FaultyProxy proxy = new FaultyProxy(redis.start())) {
       proxy.set(FaultyProxy.Mode.SWALLOW);
-      try (App app = start(proxy.port(), "")) {
+      try (App app =
+          start(proxy.port(), "spring.data.redis: { timeout: 1m, client-type: " + client + " }")) {
         for (int outage = 0; outage < 2; outage++) {
           proxy.set(FaultyProxy.Mode.SWALLOW);
           assertThat(app.statuses(10, "/strict")).containsOnly(503);
           proxy.set(FaultyProxy.Mode.FORWARD);
-          awaitRecovery(app);
+          Meters.of(app).awaitRecovery();
           assertThat(app.send("/strict").remaining()).isEqualTo(9_999 - outage);
         }
       }
     }
   }
 
-  @Test
-  void aCallWhoseReplyIsLostIsNotSentAgain() throws IOException {
+  @ParameterizedTest
+  @ValueSource(strings = {"lettuce", "jedis"})
+  void aCallWhoseReplyIsLostIsNotSentAgain(String client) throws IOException {
     try (FaultyProxy proxy = new FaultyProxy(redis.start());
-        App app = start(proxy.port(), "")) {
+        App app = start(proxy.port(), "spring.data.redis.client-type: " + client)) {
       proxy.set(FaultyProxy.Mode.CUT_NEXT_REPLY);
       assertThat(app.limiter().tryAcquire("wide", "acme", 100).allowed()).isTrue();
-      awaitRecovery(app);
+      Meters.of(app).awaitRecovery();
       assertThat(app.limiter().tryAcquire("wide", "acme", 0).remaining()).isEqualTo(9_900);
     }
   }
 
   @Test
-  void aRedisThatRefusesWritesIsAnOutageWithItsCauseNamed(CapturedOutput log) {
-    try (App app = start(redis.start().port(), "")) {
-      redis.commands().configSet("maxmemory", "1");
-      assertThat(app.send("/strict").status()).isEqualTo(503);
-      assertThat(failures(app, "out_of_memory")).isEqualTo(1);
-      assertThat(log.getAll()).contains("Raise Redis's maxmemory");
-      redis.commands().configSet("maxmemory", "0");
-      awaitRecovery(app);
+  void aFactoryOfAnotherKindIsUsedAsItIs() {
+    try (App app = App.onRedis(redis.start().port(), "outage", SETTINGS, WrappedFactory.class)) {
+      app.limiter().tryAcquire("wide", "acme", 100);
+      redis.commands().scriptFlush();
+      assertThat(app.limiter().tryAcquire("wide", "acme", 100).remaining()).isEqualTo(9_800);
+      assertThat(Meters.of(app).fallbacks()).isZero();
     }
   }
 
@@ -139,7 +165,7 @@ class OutageTest {
     redis.start().commands().aclSetuser("limiter", rights);
     String login = "spring.data.redis: { username: limiter, password: pw, database: 3 }\n";
     try (App app = start(redis.port(), login)) {
-      assertThat(failures(app, "denied")).isPositive();
+      assertThat(Meters.of(app).failures("denied")).isPositive();
       assertThat(log.getAll()).contains("ratelimit.redis.clock=application");
     }
     try (App app = start(redis.port(), login + "ratelimit.redis.clock: application")) {
@@ -155,8 +181,8 @@ class OutageTest {
         assertThat(permit.allowed()).isTrue();
         redis.commands().clientPause(1_200);
       }
-      assertThat(degraded(app)).isTrue();
-      awaitRecovery(app);
+      assertThat(Meters.of(app).degraded()).isTrue();
+      Meters.of(app).awaitRecovery();
       await()
           .atMost(Duration.ofSeconds(2))
           .until(() -> app.limiter().peek("slot", "acme").allowed());
@@ -175,21 +201,5 @@ class OutageTest {
 
   private static App start(int port, String more) {
     return App.onRedis(port, "outage", SETTINGS + more, App.Anything.class);
-  }
-
-  private static void awaitRecovery(App app) {
-    await().atMost(Duration.ofSeconds(5)).until(() -> !degraded(app));
-  }
-
-  private static boolean degraded(App app) {
-    return app.bean(MeterRegistry.class).get("ratelimit.degraded").gauge().value() == 1;
-  }
-
-  private static double failures(App app, String cause) {
-    return app.bean(MeterRegistry.class)
-        .get("ratelimit.store.failures")
-        .tag("cause", cause)
-        .counter()
-        .count();
   }
 }

@@ -42,10 +42,9 @@ public final class RateLimitEndpoint {
 
   @ReadOperation
   public Map<String, Object> overview() {
-    Map<String, Object> state = new LinkedHashMap<>(store);
-    state.put("degraded", engine.stores().isDegraded());
+
     Map<String, Object> overview = new LinkedHashMap<>();
-    overview.put("store", state);
+    overview.put("store", StoreState.describe(store, engine.stores().outage()));
     overview.put("defaultTier", policies.tiers().defaultTier());
     overview.put("totals", totals(policies.all()));
     overview.put("policies", policies.all().stream().map(this::describe).toList());

@@ -51,7 +51,7 @@ public final class RateLimitMeters implements EngineListener {
 
   /** Registers the gauge, and starts the usual counters at zero so that a first increase shows. */
   public void watch(Engine engine, Policies policies) {
-    Gauge.builder("ratelimit.degraded", () -> engine.stores().isDegraded() ? 1 : 0)
+    Gauge.builder("ratelimit.degraded", () -> engine.stores().outage() == null ? 0 : 1)
         .description("1 while the failure policy is in force")
         .register(registry);
     for (Policy policy : policies.all()) {

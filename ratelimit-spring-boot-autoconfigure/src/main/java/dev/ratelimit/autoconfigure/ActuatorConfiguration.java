@@ -1,6 +1,7 @@
 package dev.ratelimit.autoconfigure;
 
 import dev.ratelimit.actuate.RateLimitEndpoint;
+import dev.ratelimit.actuate.RateLimitHealth;
 import dev.ratelimit.actuate.RateLimitMeters;
 import dev.ratelimit.engine.Engine;
 import dev.ratelimit.engine.Policies;
@@ -14,14 +15,36 @@ import org.springframework.beans.factory.SmartInitializingSingleton;
 import org.springframework.boot.actuate.autoconfigure.endpoint.condition.ConditionalOnAvailableEndpoint;
 import org.springframework.boot.actuate.endpoint.web.PathMappedEndpoints;
 import org.springframework.boot.autoconfigure.condition.ConditionalOnClass;
+import org.springframework.boot.health.autoconfigure.contributor.ConditionalOnEnabledHealthIndicator;
+import org.springframework.boot.health.contributor.HealthIndicator;
 import org.springframework.context.ApplicationContext;
 import org.springframework.context.annotation.Bean;
 import org.springframework.context.annotation.Configuration;
 import org.springframework.core.env.Environment;
 
-/** The meters and the endpoint, where Micrometer and Actuator are present. */
+/** The meters, the health indicator and the endpoint, where Micrometer and Actuator are present. */
 @Configuration(proxyBeanMethods = false)
 class ActuatorConfiguration {
+  private static Map<String, String> storeSettings(Settings settings, ApplicationContext context) {
+    RateLimitProperties properties = settings.properties();
+    Map<String, String> store = new LinkedHashMap<>();
+    store.put("type", properties.store().name().toLowerCase(Locale.ROOT));
+    if (properties.store() == RateLimitProperties.StoreType.REDIS) {
+      store.put("keyPrefix", RedisChoice.keyPrefix(properties, context));
+    }
+    return store;
+  }
+
+  @Configuration(proxyBeanMethods = false)
+  @ConditionalOnClass(HealthIndicator.class)
+  static class Indicator {
+    @Bean
+    @ConditionalOnEnabledHealthIndicator("ratelimit")
+    RateLimitHealth rateLimitHealthIndicator(
+        Settings settings, Engine engine, ApplicationContext context) {
+      return new RateLimitHealth(engine.stores(), storeSettings(settings, context));
+    }
+  }
 
   @Configuration(proxyBeanMethods = false)
   @ConditionalOnClass(MeterRegistry.class)
@@ -47,13 +70,8 @@ class ActuatorConfiguration {
     @ConditionalOnAvailableEndpoint
     RateLimitEndpoint rateLimitEndpoint(
         Settings settings, Engine engine, ApplicationContext context) {
-      RateLimitProperties properties = settings.properties();
-      Map<String, String> store = new LinkedHashMap<>();
-      store.put("type", properties.store().name().toLowerCase(Locale.ROOT));
-      if (properties.store() == RateLimitProperties.StoreType.REDIS) {
-        store.put("keyPrefix", RedisChoice.keyPrefix(properties, context));
-      }
-      return new RateLimitEndpoint(settings.policies(), engine, store, settings::placementOf);
+      return new RateLimitEndpoint(
+          settings.policies(), engine, storeSettings(settings, context), settings::placementOf);
     }
 
     @Bean

@@ -138,10 +138,11 @@ class EngineConfiguration {
               new StoreException(
                   StoreException.Reason.CONNECTION, "no RedisConnectionFactory", null));
     }
-    return new RedisStore(
-        factory,
+    MicroClock applicationClock =
+        properties.redis().clock() == ClockSource.APPLICATION ? clock : null;
+    return InvalidSettingException.parsing(
+        "ratelimit.redis.key-prefix",
         RedisChoice.keyPrefix(properties, context),
-        properties.redis().timeout(),
-        properties.redis().clock() == ClockSource.APPLICATION ? clock : null);
+        prefix -> new RedisStore(factory, prefix, properties.redis().timeout(), applicationClock));
   }
 }

@@ -13,8 +13,6 @@ import org.springframework.beans.factory.ListableBeanFactory;
 import org.springframework.boot.autoconfigure.EnableAutoConfiguration;
 import org.springframework.context.ApplicationContext;
 import org.springframework.data.redis.connection.RedisConnectionFactory;
-import org.springframework.data.redis.connection.jedis.JedisConnectionFactory;
-import org.springframework.data.redis.connection.lettuce.LettuceConnectionFactory;
 import org.springframework.util.ClassUtils;
 import org.springframework.util.StringUtils;
 
@@ -45,21 +43,11 @@ final class RedisChoice {
   }
 
   static void requireUsable(ListableBeanFactory beans) {
-    RedisConnectionFactory factory = factory(beans);
-    if (factory == null) {
+    if (factory(beans) == null) {
       throw new InvalidSettingException(
           "ratelimit.store",
           "redis",
           "There is no RedisConnectionFactory bean. Enable Boot's Redis auto-configuration, or for one node set ratelimit.store=memory.");
-    }
-    if ((factory instanceof LettuceConnectionFactory lettuce && lettuce.isClusterAware())
-        || (factory instanceof JedisConnectionFactory jedis && jedis.isRedisClusterAware())) {
-      throw new InvalidSettingException(
-          "spring.data.redis.cluster",
-          null,
-          "Limits cannot be kept in a Redis Cluster. Give them a standalone Redis, in a connection factory bean named "
-              + OWN_FACTORY
-              + ".");
     }
   }
 

@@ -3,6 +3,7 @@ package dev.ratelimit.engine;
 import com.github.benmanes.caffeine.cache.Caffeine;
 import dev.ratelimit.store.Check;
 import dev.ratelimit.store.Concurrency;
+import dev.ratelimit.store.Daemons;
 import dev.ratelimit.store.Limit;
 import dev.ratelimit.store.Verdict;
 import java.util.Collections;

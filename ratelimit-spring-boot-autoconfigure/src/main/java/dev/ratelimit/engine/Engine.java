@@ -1,20 +1,14 @@
 package dev.ratelimit.engine;
 
-import static java.util.Objects.requireNonNull;
-
 import dev.ratelimit.Decision;
 import dev.ratelimit.Decision.Outcome;
 import dev.ratelimit.store.Check;
 import dev.ratelimit.store.MicroClock;
-import dev.ratelimit.store.Verdict;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
-import org.jspecify.annotations.Nullable;
 
-/**
- * Decides charges, all or none: from memory of a refusal, by the store, or by the failure policy.
- */
+/** Decides charges, all or none, and sees to what follows: waits, permits, bans and meters. */
 public final class Engine implements AutoCloseable {
 
   private static final Duration SOON = Duration.ofSeconds(1);
@@ -22,6 +16,7 @@ public final class Engine implements AutoCloseable {
   private final Stores stores;
   private final RefusalMemory refusals;
   private final Corrections corrections;
+  private final Inquiry inquiry;
   private final WaitingRoom waitingRoom;
   private final EngineListener listener;
 
@@ -29,6 +24,7 @@ public final class Engine implements AutoCloseable {
     this.stores = stores;
     this.refusals = new RefusalMemory(clock);
     this.corrections = new Corrections(stores, refusals);
+    this.inquiry = new Inquiry(stores, refusals, corrections);
     this.waitingRoom = waitingRoom;
     this.listener = listener;
   }
@@ -59,23 +55,13 @@ public final class Engine implements AutoCloseable {
             charges.stream().filter(other -> !other.allowance().counters().isEmpty()).toList();
       }
     }
-    List<Answer> answers = counted.isEmpty() ? List.of() : ask(counted, terms);
-    Source source =
-        answers == null
-            ? Source.FALLBACK
-            : answers.isEmpty() ? Source.LOCAL : answers.get(0).source();
-    if (answers == null) {
-      List<Charge> local = new ArrayList<>();
-      for (Charge charge : counted) {
-        OnStoreFailure mode = charge.policy().behavior().onStoreFailure();
-        if (mode == OnStoreFailure.DENY && charge.due() > 0) {
-          return refuse(charge, Outcome.STORE_UNAVAILABLE, SOON, source, terms);
-        } else if (mode == OnStoreFailure.LOCAL) {
-          local.add(charge);
-        }
-      }
-      answers = requireNonNull(decide(local, terms, source));
+    Inquiry.Result result =
+        counted.isEmpty() ? Inquiry.Result.NOTHING : inquiry.ask(counted, terms);
+    Charge denied = result.denied();
+    if (denied != null) {
+      return refuse(denied, Outcome.STORE_UNAVAILABLE, SOON, Source.FALLBACK, terms);
     }
+    List<Answer> answers = result.answers();
     Nearest nearest = nearest(charges, answers);
     if (!nearest.decision().allowed()) {
       return terms.refusalIsFinal()
@@ -84,7 +70,7 @@ public final class Engine implements AutoCloseable {
     }
     return terms.action() == Check.Action.PEEK
         ? new Ruling(nearest, answers, List.of())
-        : admit(charges, answers, nearest, source, terms);
+        : admit(charges, result, nearest, terms);
   }
 
   /** Counts a refusal that was not final when it was given. */
@@ -101,59 +87,33 @@ public final class Engine implements AutoCloseable {
     stores.close();
   }
 
-  /** Returns null if the store fails. */
-  private @Nullable List<Answer> ask(List<Charge> charges, Terms terms) {
-    if (!stores.isRemote() || !terms.refusalIsFinal()) {
-      return decide(charges, terms, Source.STORE);
-    }
-    List<Answer> answers = refusals.recall(charges);
-    if (answers == null) {
-      RefusalMemory.Question question = refusals.ask(charges);
-      answers = decide(charges, terms, Source.STORE);
-      if (answers != null) {
-        refusals.remember(charges, question, answers);
-      }
-    }
-    return answers;
-  }
-
-  private @Nullable List<Answer> decide(List<Charge> charges, Terms terms, Source source) {
-    List<Check> checks = new ArrayList<>(charges.size());
-    for (Charge charge : charges) {
-      charge.addChecksTo(checks, terms);
-    }
-    List<Verdict> verdicts = stores.decide(checks, source);
-    return verdicts == null ? null : Answer.split(charges, verdicts, source);
-  }
-
-  private Ruling admit(
-      List<Charge> charges, List<Answer> answers, Nearest nearest, Source source, Terms terms) {
+  private Ruling admit(List<Charge> charges, Inquiry.Result result, Nearest nearest, Terms terms) {
+    List<Answer> answers = result.answers();
     List<Payment> payments = new ArrayList<>(terms.holdsPermits() ? answers.size() : 0);
     for (int i = 0; terms.holdsPermits() && i < answers.size(); i++) {
       payments.add(new Payment(answers.get(i)));
       corrections.hold(payments.get(i));
     }
-    Answer slowest = null;
+    Charge slowest = null;
+    long delayMicros = 0;
     for (Answer answer : answers) {
-      if (answer.delayMicros() > (slowest == null ? 0 : slowest.delayMicros())) {
-        slowest = answer;
+      long delay = answer.delayMicros();
+      if (delay > delayMicros) {
+        slowest = answer.charge();
+        delayMicros = delay;
       }
     }
-    if (slowest != null && !waitingRoom.await(slowest.charge(), slowest.delayMicros())) {
+    if (slowest != null && !waitingRoom.await(slowest, delayMicros)) {
       corrections.close(
           terms.holdsPermits() ? payments : answers.stream().map(Payment::new).toList(),
           payment -> Refund.UNUSED);
       return refuse(
-          slowest.charge(),
-          Outcome.LIMITED,
-          Duration.ofNanos(slowest.delayMicros() * 1_000),
-          Source.LOCAL,
-          terms);
+          slowest, Outcome.LIMITED, Duration.ofNanos(delayMicros * 1_000), Source.LOCAL, terms);
     }
     for (Charge charge : charges) {
       // A request that pays in instalments is counted with its first.
       if (charge.paid() == 0) {
-        count(charge, true, source);
+        count(charge, true, result.sourceOf(charge));
       }
     }
     return new Ruling(nearest, answers, payments);

@@ -32,11 +32,11 @@ final class Patience {
   }
 
   /**
-   * Returns the answer, or throws its {@link StoreException}, or cancels it and throws a timeout.
+   * Returns the answer, or throws its {@link StoreException}, or cancels it and throws a timeout,
+   * which counts from the start in nanoseconds.
    */
-  <T> T await(CompletableFuture<T> answer, Duration timeout) {
-    long start = nanoTime.getAsLong();
-    long now = start;
+  <T> T await(CompletableFuture<T> answer, long start, Duration timeout) {
+    long now = nanoTime.getAsLong();
     // An interrupt must not become a way around the count, and the wait is short.
     boolean interrupted = false;
     try {

@@ -63,6 +63,11 @@ final class RefusalMemory {
     return new Question(clock.nowMicros(), changesSeen(charges));
   }
 
+  /** Returns the question as if the changes made since had come before it. */
+  Question repeat(Question question, List<Charge> charges) {
+    return new Question(question.askedMicros, changesSeen(charges));
+  }
+
   /** Remembers the answers if they are a refusal. */
   void remember(List<Charge> charges, Question question, List<Answer> answers) {
     long wait = 0;

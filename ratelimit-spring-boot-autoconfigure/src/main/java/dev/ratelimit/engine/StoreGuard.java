@@ -1,44 +1,29 @@
 package dev.ratelimit.engine;
 
 import dev.ratelimit.store.Check;
-import dev.ratelimit.store.Counter;
-import dev.ratelimit.store.Limit;
 import dev.ratelimit.store.Store;
 import dev.ratelimit.store.StoreException;
 import dev.ratelimit.store.Subject;
-import dev.ratelimit.store.TokenBucket;
 import dev.ratelimit.store.Verdict;
 import java.time.Duration;
 import java.util.List;
 import java.util.Queue;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.LinkedBlockingQueue;
-import java.util.concurrent.ScheduledExecutorService;
-import java.util.concurrent.TimeUnit;
-import java.util.concurrent.atomic.AtomicBoolean;
-import org.apache.commons.logging.Log;
-import org.apache.commons.logging.LogFactory;
 import org.jspecify.annotations.Nullable;
 
 /**
  * Stands between requests and a store that can fail. No request waits past the timeout, and after a
- * failure none waits at all, until a probe in the background gets an answer.
+ * failure none waits for that shard at all, until a probe in the background gets an answer.
  */
 public final class StoreGuard implements AutoCloseable {
-
-  private static final Log log = LogFactory.getLog(StoreGuard.class);
-
   private static final int MAX_UNSENT = 10_000;
-  private static final long PROBE_INTERVAL_MILLIS = 250;
   private static final Duration START_UP_PATIENCE = Duration.ofSeconds(3);
 
-  /** It writes, since a replica or a full Redis still answers reads. */
-  private static final List<Check> PROBE =
-      List.of(
-          new Check(
-              new Counter("probe", new TokenBucket(1_000_000, 1_000_000, Limit.MAX_COUNT)),
-              Subject.EVERYONE,
-              1));
+  /**
+   * Suspect shards share this part of a timeout, so that a request does not wait out one for each.
+   */
+  private static final int SUSPECT_TIMEOUT_DIVISOR = 5;
 
   /** A request that has been sent. */
   @FunctionalInterface
@@ -60,34 +45,35 @@ public final class StoreGuard implements AutoCloseable {
   private final Duration timeout;
   private final Patience patience = new Patience(System::nanoTime);
   private final EngineListener listener;
-  private final ScheduledExecutorService prober = Daemons.scheduler("ratelimit-probe-");
-
-  private final AtomicBoolean degraded = new AtomicBoolean();
+  private final Breakers breakers;
+  private final Prober prober;
   private final Queue<List<Check>> unsent = new LinkedBlockingQueue<>(MAX_UNSENT);
 
   public StoreGuard(Store store, Duration timeout, EngineListener listener) {
     this.store = store;
     this.timeout = timeout;
     this.listener = listener;
+    this.breakers = new Breakers(store.shardCount());
+    this.prober = new Prober(store, breakers, patience, timeout, this::sendUnsent);
   }
 
   /** Connects and loads the script, so that the first requests need not. */
-  public void warmUp() {
-    try {
-      patience.await(store.decide(PROBE), START_UP_PATIENCE.plus(timeout));
-    } catch (StoreException e) {
-      failed(e);
-    }
+  void warmUp() {
+    prober.probe(shard -> true, START_UP_PATIENCE.plus(timeout), this::failed);
   }
 
-  /** Returns whether the failure policies are in force. */
-  public boolean isDegraded() {
-    return degraded.get();
+  @Nullable Outage outage() {
+    return breakers.outage();
   }
 
-  /** Returns the store's verdicts, or null if it gave none in time. */
+  int shardOf(Subject subject) {
+    return store.shardOf(subject);
+  }
+
+  /** Returns the store's verdicts on checks of one shard, or null if it gave none in time. */
   @Nullable List<Verdict> decide(List<Check> checks) {
-    return isDegraded() ? null : await(store.decide(checks));
+    int shard = shardOf(checks.get(0).subject());
+    return isDown(shard) ? null : await(shard, store.decide(checks));
   }
 
   /**
@@ -97,7 +83,8 @@ public final class StoreGuard implements AutoCloseable {
    *     failure
    */
   Pending send(List<Check> checks, boolean repeatable) {
-    if (isDegraded()) {
+    int shard = shardOf(checks.get(0).subject());
+    if (isDown(shard)) {
       if (repeatable) {
         unsent.offer(checks);
       }
@@ -113,52 +100,52 @@ public final class StoreGuard implements AutoCloseable {
               });
     }
     return () -> {
-      if (!isDegraded()) {
-        await(answer);
+      if (!isDown(shard)) {
+        await(shard, answer);
       }
     };
   }
 
-  private @Nullable List<Verdict> await(CompletableFuture<List<Verdict>> answer) {
+  @Override
+  public void close() {
+    prober.close();
+    store.close();
+  }
+
+  private boolean isDown(int shard) {
+    return breakers.of(shard) == Breakers.State.DOWN;
+  }
+
+  private @Nullable List<Verdict> await(int shard, CompletableFuture<List<Verdict>> answer) {
     long start = System.nanoTime();
+    boolean trusted = breakers.of(shard) == Breakers.State.UP;
     try {
-      List<Verdict> verdicts = patience.await(answer, timeout);
+      List<Verdict> verdicts =
+          trusted
+              ? patience.await(answer, start, timeout)
+              : patience.await(
+                  answer, breakers.suspectSinceNanos(), timeout.dividedBy(SUSPECT_TIMEOUT_DIVISOR));
       listener.storeAnswered(System.nanoTime() - start);
       return verdicts;
     } catch (StoreException e) {
-      failed(e);
+      failed(shard, e);
       return null;
     }
   }
 
-  @Override
-  public void close() {
-    prober.shutdownNow();
-    store.close();
-  }
-
-  private void failed(StoreException failure) {
+  private void failed(int shard, StoreException failure) {
     listener.storeFailed(failure.reason());
-    if (degraded.compareAndSet(false, true)) {
-      log.warn(
-          "Redis is not counting (%s), so each policy's on-store-failure is in force. %s"
-              .formatted(failure.getMessage(), failure.reason().mend()));
-      prober.execute(this::probe);
+    if (breakers.failed(shard, failure)) {
+      prober.send(other -> breakers.of(other) == Breakers.State.SUSPECT);
     }
+    prober.start();
   }
 
-  @SuppressWarnings("FutureReturnValueIgnored") // A probe handles its own failure.
-  private void probe() {
-    try {
-      patience.await(store.decide(PROBE), timeout);
-      log.info("Redis is counting again.");
-      degraded.set(false);
-      for (int left = unsent.size(); left > 0; left--) {
-        send(unsent.remove(), true);
-      }
-    } catch (StoreException e) {
-      log.debug("Redis is still not counting.", e);
-      prober.schedule(this::probe, PROBE_INTERVAL_MILLIS, TimeUnit.MILLISECONDS);
+  /** Those of a shard that is still down go back into the queue. */
+  private void sendUnsent() {
+    List<Check> checks;
+    for (int left = unsent.size(); left > 0 && (checks = unsent.poll()) != null; left--) {
+      send(checks, true);
     }
   }
 }

@@ -1,6 +1,7 @@
 package dev.ratelimit.engine;
 
 import dev.ratelimit.store.Check;
+import dev.ratelimit.store.Subject;
 import dev.ratelimit.store.Verdict;
 import dev.ratelimit.store.memory.MemoryStore;
 import java.util.List;
@@ -46,9 +47,13 @@ public final class Stores implements AutoCloseable {
     }
   }
 
-  /** Returns whether the failure policies are in force. */
-  public boolean isDegraded() {
-    return remote != null && remote.isDegraded();
+  /** Returns the outage that has put the failure policies in force, or null. */
+  public @Nullable Outage outage() {
+    return remote == null ? null : remote.outage();
+  }
+
+  int shardOf(Subject subject) {
+    return remote == null ? 0 : remote.shardOf(subject);
   }
 
   @Override

@@ -15,6 +15,10 @@ record Terms(Check.Action action, boolean holdsPermits, long patienceMicros) {
   static final Terms SPEND = new Terms(Check.Action.SPEND, false, Verdict.NEVER);
   static final Terms HOLD = new Terms(Check.Action.SPEND, true, Verdict.NEVER);
 
+  Terms looking() {
+    return new Terms(Check.Action.PEEK, false, patienceMicros);
+  }
+
   Terms within(long micros) {
     return new Terms(action, holdsPermits, Math.min(micros, Verdict.NEVER - 1));
   }

@@ -10,11 +10,21 @@ public interface Store extends AutoCloseable {
   /**
    * Spends every check's cost if all of them fit, else none, in one atomic step. Does not block.
    *
-   * @param checks no two of them on the same count
+   * @param checks at least one, all in one shard, and no two on the same count
    * @return a verdict for each check, in order, or a {@link StoreException}. Cancelling it
    *     withdraws a request that has not been sent yet.
    */
   CompletableFuture<List<Verdict>> decide(List<Check> checks);
+
+  /** Returns how many parts it has that can fail alone, and that no atomic step spans. */
+  default int shardCount() {
+    return 1;
+  }
+
+  /** Returns the part, from 0, that holds all of a subject's counts. */
+  default int shardOf(Subject subject) {
+    return 0;
+  }
 
   @Override
   default void close() {}

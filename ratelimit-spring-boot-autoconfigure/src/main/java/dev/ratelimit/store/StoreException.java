@@ -12,8 +12,13 @@ public final class StoreException extends RuntimeException {
     TIMEOUT("Check Redis's load and the network, or raise ratelimit.redis.timeout."),
     CONNECTION(
         "Start Redis or correct spring.data.redis.*; for one node set ratelimit.store=memory."),
+    TLS(
+        "Check spring.data.redis.ssl.*, and that Redis's certificate is trusted and names its host."),
+    CLUSTER(
+        "Check that every slot has a master, and that a Cluster is named in spring.data.redis.cluster.nodes."),
     OVERLOAD("More requests wait for Redis than the queue holds; check Redis's load."),
-    READ_ONLY("Point spring.data.redis.* at the master."),
+    READ_ONLY(
+        "Point spring.data.redis.* at the master, and check that it has its min-replicas-to-write."),
     OUT_OF_MEMORY("Raise Redis's maxmemory, or free memory there."),
     LOADING("Wait until Redis has loaded its data."),
     BUSY("Another script is blocking Redis; end it with SCRIPT KILL."),

@@ -31,6 +31,11 @@ public record Subject(Kind kind, String id) {
     Kind(char tag) {
       this.tag = tag;
     }
+
+    /** Returns whether unrelated clients spend from one count. */
+    public boolean isShared() {
+      return this == ROUTE || this == EVERYONE;
+    }
   }
 
   public Subject {

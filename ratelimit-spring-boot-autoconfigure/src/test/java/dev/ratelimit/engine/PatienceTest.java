@@ -44,7 +44,7 @@ class PatienceTest {
                 1_000_000
                     * millis.addAndGet(
                         wakings.incrementAndGet() > 0 ? sleepMillis.applyAsInt(wakings.get()) : 0));
-    assertThatThrownBy(() -> patience.await(answer, TIMEOUT)).isInstanceOf(StoreException.class);
+    assertThatThrownBy(() -> patience.await(answer, 0, TIMEOUT)).isInstanceOf(StoreException.class);
     return millis.get();
   }
 }

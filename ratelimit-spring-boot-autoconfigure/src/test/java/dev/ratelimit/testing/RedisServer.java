@@ -6,10 +6,6 @@ import io.lettuce.core.RedisClient;
 import io.lettuce.core.RedisURI;
 import io.lettuce.core.api.StatefulRedisConnection;
 import io.lettuce.core.api.sync.RedisCommands;
-import java.io.IOException;
-import java.io.UncheckedIOException;
-import java.net.InetAddress;
-import java.net.ServerSocket;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
@@ -31,8 +27,11 @@ public final class RedisServer implements AutoCloseable {
   private static final RedisClient CLIENT = RedisClient.create();
   private static RedisServer shared;
 
-  private final int port = freePort();
-  private final boolean container;
+  private final int port = RedisProcess.freePort();
+
+  /** Null for a container. */
+  private final RedisProcess process;
+
   private final List<LettuceConnectionFactory> factories = new ArrayList<>();
   private final Thread stopAtExit = new Thread(this::stop);
   private Runnable stopper;
@@ -40,17 +39,22 @@ public final class RedisServer implements AutoCloseable {
 
   /** Reserves a port, with nothing on it until {@link #start}. */
   public RedisServer() {
-    this(DOCKER);
+    this(DOCKER ? null : new RedisProcess(false, List.of()));
   }
 
-  private RedisServer(boolean container) {
-    this.container = container;
+  RedisServer(RedisProcess process) {
+    this.process = process;
     Runtime.getRuntime().addShutdownHook(stopAtExit);
   }
 
-  /** Starts a local process even where Docker answers, for measurements. */
-  public static RedisServer process() {
-    return new RedisServer(false).start();
+  /** Starts a local process even where Docker answers, with these lines of configuration. */
+  public static RedisServer process(String... settings) {
+    return new RedisServer(new RedisProcess(false, List.of(settings))).start();
+  }
+
+  /** As {@link #process}, with TLS on {@link #address}. */
+  public static RedisServer withTls(String... settings) {
+    return new RedisServer(new RedisProcess(true, List.of(settings))).start();
   }
 
   /** Returns the server for tests that do it no harm. It stops with the JVM. */
@@ -67,15 +71,16 @@ public final class RedisServer implements AutoCloseable {
   }
 
   public RedisServer start() {
-    stopper = container ? startContainer() : startProcess();
+    stopper = process == null ? startContainer() : process.start(port);
     await()
+        .pollDelay(Duration.ZERO)
         .pollInterval(Duration.ofMillis(20))
         .ignoreExceptions()
         .until(() -> (connection = CLIENT.connect(RedisURI.create(HOST, port))) != null);
     return this;
   }
 
-  /** Kills the server, which loses its data. */
+  /** Kills the server, which loses the data that it has not saved. */
   public void stop() {
     if (stopper != null) {
       stopper.run();
@@ -87,8 +92,40 @@ public final class RedisServer implements AutoCloseable {
     }
   }
 
+  public boolean isRunning() {
+    return stopper != null;
+  }
+
+  /** Suspends the process. The system still accepts connections for it. */
+  public void freeze() {
+    process.signal("STOP");
+  }
+
+  public void thaw() {
+    process.signal("CONT");
+  }
+
+  /** Returns the port without TLS. */
   public int port() {
     return port;
+  }
+
+  /** Returns the port for applications and other servers, which has TLS if the server has. */
+  public int servicePort() {
+    return process == null ? port : process.servicePort(port);
+  }
+
+  public String address() {
+    return HOST + ":" + servicePort();
+  }
+
+  public boolean isMaster() {
+    return isRunning() && commands().info("replication").contains("role:master");
+  }
+
+  /** Returns whether it is a replica that has had its first copy. */
+  public boolean isInSync() {
+    return commands().info("replication").contains("master_link_status:up");
   }
 
   public RedisCommands<String, String> commands() {
@@ -120,6 +157,9 @@ public final class RedisServer implements AutoCloseable {
   public void close() {
     factories.forEach(LettuceConnectionFactory::destroy);
     stop();
+    if (process != null) {
+      process.deleteFiles();
+    }
     Runtime.getRuntime().removeShutdownHook(stopAtExit);
   }
 
@@ -128,26 +168,5 @@ public final class RedisServer implements AutoCloseable {
     redis.setPortBindings(List.of(HOST + ":" + port + ":6379"));
     redis.start();
     return redis::stop;
-  }
-
-  private Runnable startProcess() {
-    try {
-      RedisInstaller.ensureInstalled();
-      Process redis =
-          new ProcessBuilder("redis-server", "--bind", HOST, "--port", "" + port, "--save", "")
-              .redirectOutput(ProcessBuilder.Redirect.DISCARD)
-              .start();
-      return () -> redis.destroyForcibly().onExit().join();
-    } catch (IOException | InterruptedException e) {
-      throw new IllegalStateException(e);
-    }
-  }
-
-  private static int freePort() {
-    try (ServerSocket socket = new ServerSocket(0, 0, InetAddress.getLoopbackAddress())) {
-      return socket.getLocalPort();
-    } catch (IOException e) {
-      throw new UncheckedIOException(e);
-    }
   }
 }

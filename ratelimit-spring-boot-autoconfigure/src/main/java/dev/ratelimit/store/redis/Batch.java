@@ -23,8 +23,6 @@ final class Batch {
   private static final int LAST_OF_REQUEST = 4;
 
   private final List<Request> requests = new ArrayList<>();
-  private final Map<RedisKey, Integer> keyNumbers = new LinkedHashMap<>();
-  private final Map<Limit, Integer> limitNumbers = new LinkedHashMap<>();
   private int checkCount;
 
   void add(Request request) {
@@ -34,6 +32,16 @@ final class Batch {
 
   boolean isEmpty() {
     return requests.isEmpty();
+  }
+
+  /**
+   * Drops the requests that timed out while a connection was sought. Returns whether any is left.
+   */
+  boolean dropAbandoned() {
+    if (requests.removeIf(request -> request.answer().isDone())) {
+      checkCount = requests.stream().mapToInt(request -> request.checks().size()).sum();
+    }
+    return !requests.isEmpty();
   }
 
   boolean isFull() {
@@ -66,6 +74,8 @@ final class Batch {
    * @param deadlineMicros the time after which the script must not charge, or 0 for none
    */
   byte[][] encode(long nowMicros, boolean serverClock, long deadlineMicros) {
+    Map<RedisKey, Integer> keyNumbers = new LinkedHashMap<>();
+    Map<Limit, Integer> limitNumbers = new LinkedHashMap<>();
     ByteBuffer checks =
         ByteBuffer.allocate(checkCount * CHECK_BYTES).order(ByteOrder.LITTLE_ENDIAN);
     for (Request request : requests) {

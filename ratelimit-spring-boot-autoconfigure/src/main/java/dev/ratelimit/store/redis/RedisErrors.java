@@ -4,16 +4,61 @@ import static java.util.Objects.requireNonNullElse;
 
 import dev.ratelimit.store.StoreException;
 import dev.ratelimit.store.StoreException.Reason;
+import java.security.GeneralSecurityException;
+import java.util.concurrent.CompletionException;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
 import java.util.stream.Stream;
+import javax.net.ssl.SSLException;
+import org.jspecify.annotations.Nullable;
 import org.springframework.core.NestedExceptionUtils;
 
 /** Reads the errors of any Redis client. */
 final class RedisErrors {
+  private static final Pattern REDIRECT = Pattern.compile("(MOVED|ASK) \\d+ (.*):(\\d{1,5})");
+  private static final Pattern REPLY = Pattern.compile("[A-Z]{3,} ");
+
+  /**
+   * A Cluster's word on where a call belongs.
+   *
+   * @param once whether that holds for this call alone, while its slot moves
+   */
+  record Redirect(Address to, boolean once) {}
 
   private RedisErrors() {}
 
   static boolean isNoScript(Throwable failure) {
     return rootMessage(failure).startsWith("NOSCRIPT");
+  }
+
+  /**
+   * Returns whether a call did not run because its slot is moving, and its keys are not all in one
+   * place.
+   */
+  static boolean keysAreApart(Throwable failure) {
+    return rootMessage(failure).startsWith("TRYAGAIN");
+  }
+
+  static @Nullable Redirect redirect(Throwable failure, Address from) {
+    Matcher redirect = REDIRECT.matcher(rootMessage(failure));
+    if (!redirect.matches()) {
+      return null;
+    }
+    // A node that knows no name for another leaves it out.
+    String host = redirect.group(2).isEmpty() ? from.host() : redirect.group(2);
+    return new Redirect(
+        new Address(host, Integer.parseInt(redirect.group(3))), redirect.group(1).equals("ASK"));
+  }
+
+  /**
+   * Returns whether the call has certainly charged nothing, for a reason that lies with that
+   * server.
+   */
+  static boolean anotherServerMayDo(Throwable failure) {
+    return (failure instanceof CompletionException ? failure.getCause() : failure)
+            instanceof Link.Unreachable
+        || explain(failure).reason() == Reason.READ_ONLY
+        || Stream.of("CLUSTERDOWN", "LOADING", "BUSY").anyMatch(rootMessage(failure)::startsWith);
   }
 
   static StoreException explain(Throwable failure) {
@@ -23,7 +68,7 @@ final class RedisErrors {
 
   private static Reason reason(Throwable failure, String message) {
     // Before Redis 7, an error inside a script is quoted within another, hence "contains".
-    if (message.contains("READONLY")) {
+    if (message.contains("READONLY") || message.contains("NOREPLICAS")) {
       return Reason.READ_ONLY;
     } else if (message.contains("OOM ")) {
       return Reason.OUT_OF_MEMORY;
@@ -31,14 +76,22 @@ final class RedisErrors {
       return Reason.LOADING;
     } else if (message.startsWith("BUSY")) {
       return Reason.BUSY;
+    } else if (Stream.of("CLUSTERDOWN", "MOVED", "ASK", "CROSSSLOT")
+        .anyMatch(message::startsWith)) {
+      return Reason.CLUSTER;
     } else if (Stream.of("NOPERM", "NOAUTH", "WRONGPASS", "ACL ", "user executing the script")
         .anyMatch(message::contains)) {
       return Reason.DENIED;
-    } else if (message.matches("(?s)[A-Z]{3,} .*")) {
+    }
+    Throwable root = NestedExceptionUtils.getMostSpecificCause(failure);
+    if (root instanceof GeneralSecurityException || root instanceof SSLException) {
+      return Reason.TLS;
+    } else if (REPLY.matcher(message).lookingAt()) {
       return Reason.ERROR;
     }
-    String type = NestedExceptionUtils.getMostSpecificCause(failure).getClass().getSimpleName();
-    return type.endsWith("TimeoutException") ? Reason.TIMEOUT : Reason.CONNECTION;
+    return root.getClass().getSimpleName().endsWith("TimeoutException")
+        ? Reason.TIMEOUT
+        : Reason.CONNECTION;
   }
 
   private static String rootMessage(Throwable failure) {

@@ -11,7 +11,8 @@ import java.util.Base64;
 import java.util.List;
 
 /**
- * Names counts in Redis: {@code <prefix>:<format version>:<14 characters>}.
+ * Names counts in Redis: {@code <prefix>:<format version>:<14 characters>}, and on a Cluster with a
+ * hash tag in front of the characters.
  *
  * <p>The characters are 84 bits of the subject's SHA-256 xor the counter's. So a key holds no
  * client's text and has a fixed length, short enough for Redis's 32-byte allocation if the prefix
@@ -24,8 +25,21 @@ final class RedisKeys {
 
   private final byte[] prefix;
 
-  RedisKeys(String prefix) {
-    this.prefix = (prefix + ":" + FORMAT_VERSION + ":").getBytes(UTF_8);
+  private RedisKeys(String prefix, String tag) {
+    this.prefix = (prefix + ":" + FORMAT_VERSION + ":" + tag).getBytes(UTF_8);
+  }
+
+  static RedisKeys untagged(String prefix) {
+    return new RedisKeys(prefix, "");
+  }
+
+  /** Returns the names for each of a Cluster's slots. */
+  static List<RedisKeys> byTag(String prefix) {
+    if (prefix.contains("{")) {
+      throw new IllegalArgumentException(
+          "On a Cluster, braces choose a key's slot. Use a prefix without them.");
+    }
+    return ClusterTags.TAGS.stream().map(tag -> new RedisKeys(prefix, "{" + tag + "}")).toList();
   }
 
   /** Returns each check's key. */

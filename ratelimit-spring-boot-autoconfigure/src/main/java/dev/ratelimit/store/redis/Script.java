@@ -11,8 +11,7 @@ import org.springframework.data.redis.core.script.RedisScript;
 
 /** The Lua script: its files joined into one text. */
 final class Script {
-
-  static final String SOURCE =
+  private static final String TEXT =
       Stream.of(
               "prelude",
               "bucket",
@@ -23,9 +22,29 @@ final class Script {
               "decide")
           .map(name -> read(name + ".lua"))
           .collect(Collectors.joining());
-  static final String SHA1 = RedisScript.of(SOURCE).getSha1();
+
+  static final byte[] SOURCE = TEXT.getBytes(UTF_8);
+  static final String SHA1 = RedisScript.of(TEXT).getSha1();
 
   private Script() {}
+
+  /** Returns the arguments of {@code EVALSHA}. */
+  static byte[][] byDigest(byte[][] keysAndArgument) {
+    return arguments(SHA1.getBytes(UTF_8), keysAndArgument);
+  }
+
+  /** Returns the arguments of {@code EVAL}, which makes Redis remember the script. */
+  static byte[][] byText(byte[][] keysAndArgument) {
+    return arguments(SOURCE, keysAndArgument);
+  }
+
+  private static byte[][] arguments(byte[] script, byte[][] keysAndArgument) {
+    byte[][] all = new byte[keysAndArgument.length + 2][];
+    all[0] = script;
+    all[1] = Integer.toString(keysAndArgument.length - 1).getBytes(UTF_8);
+    System.arraycopy(keysAndArgument, 0, all, 2, keysAndArgument.length);
+    return all;
+  }
 
   private static String read(String file) {
     try {

@@ -51,7 +51,10 @@ algorithms[5] = function()
       if held then
         ends = ends or format('%d', now + limit.lease)
         call('ZADD', key, ends, format('%d', id))
-      elseif state.held > 0 then
+      end
+    end
+    for id, held in pairs(state.changes) do
+      if not held and state.held > 0 then
         call('ZREM', key, format('%d', id))
       end
     end

@@ -19,6 +19,8 @@ local now, extra_life -- set once, by decide.lua
 --                                     spends a cost that fits, or adjusts by one, or with 0 only looks;
 --                                     gives the permits left, the time until all are back, and a receipt
 --   save(state, limit, key)           called if the state's `changed_under` has been set to a limit
+-- Whatever a key holds, none of these may fail, since other callers share the call. They add before
+-- they remove: while a Cluster moves a slot, a key that has become empty cannot be written again.
 local algorithms = {}
 
 -- Rounded up, plus the millisecond by which Redis's expiry clock may trail.

@@ -16,8 +16,29 @@ algorithms[4] = function()
     return { algorithm = log, capacity = capacity, period = period, most = most }
   end
 
+  -- Set by an entry that is not one of ours, and cleared by `discard`.
+  local damaged = false
+
+  -- Such an entry reads as later than any other, which ends a search.
+  local function decode(packed)
+    if type(packed) == 'string' and #packed == ENTRY_BYTES then
+      local time, total, cost = read(ENTRY, packed)
+      if time < now + FAR and total >= cost and total < NEVER / 2 and total % 1 == 0 then
+        return time, total, cost
+      end
+    end
+    damaged = true
+    return NEVER, NEVER, 0
+  end
+
   local function entry(key, index)
-    return read(ENTRY, call('LINDEX', key, format('%d', index)))
+    return decode(call('LINDEX', key, format('%d', index)))
+  end
+
+  -- `stale` means that the key exists, and all that it holds is out of date or is no log.
+  local function discard(state, stale)
+    state.stale, state.live, state.before, state.total, state.newest, state.added = stale, 0, 0, 0, 0, 0
+    damaged = false
   end
 
   -- The first index from `low` on at which an entry's time or total is above the bound. It is
@@ -29,7 +50,7 @@ algorithms[4] = function()
       local packed = call('LINDEX', key, format('%d', index))
       local time, total = NEVER, NEVER
       if packed then
-        time, total = read(ENTRY, packed)
+        time, total = decode(packed)
       end
       if (by_total and total or time) > bound then
         high = index
@@ -40,27 +61,24 @@ algorithms[4] = function()
     return low
   end
 
-  -- `stale` means that all the key holds is out of date, or is no log.
   local function refresh(state, limit)
     local key, expired = state.key, now - limit.period
     local last = redis.pcall('LINDEX', key, '-1')
-    local time, total = 0, 0
-    if type(last) == 'string' and #last == ENTRY_BYTES then
-      time, total = read(ENTRY, last)
+    local time, total, cost = decode(last)
+    if damaged or time <= expired then
+      state.foreign = type(last) == 'table'
+      return discard(state, last ~= false)
     end
-    state.added, state.live = 0, 0
-    if time <= expired or time > now + FAR then
-      state.stale, state.before, state.total, state.newest = last ~= false, 0, 0, 0
-      return
-    end
-    state.stale, state.total, state.newest = false, total, time
-    local cost
-    time, total, cost = read(ENTRY, call('LINDEX', key, '0'))
+    state.stale, state.live, state.total, state.newest, state.added = false, 0, total, time, 0
+    time, total, cost = decode(call('LINDEX', key, '0'))
     if time <= expired then
       state.live = search(key, 1, false, expired)
       time, total, cost = entry(key, state.live)
     end
     state.before = total - cost
+    if damaged or total > state.total then
+      discard(state, true)
+    end
   end
 
   function log.load(value, limit, key)
@@ -77,19 +95,28 @@ algorithms[4] = function()
     local time = state.newest
     if must_expire <= state.total then
       time = entry(state.key, search(state.key, state.live, true, must_expire - 1))
+      if damaged or time <= now - limit.period then
+        discard(state, true)
+        return 0
+      end
     end
     return time + limit.period - now
   end
 
   function log.save(state, limit, key)
-    if state.stale then
+    if state.foreign then
       call('DEL', key)
-    elseif state.live > 0 then
-      call('LTRIM', key, format('%d', state.live), '-1')
+      state.foreign = false
     end
     if state.added > 0 then
       call('RPUSH', key, pack(ENTRY, state.newest, state.total + state.added, state.added))
       call('PEXPIRE', key, time_to_live(state.newest + limit.period - now))
+      if state.stale then
+        call('LTRIM', key, '-1', '-1')
+      end
+    end
+    if state.live > 0 then
+      call('LTRIM', key, format('%d', state.live), '-1')
     end
   end
 
@@ -103,17 +130,27 @@ algorithms[4] = function()
     local from = search(key, 0, false, logged_at - 1)
     local since, kept, taken = call('LRANGE', key, format('%d', from), '-1'), {}, 0
     for i = 1, #since do
-      local time, total, own = read(ENTRY, since[i])
+      local time, total, own = decode(since[i])
       local take = time == logged_at and math.min(own, cost - taken) or 0
       taken = taken + take
-      if take < own then
+      if take < own and not damaged then
         kept[#kept + 1] = pack(ENTRY, time, total - taken, own - take)
       end
     end
-    if taken > 0 then
-      call('LTRIM', key, '0', format('%d', -#since - 1))
+    if damaged then
+      return discard(state, true)
+    elseif taken > 0 and from == 0 and #kept == 0 then
+      call('DEL', key)
+      return discard(state, false)
+    elseif taken > 0 then
+      if from > 0 then
+        call('LTRIM', key, '0', format('%d', from - 1))
+      end
       for i = 1, #kept, 1000 do
         call('RPUSH', key, unpack(kept, i, math.min(i + 999, #kept)))
+      end
+      if from == 0 then
+        call('LTRIM', key, format('%d', #since), '-1')
       end
       call('PEXPIRE', key, time_to_live(state.newest + limit.period - now))
     end

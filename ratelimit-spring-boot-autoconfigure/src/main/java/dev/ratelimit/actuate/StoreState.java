@@ -1,0 +1,28 @@
+package dev.ratelimit.actuate;
+
+import dev.ratelimit.engine.Outage;
+import java.util.LinkedHashMap;
+import java.util.Locale;
+import java.util.Map;
+import org.jspecify.annotations.Nullable;
+
+/** The store as the endpoint and the health indicator show it. */
+final class StoreState {
+  private StoreState() {}
+
+  static Map<String, Object> describe(Map<String, String> settings, @Nullable Outage outage) {
+    Map<String, Object> state = new LinkedHashMap<>(settings);
+    state.put("degraded", outage != null);
+    if (outage != null) {
+      state.put("since", outage.since().toString());
+      state.put("cause", outage.reason().name().toLowerCase(Locale.ROOT));
+      state.put("error", outage.message());
+      state.put("mend", outage.reason().mend());
+      if (outage.shardCount() > 1) {
+        state.put("slotsDown", outage.shardsDown());
+        state.put("slotsInUse", outage.shardCount());
+      }
+    }
+    return state;
+  }
+}

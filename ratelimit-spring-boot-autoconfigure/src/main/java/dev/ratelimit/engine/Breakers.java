@@ -1,0 +1,96 @@
+package dev.ratelimit.engine;
+
+import dev.ratelimit.store.StoreException;
+import java.time.Instant;
+import java.util.Collections;
+import java.util.concurrent.atomic.AtomicReferenceArray;
+import java.util.stream.IntStream;
+import org.apache.commons.logging.Log;
+import org.apache.commons.logging.LogFactory;
+import org.jspecify.annotations.Nullable;
+
+/** Knows which of a store's shards are counting, and logs when an outage begins and ends. */
+final class Breakers {
+  private static final Log log = LogFactory.getLog(StoreGuard.class);
+
+  /** What is known of a shard. */
+  enum State {
+    UP,
+    /** Another shard has just timed out, and this one has not answered a probe since. */
+    SUSPECT,
+    DOWN
+  }
+
+  private final AtomicReferenceArray<State> states;
+  private volatile @Nullable Outage outage;
+  private volatile long suspectSinceNanos;
+
+  Breakers(int shardCount) {
+    this.states =
+        new AtomicReferenceArray<>(Collections.nCopies(shardCount, State.UP).toArray(State[]::new));
+  }
+
+  State of(int shard) {
+    return states.get(shard);
+  }
+
+  /** Returns null if every shard is up. */
+  @Nullable Outage outage() {
+    return outage;
+  }
+
+  long suspectSinceNanos() {
+    return suspectSinceNanos;
+  }
+
+  /** Returns whether other shards have become suspect. */
+  synchronized boolean failed(int shard, StoreException failure) {
+    // Shards share servers and networks, so if one is silent, others probably are.
+    boolean suspicious =
+        states.getAndSet(shard, State.DOWN) == State.UP
+            && failure.reason() == StoreException.Reason.TIMEOUT;
+    if (suspicious) {
+      suspectSinceNanos = System.nanoTime();
+      IntStream.range(0, states.length())
+          .forEach(other -> states.compareAndSet(other, State.UP, State.SUSPECT));
+    }
+    Outage before = outage;
+    if (before == null) {
+      log.warn(
+          "Redis is not counting (%s), so each policy's on-store-failure is in force%s. %s"
+              .formatted(
+                  failure.getMessage(),
+                  states.length() > 1 ? " for the keys of the shards that fail" : "",
+                  failure.reason().mend()));
+    }
+    outage =
+        new Outage(
+            before == null ? Instant.now() : before.since(),
+            failure.reason(),
+            String.valueOf(failure.getMessage()),
+            count(State.DOWN),
+            states.length());
+    return suspicious;
+  }
+
+  synchronized void answered(int shard) {
+    states.set(shard, State.UP);
+    Outage before = outage;
+    if (before != null && count(State.UP) == states.length()) {
+      log.info("Redis is counting again.");
+      outage = null;
+    } else if (before != null) {
+      outage =
+          new Outage(
+              before.since(),
+              before.reason(),
+              before.message(),
+              count(State.DOWN),
+              states.length());
+    }
+  }
+
+  private int count(State state) {
+    return (int) IntStream.range(0, states.length()).filter(shard -> of(shard) == state).count();
+  }
+}

@@ -1,0 +1,152 @@
+package dev.ratelimit.engine;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.ratelimit.store.Check;
+import dev.ratelimit.store.Verdict;
+import java.util.ArrayList;
+import java.util.Collection;
+import java.util.Comparator;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.stream.Collectors;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Gets the answers to a request's charges, all or none: from memory of a refusal, from the store,
+ * or by the failure policies.
+ */
+final class Inquiry {
+  /**
+   * The answers.
+   *
+   * @param answers none for a charge that its failure policy allows uncounted
+   * @param denied a charge that its failure policy refuses; then nothing has been charged
+   */
+  record Result(List<Answer> answers, @Nullable Charge denied) {
+    static final Result NOTHING = new Result(List.of(), null);
+
+    boolean fits() {
+      return denied == null && answers.stream().allMatch(Answer::fits);
+    }
+
+    Source sourceOf(Charge charge) {
+      for (Answer answer : answers) {
+        if (answer.charge().sharesCountsWith(charge)) {
+          return answer.source();
+        }
+      }
+      return charge.allowance().counters().isEmpty() ? Source.LOCAL : Source.FALLBACK;
+    }
+  }
+
+  private final Stores stores;
+  private final RefusalMemory refusals;
+  private final Corrections corrections;
+
+  Inquiry(Stores stores, RefusalMemory refusals, Corrections corrections) {
+    this.stores = stores;
+    this.refusals = refusals;
+    this.corrections = corrections;
+  }
+
+  /** Takes charges that each have a limit to count. */
+  Result ask(List<Charge> charges, Terms terms) {
+    if (!stores.isRemote()) {
+      return askShard(charges, terms);
+    }
+    List<Answer> recalled = terms.refusalIsFinal() ? refusals.recall(charges) : null;
+    if (recalled != null) {
+      return new Result(recalled, null);
+    }
+    RefusalMemory.Question question = refusals.ask(charges);
+    Collection<List<Charge>> byShard = byShard(charges);
+    Result result = byShard.size() == 1 ? askShard(charges, terms) : askInTurn(byShard, terms);
+    if (terms.refusalIsFinal() && isAllFromStore(result, charges)) {
+      // The refunds between shards are no news to these answers.
+      refusals.remember(
+          charges,
+          byShard.size() == 1 ? question : refusals.repeat(question, charges),
+          result.answers);
+    }
+    return result;
+  }
+
+  /**
+   * Orders the shards so that a count that many share comes last. Then a caller whom its own limit
+   * refuses never holds a part of it, not even until a refund.
+   */
+  private Collection<List<Charge>> byShard(List<Charge> charges) {
+    int first = stores.shardOf(charges.get(0).subject());
+    for (int i = 1; i < charges.size(); i++) {
+      if (stores.shardOf(charges.get(i).subject()) != first) {
+        return charges.stream()
+            .sorted(Comparator.comparing(charge -> charge.subject().kind().isShared()))
+            .collect(
+                Collectors.groupingBy(
+                    charge -> stores.shardOf(charge.subject()),
+                    LinkedHashMap::new,
+                    Collectors.toList()))
+            .values();
+      }
+    }
+    return List.of(charges);
+  }
+
+  /** After a refusal it only looks at the other shards, whose waits may be longer, and refunds. */
+  private Result askInTurn(Collection<List<Charge>> byShard, Terms terms) {
+    List<Answer> answers = new ArrayList<>();
+    List<Answer> spent = new ArrayList<>();
+    Result refusal = null;
+    for (List<Charge> charges : byShard) {
+      Result part = askShard(charges, refusal == null ? terms : terms.looking());
+      answers.addAll(part.answers);
+      if (refusal == null && !part.fits()) {
+        refusal = part;
+      } else if (refusal == null && terms.action() == Check.Action.SPEND) {
+        spent.addAll(part.answers);
+      }
+    }
+    if (refusal == null) {
+      return new Result(answers, null);
+    }
+    corrections.close(spent.stream().map(Payment::new).toList(), payment -> Refund.UNUSED).await();
+    return new Result(answers, refusal.denied);
+  }
+
+  private Result askShard(List<Charge> charges, Terms terms) {
+    List<Answer> answers = decide(charges, terms, Source.STORE);
+    if (answers != null) {
+      return new Result(answers, null);
+    }
+    List<Charge> local = new ArrayList<>();
+    for (Charge charge : charges) {
+      OnStoreFailure mode = charge.policy().behavior().onStoreFailure();
+      if (mode == OnStoreFailure.DENY && charge.due() > 0) {
+        return new Result(List.of(), charge);
+      } else if (mode == OnStoreFailure.LOCAL) {
+        local.add(charge);
+      }
+    }
+    return new Result(requireNonNull(decide(local, terms, Source.FALLBACK)), null);
+  }
+
+  /** Returns null if the store fails. */
+  private @Nullable List<Answer> decide(List<Charge> charges, Terms terms, Source source) {
+    List<Check> checks = new ArrayList<>(charges.size());
+    for (Charge charge : charges) {
+      charge.addChecksTo(checks, terms);
+    }
+    List<Verdict> verdicts = stores.decide(checks, source);
+    return verdicts == null ? null : Answer.split(charges, verdicts, source);
+  }
+
+  private static boolean isAllFromStore(Result result, List<Charge> charges) {
+    for (Answer answer : result.answers) {
+      if (answer.source() != Source.STORE) {
+        return false;
+      }
+    }
+    return result.answers.size() == charges.size();
+  }
+}

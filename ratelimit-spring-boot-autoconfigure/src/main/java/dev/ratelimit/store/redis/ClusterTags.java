@@ -1,0 +1,25 @@
+package dev.ratelimit.store.redis;
+
+import dev.ratelimit.store.Subject;
+import java.util.List;
+
+/**
+ * Spreads subjects over a few slots of a Cluster. A script call can use only one slot, so with all
+ * 16,384 no two callers would ever share a call. All of this is part of the stored format.
+ */
+final class ClusterTags {
+  /** Hash tags whose slots are evenly spaced, so that equal ranges of slots get equal shares. */
+  static final List<String> TAGS =
+      List.of("8n bq ps KE wk GP md QJ aq ZG fi VR pN bL 8S iA wV Kx aL sN x8 xC fT Zz".split(" "));
+
+  static final int COUNT = TAGS.size();
+
+  private ClusterTags() {}
+
+  /**
+   * Returns the index of the subject's tag, by Fibonacci hashing, which spreads serial ids evenly.
+   */
+  static int indexOf(Subject subject) {
+    return (int) ((Integer.toUnsignedLong(subject.id().hashCode() * 0x9E3779B9) * COUNT) >>> 32);
+  }
+}

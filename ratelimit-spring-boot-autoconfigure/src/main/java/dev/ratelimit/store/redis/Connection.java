@@ -1,0 +1,24 @@
+package dev.ratelimit.store.redis;
+
+import java.util.List;
+import java.util.concurrent.CompletableFuture;
+
+/** A connection of the limiter's own, which sends each command at most once, in order. */
+interface Connection {
+  /** The commands that are sent; those in the script are not among them. */
+  enum Command {
+    EVALSHA,
+    EVAL,
+    ASKING,
+    INFO,
+    SENTINEL
+  }
+
+  /** Does not block. A reply that is one value comes as a list of one. */
+  CompletableFuture<List<Object>> send(Command command, byte[]... arguments);
+
+  boolean isOpen();
+
+  /** Does not block. */
+  void close();
+}

@@ -1,0 +1,77 @@
+package dev.ratelimit.store.redis;
+
+import dev.ratelimit.store.Check;
+import dev.ratelimit.store.Store;
+import dev.ratelimit.store.Verdict;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.concurrent.CompletableFuture;
+import java.util.stream.IntStream;
+
+/**
+ * Decides a request one key at a time, and gives back what it spent if a later key refuses. While a
+ * Cluster moves a slot, it runs no call with several keys unless they all exist on one node, which
+ * for a new caller is not until the move ends.
+ */
+@SuppressWarnings("FutureReturnValueIgnored") // Every outcome ends in the request's answer.
+final class KeyByKey {
+  private final Request request;
+  private final Store store;
+  private final List<Verdict> verdicts = new ArrayList<>();
+
+  /** How many keys fitted before the first that did not. */
+  private int fitted;
+
+  KeyByKey(Request request, Store store) {
+    this.request = request;
+    this.store = store;
+  }
+
+  void proceed() {
+    if (fitted == request.checks().size()) {
+      request.answer().complete(verdicts);
+    } else if (verdicts.size() == request.checks().size() || request.answer().isDone()) {
+      giveBack().whenComplete((unused, lost) -> request.answer().complete(verdicts));
+    } else {
+      ask(request.checks().get(verdicts.size()));
+    }
+  }
+
+  private void ask(Check check) {
+    boolean refused = fitted < verdicts.size();
+    CompletableFuture<List<Verdict>> answer =
+        store.decide(
+            List.of(refused ? with(check, Check.Action.PEEK, check.cost(), check.token()) : check));
+    request.answer().whenComplete((unused, givenUp) -> answer.cancel(false));
+    answer.whenComplete(
+        (one, failure) -> {
+          if (failure == null) {
+            verdicts.add(one.get(0));
+            fitted += !refused && one.get(0).fits() ? 1 : 0;
+          } else {
+            request.answer().completeExceptionally(failure);
+          }
+          proceed();
+        });
+  }
+
+  private CompletableFuture<Void> giveBack() {
+    return CompletableFuture.allOf(
+        IntStream.range(0, fitted)
+            .filter(i -> request.checks().get(i).action() == Check.Action.SPEND)
+            .mapToObj(this::giveBack)
+            .toArray(CompletableFuture<?>[]::new));
+  }
+
+  private CompletableFuture<Void> giveBack(int index) {
+    Check spent = request.checks().get(index);
+    return store
+        .decide(
+            List.of(with(spent, Check.Action.ADJUST, -spent.cost(), verdicts.get(index).receipt())))
+        .thenAccept(after -> verdicts.set(index, after.get(0)));
+  }
+
+  private static Check with(Check check, Check.Action action, long cost, long token) {
+    return new Check(check.counter(), check.subject(), action, cost, token);
+  }
+}

@@ -1,0 +1,116 @@
+package dev.ratelimit.store.redis;
+
+import io.lettuce.core.ClientOptions;
+import io.lettuce.core.RedisClient;
+import io.lettuce.core.RedisCredentialsProvider;
+import io.lettuce.core.RedisURI;
+import io.lettuce.core.TimeoutOptions;
+import io.lettuce.core.api.StatefulRedisConnection;
+import io.lettuce.core.codec.ByteArrayCodec;
+import io.lettuce.core.output.ArrayOutput;
+import io.lettuce.core.protocol.Command;
+import io.lettuce.core.protocol.CommandArgs;
+import io.lettuce.core.protocol.CommandType;
+import java.time.Duration;
+import java.util.List;
+import java.util.concurrent.CompletableFuture;
+import org.jspecify.annotations.Nullable;
+import org.springframework.data.redis.connection.RedisConfiguration;
+import org.springframework.data.redis.connection.RedisSentinelConfiguration;
+import org.springframework.data.redis.connection.lettuce.LettuceClientConfiguration;
+import org.springframework.data.redis.connection.lettuce.LettuceConnectionFactory;
+import org.springframework.data.redis.connection.lettuce.RedisCredentialsProviderFactory;
+
+/**
+ * Connects through a Lettuce client of its own, so that the application's options stay as they are.
+ */
+final class LettuceDialer implements Dialer {
+  private final LettuceClientConfiguration settings;
+  private final RedisConfiguration servers;
+  private final RedisCredentialsProviderFactory credentials;
+  private final Duration patience;
+  private final RedisClient client;
+
+  LettuceDialer(
+      LettuceConnectionFactory application, RedisConfiguration servers, Duration patience) {
+    this.settings = application.getClientConfiguration();
+    this.servers = servers;
+    this.credentials =
+        settings
+            .getRedisCredentialsProviderFactory()
+            .orElseGet(() -> new RedisCredentialsProviderFactory() {});
+    this.patience = patience;
+    this.client =
+        settings.getClientResources().map(RedisClient::create).orElseGet(RedisClient::create);
+    ClientOptions theirs = settings.getClientOptions().orElseGet(ClientOptions::create);
+    client.setOptions(
+        theirs
+            .mutate()
+            // After reconnecting, Lettuce would send unanswered calls again.
+            .autoReconnect(false)
+            .disconnectedBehavior(ClientOptions.DisconnectedBehavior.REJECT_COMMANDS)
+            .timeoutOptions(TimeoutOptions.enabled(patience))
+            .socketOptions(theirs.getSocketOptions().mutate().connectTimeout(patience).build())
+            .build());
+  }
+
+  @Override
+  public Connection dial(Address address) {
+    return connect(
+        address,
+        credentials.createCredentialsProvider(servers),
+        RedisConfiguration.getDatabaseOrElse(servers, () -> 0));
+  }
+
+  @Override
+  public Connection dialSentinel(Address address, RedisSentinelConfiguration sentinels) {
+    return connect(address, credentials.createSentinelCredentialsProvider(sentinels), 0);
+  }
+
+  @Override
+  public void close() {
+    client.shutdown(Duration.ZERO, patience);
+  }
+
+  private Connection connect(
+      Address address, @Nullable RedisCredentialsProvider login, int database) {
+    RedisURI uri =
+        address.port() == 0
+            ? RedisURI.Builder.socket(address.host()).build()
+            : RedisURI.Builder.redis(address.host(), address.port())
+                .withSsl(settings.isUseSsl())
+                .withStartTls(settings.isStartTls())
+                .withVerifyPeer(settings.getVerifyMode())
+                .build();
+    uri.setDatabase(database);
+    uri.setTimeout(patience);
+    settings.getClientName().ifPresent(uri::setClientName);
+    if (login != null) {
+      uri.setCredentialsProvider(login);
+    }
+    return new Open(client.connect(ByteArrayCodec.INSTANCE, uri));
+  }
+
+  private record Open(StatefulRedisConnection<byte[], byte[]> connection) implements Connection {
+    @Override
+    public CompletableFuture<List<Object>> send(Command command, byte[]... arguments) {
+      return connection
+          .async()
+          .dispatch(
+              CommandType.valueOf(command.name()),
+              new ArrayOutput<>(ByteArrayCodec.INSTANCE),
+              new CommandArgs<>(ByteArrayCodec.INSTANCE).addValues(arguments))
+          .toCompletableFuture();
+    }
+
+    @Override
+    public boolean isOpen() {
+      return connection.isOpen();
+    }
+
+    @Override
+    public void close() {
+      var unused = connection.closeAsync();
+    }
+  }
+}

@@ -1,0 +1,53 @@
+package dev.ratelimit.store.redis;
+
+import static java.util.Objects.requireNonNull;
+
+import com.github.benmanes.caffeine.cache.Cache;
+import com.github.benmanes.caffeine.cache.Caffeine;
+import dev.ratelimit.store.Daemons;
+import java.util.concurrent.ExecutorService;
+import java.util.concurrent.Executors;
+import java.util.function.Supplier;
+import org.springframework.data.redis.connection.RedisSentinelConfiguration;
+
+/** One {@link Link} for each server that has been asked. */
+final class Links {
+  /** Far more than are in use at once; a Cluster's addresses can change for years. */
+  private static final int MAX_LINKS = 256;
+
+  private final Dialer dialer;
+  private final EvictionNotice evictionNotice = new EvictionNotice();
+
+  /** A link dials once at a time, so there is at most a thread for each. */
+  private final ExecutorService dialing =
+      Executors.newCachedThreadPool(Daemons.named("ratelimit-connect-"));
+
+  private final Cache<Address, Link> links =
+      Caffeine.newBuilder()
+          .maximumSize(MAX_LINKS)
+          .executor(Runnable::run)
+          .<Address, Link>removalListener((address, link, cause) -> requireNonNull(link).close())
+          .build();
+
+  Links(Dialer dialer) {
+    this.dialer = dialer;
+  }
+
+  Link to(Address server) {
+    return link(server, () -> evictionNotice.check(dialer.dial(server)));
+  }
+
+  Link toSentinel(Address sentinel, RedisSentinelConfiguration settings) {
+    return link(sentinel, () -> dialer.dialSentinel(sentinel, settings));
+  }
+
+  void close() {
+    dialing.shutdownNow();
+    links.invalidateAll();
+    dialer.close();
+  }
+
+  private Link link(Address address, Supplier<Connection> dial) {
+    return links.get(address, unused -> new Link(dial, dialing));
+  }
+}

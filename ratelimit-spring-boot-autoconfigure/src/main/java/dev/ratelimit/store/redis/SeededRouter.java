@@ -1,0 +1,95 @@
+package dev.ratelimit.store.redis;
+
+import java.util.Collections;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.ThreadLocalRandom;
+import java.util.concurrent.atomic.AtomicReferenceArray;
+import java.util.function.Supplier;
+import java.util.stream.IntStream;
+import java.util.stream.Stream;
+
+/**
+ * Finds each shard's master, starting from the configured servers: one, a master and its replicas,
+ * or some nodes of a Cluster. If a server cannot take a call, it tries another.
+ *
+ * <p>It keeps no map of a Cluster. Any node redirects a call to the slot's master, so there is
+ * nothing to refresh, and a dead node delays only its own shards.
+ */
+final class SeededRouter implements Router {
+  private static final int MAX_REDIRECTS = 8;
+
+  private final Links links;
+  private final List<Address> seeds;
+  private final boolean cluster;
+  private final AtomicReferenceArray<Address> masters;
+
+  SeededRouter(Links links, List<Address> seeds, boolean cluster) {
+    this.links = links;
+    this.seeds = seeds;
+    this.cluster = cluster;
+    this.masters =
+        new AtomicReferenceArray<>(
+            Collections.nCopies(ClusterTags.COUNT, seeds.get(0)).toArray(Address[]::new));
+  }
+
+  @Override
+  public CompletableFuture<byte[]> run(int shard, Supplier<byte[][]> call) {
+    return new Journey(shard, call).to(masters.get(shard), false);
+  }
+
+  @Override
+  public void close() {
+    links.close();
+  }
+
+  /** One call's way from server to server. */
+  private final class Journey {
+    private final int shard;
+    private final Supplier<byte[][]> call;
+    private final Map<Address, Throwable> failed = new HashMap<>(0);
+    private int redirects;
+
+    Journey(int shard, Supplier<byte[][]> call) {
+      this.shard = shard;
+      this.call = call;
+    }
+
+    CompletableFuture<byte[]> to(Address server, boolean asking) {
+      return links
+          .to(server)
+          .run(call, asking)
+          .exceptionallyCompose(failure -> onFrom(server, failure));
+    }
+
+    private CompletableFuture<byte[]> onFrom(Address server, Throwable failure) {
+      RedisErrors.Redirect redirect = cluster ? RedisErrors.redirect(failure, server) : null;
+      if (redirect != null) {
+        if (failed.containsKey(redirect.to()) || ++redirects > MAX_REDIRECTS) {
+          return CompletableFuture.failedFuture(failed.getOrDefault(redirect.to(), failure));
+        }
+        return redirect.once() ? to(redirect.to(), true) : moveTo(redirect.to());
+      }
+      failed.put(server, failure);
+      List<Address> others = RedisErrors.anotherServerMayDo(failure) ? untried() : List.of();
+      return others.isEmpty()
+          ? CompletableFuture.failedFuture(failure)
+          : moveTo(others.get(ThreadLocalRandom.current().nextInt(others.size())));
+    }
+
+    private CompletableFuture<byte[]> moveTo(Address server) {
+      masters.set(shard, server);
+      return to(server, false);
+    }
+
+    private List<Address> untried() {
+      return Stream.concat(
+              seeds.stream(), IntStream.range(0, masters.length()).mapToObj(masters::get))
+          .distinct()
+          .filter(server -> !failed.containsKey(server))
+          .toList();
+    }
+  }
+}

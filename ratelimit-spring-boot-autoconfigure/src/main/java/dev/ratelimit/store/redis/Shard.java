@@ -1,0 +1,133 @@
+package dev.ratelimit.store.redis;
+
+import dev.ratelimit.store.Check;
+import dev.ratelimit.store.MicroClock;
+import dev.ratelimit.store.StoreException;
+import dev.ratelimit.store.Verdict;
+import java.nio.ByteBuffer;
+import java.nio.ByteOrder;
+import java.time.Duration;
+import java.util.List;
+import java.util.concurrent.CancellationException;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.TimeUnit;
+import java.util.function.Function;
+import java.util.function.Supplier;
+import org.jspecify.annotations.Nullable;
+
+/** The keys that can share a script call: all of them, or on a Cluster those of one slot. */
+final class Shard {
+  /** Ends the resending of requests that nobody waits for, and so nobody cancels. */
+  private static final long RESEND_FOR_MICROS = 5_000_000;
+
+  private final RedisKeys keys;
+  private final Function<Supplier<byte[][]>, CompletableFuture<byte[]>> script;
+  private final Batcher batcher = new Batcher(this::sendInTurn);
+  private final long timeoutMicros;
+  private final @Nullable MicroClock applicationClock;
+
+  /** Redis's time minus {@link #monotonicMicros}, never too low; 0 until the first reply. */
+  private volatile long serverOffsetMicros;
+
+  Shard(
+      RedisKeys keys,
+      Function<Supplier<byte[][]>, CompletableFuture<byte[]>> script,
+      Duration timeout,
+      @Nullable MicroClock applicationClock) {
+    this.keys = keys;
+    this.script = script;
+    this.timeoutMicros = TimeUnit.MICROSECONDS.convert(timeout);
+    this.applicationClock = applicationClock;
+  }
+
+  CompletableFuture<List<Verdict>> decide(List<Check> checks) {
+    Request request = request(checks);
+    batcher.submit(request);
+    return request.answer();
+  }
+
+  private CompletableFuture<List<Verdict>> decideAlone(List<Check> checks) {
+    Request request = request(checks);
+    Batch batch = new Batch();
+    batch.add(request);
+    send(batch, () -> {});
+    return request.answer();
+  }
+
+  private Request request(List<Check> checks) {
+    return new Request(
+        checks, keys.of(checks), monotonicMicros() + timeoutMicros, new CompletableFuture<>());
+  }
+
+  private void sendInTurn(Batch batch) {
+    send(batch, batcher::sendNext);
+  }
+
+  @SuppressWarnings("FutureReturnValueIgnored") // The callback hands on every failure.
+  private void send(Batch batch, Runnable next) {
+    long sentMicros = monotonicMicros();
+    // Composing turns an exception, as from a store that is closed, into a failure.
+    CompletableFuture.completedFuture(batch)
+        .thenCompose(unused -> script.apply(() -> encode(batch)))
+        .whenComplete(
+            (reply, failure) -> {
+              if (failure == null) {
+                receive(
+                    batch, ByteBuffer.wrap(reply).order(ByteOrder.LITTLE_ENDIAN), sentMicros, next);
+                return;
+              }
+              if (RedisErrors.keysAreApart(failure)) {
+                batch
+                    .requests()
+                    .forEach(request -> new KeyByKey(request, this::decideAlone).proceed());
+              } else {
+                batch.fail(RedisErrors.explain(failure));
+              }
+              next.run();
+            });
+  }
+
+  private byte[][] encode(Batch batch) {
+    if (!batch.dropAbandoned()) {
+      throw new CancellationException("nobody waits for the call any more");
+    }
+    if (applicationClock != null) {
+      return batch.encode(applicationClock.nowMicros(), false, 0);
+    }
+    long offset = serverOffsetMicros;
+    if (offset == 0) {
+      return batch.encode(MicroClock.SYSTEM.nowMicros(), true, 0);
+    }
+    long now = monotonicMicros();
+    return batch.encode(now + offset, true, batch.deadlineMicros(now, timeoutMicros) + offset);
+  }
+
+  private void receive(Batch batch, ByteBuffer reply, long sentMicros, Runnable next) {
+    serverOffsetMicros = (long) reply.getDouble() - sentMicros;
+    if (reply.hasRemaining()) {
+      // Redis works on the next batch while this one's threads are woken.
+      next.run();
+      batch.complete(reply);
+    } else {
+      // Redis's clock was not what the call expected, so nothing was charged. Requests that are
+      // still waiting go again.
+      batch.requests().forEach(this::resend);
+      next.run();
+    }
+  }
+
+  private void resend(Request request) {
+    if (monotonicMicros() < request.deadlineMicros() + RESEND_FOR_MICROS) {
+      batcher.submit(request);
+    } else {
+      request
+          .answer()
+          .completeExceptionally(
+              new StoreException(StoreException.Reason.TIMEOUT, "a call arrived too late", null));
+    }
+  }
+
+  private static long monotonicMicros() {
+    return System.nanoTime() / 1_000;
+  }
+}

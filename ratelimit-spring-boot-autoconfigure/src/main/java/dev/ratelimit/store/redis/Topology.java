@@ -1,0 +1,63 @@
+package dev.ratelimit.store.redis;
+
+import static java.util.Objects.requireNonNull;
+
+import java.time.Duration;
+import java.util.List;
+import org.springframework.beans.DirectFieldAccessor;
+import org.springframework.data.redis.connection.RedisConfiguration;
+import org.springframework.data.redis.connection.RedisConnectionFactory;
+import org.springframework.data.redis.connection.RedisSentinelConfiguration;
+import org.springframework.data.redis.connection.jedis.JedisConnectionFactory;
+import org.springframework.data.redis.connection.lettuce.LettuceConnectionFactory;
+
+/** What the application's connection factory says about its Redis. */
+record Topology(Router router, boolean cluster) {
+  /**
+   * For connecting and for replies. A handshake in a cold JVM can take far longer than a request
+   * may wait.
+   */
+  private static final Duration MIN_PATIENCE = Duration.ofSeconds(2);
+
+  static Topology of(RedisConnectionFactory factory, Duration timeout) {
+    Duration patience = timeout.compareTo(MIN_PATIENCE) > 0 ? timeout : MIN_PATIENCE;
+    if (factory instanceof LettuceConnectionFactory lettuce) {
+      RedisConfiguration servers = servers(lettuce, lettuce.getStandaloneConfiguration());
+      return of(servers, new Links(new LettuceDialer(lettuce, servers, patience)));
+    } else if (factory instanceof JedisConnectionFactory jedis) {
+      return of(
+          servers(jedis, requireNonNull(jedis.getStandaloneConfiguration())),
+          new Links(new JedisDialer(jedis, patience)));
+    }
+    return new Topology(new FactoryRouter(factory), false);
+  }
+
+  /** The getters do not tell every topology apart, and some would answer with localhost. */
+  private static RedisConfiguration servers(
+      RedisConnectionFactory factory, RedisConfiguration standalone) {
+    return new DirectFieldAccessor(factory).getPropertyValue("configuration")
+            instanceof RedisConfiguration servers
+        ? servers
+        : standalone;
+  }
+
+  private static Topology of(RedisConfiguration servers, Links links) {
+    if (servers instanceof RedisSentinelConfiguration sentinels) {
+      return new Topology(new SentinelRouter(links, sentinels), false);
+    }
+    boolean cluster = servers instanceof RedisConfiguration.ClusterConfiguration;
+    return new Topology(new SeededRouter(links, seeds(servers), cluster), cluster);
+  }
+
+  private static List<Address> seeds(RedisConfiguration servers) {
+    if (servers instanceof RedisConfiguration.ClusterConfiguration cluster) {
+      return Address.of(cluster.getClusterNodes());
+    } else if (servers instanceof RedisConfiguration.StaticMasterReplicaConfiguration replicated) {
+      return replicated.getNodes().stream().flatMap(node -> seeds(node).stream()).toList();
+    } else if (servers instanceof RedisConfiguration.WithDomainSocket socket) {
+      return List.of(new Address(socket.getSocket(), 0));
+    }
+    RedisConfiguration.WithHostAndPort server = (RedisConfiguration.WithHostAndPort) servers;
+    return List.of(new Address(server.getHostName(), server.getPort()));
+  }
+}

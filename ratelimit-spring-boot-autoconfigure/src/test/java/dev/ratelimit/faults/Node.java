@@ -1,0 +1,114 @@
+package dev.ratelimit.faults;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import dev.ratelimit.store.Daemons;
+import dev.ratelimit.testing.App;
+import dev.ratelimit.testing.Jvm;
+import java.io.IOException;
+import java.io.UncheckedIOException;
+import java.net.URI;
+import java.net.http.HttpClient;
+import java.net.http.HttpRequest;
+import java.net.http.HttpResponse;
+import java.time.Duration;
+import java.util.concurrent.CompletableFuture;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+import org.springframework.core.env.Environment;
+
+/** An application in a JVM of its own, with the default timeout. */
+final class Node implements AutoCloseable {
+  static final Duration TIMEOUT = Duration.ofMillis(250);
+
+  private static final HttpClient HTTP =
+      HttpClient.newBuilder().version(HttpClient.Version.HTTP_1_1).build();
+  private static final Pattern VALUE = Pattern.compile("\"value\":([\\d.E]+)");
+  private static final String READY = "Serving on port ";
+
+  /**
+   * A request to /local is charged twice, before and after Security, and on a Cluster in three
+   * slots.
+   */
+  private static final String SETTINGS =
+      """
+      spring.application.name: shop
+      management.endpoints.web.exposure.include: health, metrics
+      ratelimit.store: redis
+      ratelimit.policies:
+        edge: { paths: /local, key: ip, limits: 1000000000/day }
+        all: { paths: /local, key: global, limits: 1000000000/month }
+        local: { paths: /local, key: "header:X-Id", limits: "1000000/day, 100 concurrent" }
+        allow: { paths: /allow, key: "header:X-Id", limits: 10000/s, algorithm: sliding-window-counter, on-store-failure: allow }
+        exact: { paths: /exact, key: "header:X-Id", limits: "5/day, 100/month" }
+      """;
+
+  private final Process process;
+  private final CompletableFuture<String> port = new CompletableFuture<>();
+
+  Node(String redis, String client) {
+    try {
+      process =
+          Jvm.running(Node.class, SETTINGS + redis + "spring.data.redis.client-type: " + client)
+              .start();
+    } catch (IOException e) {
+      throw new UncheckedIOException(e);
+    }
+    Daemons.named("node-output-").newThread(this::readOutput).start();
+  }
+
+  /** Serves until whoever started it is gone. */
+  public static void main(String[] arguments) throws IOException {
+    try (App app = App.start(arguments[0], App.Anything.class)) {
+      System.out.println(READY + app.bean(Environment.class).getProperty("local.server.port"));
+      System.in.readAllBytes();
+    }
+  }
+
+  HttpResponse<String> get(String path, String id) {
+    HttpRequest request =
+        HttpRequest.newBuilder(URI.create("http://127.0.0.1:" + port.join() + path))
+            .header("X-Id", id)
+            .timeout(Duration.ofSeconds(10))
+            .build();
+    try {
+      return HTTP.send(request, HttpResponse.BodyHandlers.ofString());
+    } catch (IOException | InterruptedException e) {
+      throw new IllegalStateException(e);
+    }
+  }
+
+  boolean isDegraded() {
+    return meter("ratelimit.degraded") == 1;
+  }
+
+  long fallbacks() {
+    return meter("ratelimit.decisions?tag=source:fallback");
+  }
+
+  @Override
+  public void close() {
+    process.destroyForcibly().onExit().join();
+  }
+
+  /** A meter that has never counted does not exist. */
+  private long meter(String query) {
+    Matcher value = VALUE.matcher(get("/actuator/metrics/" + query, "none").body());
+    return value.find() ? (long) Double.parseDouble(value.group(1)) : 0;
+  }
+
+  private void readOutput() {
+    process
+        .inputReader(UTF_8)
+        .lines()
+        .forEach(
+            line -> {
+              if (line.startsWith(READY)) {
+                port.complete(line.substring(READY.length()));
+              } else {
+                System.out.println(line);
+              }
+            });
+    port.completeExceptionally(new IllegalStateException("The node did not start"));
+  }
+}
