@@ -41,7 +41,10 @@ final class LimitedMethod implements MethodDemands {
       List<Rule> rules, Requester requester, @Nullable Object[] arguments) {
     List<Demand> demands = new ArrayList<>(rules.size());
     for (Rule rule : rules) {
-      demands.add(rule.demand(requester, arguments));
+      Demand demand = rule.demand(requester, arguments);
+      if (demand != null) {
+        demands.add(demand);
+      }
     }
     return demands;
   }

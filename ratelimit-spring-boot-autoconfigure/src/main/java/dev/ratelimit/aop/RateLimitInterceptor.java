@@ -8,6 +8,7 @@ import dev.ratelimit.engine.Engine;
 import dev.ratelimit.engine.PaidCall;
 import dev.ratelimit.engine.Policy;
 import dev.ratelimit.engine.Requester;
+import dev.ratelimit.engine.Standing;
 import dev.ratelimit.engine.Tab;
 import dev.ratelimit.store.Subject;
 import java.util.List;
@@ -52,6 +53,11 @@ final class RateLimitInterceptor implements MethodInterceptor {
         public @Nullable String tier() {
           return null;
         }
+
+        @Override
+        public Standing standing() {
+          return Standing.ORDINARY;
+        }
       };
 
   private final LimitedMethods methods;
@@ -70,7 +76,10 @@ final class RateLimitInterceptor implements MethodInterceptor {
     this.engine = SingletonSupplier.of(() -> beans.getBean(Engine.class));
     this.requests =
         SingletonSupplier.of(
-            () -> beans.getBeanProvider(Requester.Finder.class).getIfAvailable(() -> () -> null));
+            () ->
+                beans
+                    .getBeanProvider(Requester.Finder.class)
+                    .getIfAvailable(() -> Requester.Finder.NONE));
     this.beforeAsync = beforeAsync;
   }
 

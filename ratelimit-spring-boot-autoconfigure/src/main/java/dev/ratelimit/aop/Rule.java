@@ -4,8 +4,10 @@ import dev.ratelimit.Caller;
 import dev.ratelimit.RateLimited;
 import dev.ratelimit.engine.Charge;
 import dev.ratelimit.engine.Demand;
+import dev.ratelimit.engine.ListedCallers;
 import dev.ratelimit.engine.Policy;
 import dev.ratelimit.engine.Requester;
+import dev.ratelimit.engine.Standing;
 import dev.ratelimit.store.Subject;
 import org.jspecify.annotations.Nullable;
 import org.springframework.util.ClassUtils;
@@ -14,6 +16,7 @@ import org.springframework.util.ObjectUtils;
 /** One {@link RateLimited} annotation, ready to be applied. */
 record Rule(
     Policy policy,
+    ListedCallers listed,
     @Nullable ArgumentExpression key,
     long cost,
     @Nullable ArgumentExpression costExpression) {
@@ -31,11 +34,24 @@ record Rule(
     return key != null || costExpression != null;
   }
 
-  Demand demand(Requester requester, @Nullable Object[] arguments) {
+  /** Returns null if the requester, or the caller that the key names, is exempt. */
+  @Nullable Demand demand(Requester requester, @Nullable Object[] arguments) {
     boolean priced = costExpression != null || cost != RateLimited.DEFAULT_COST;
     long price =
         costExpression != null ? wholeCost(costExpression.evaluate(arguments)) : priced ? cost : 1;
     Object value = key == null ? null : ObjectUtils.unwrapOptional(key.evaluate(arguments));
+    Standing standing =
+        requester
+            .standing()
+            .and(value instanceof Caller named ? listed.standingOf(named) : Standing.ORDINARY);
+    if (standing == Standing.EXEMPT) {
+      return null;
+    } else if (standing == Standing.BLOCKED) {
+      return new Demand(
+          listed.refusal(value instanceof Caller named ? named.tier() : requester.tier()),
+          false,
+          false);
+    }
     Charge charge =
         value instanceof Caller caller
             ? policy.charge(caller, price)

@@ -73,6 +73,7 @@ final class RuleReader {
         "Two annotations charge policy '" + policy.name() + "' by the same key. Keep one.");
     return new Rule(
         policy,
+        policies.listed(),
         expression("key", annotation.key()),
         annotation.cost(),
         expression("costExpression", annotation.costExpression()));

@@ -85,7 +85,7 @@ class EngineConfiguration {
       Engine engine, Policies policies, ObjectProvider<Requester.Finder> requests) {
     // Looked up late: the web's beans need the application's resolvers, which may need this one.
     Supplier<Requester.Finder> finder =
-        SingletonSupplier.of(() -> requests.getIfAvailable(() -> () -> null));
+        SingletonSupplier.of(() -> requests.getIfAvailable(() -> Requester.Finder.NONE));
     return new EngineRateLimiter(engine, policies, () -> finder.get().current());
   }
 

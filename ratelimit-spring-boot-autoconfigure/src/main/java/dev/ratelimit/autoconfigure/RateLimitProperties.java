@@ -27,6 +27,9 @@ import org.springframework.boot.convert.DurationUnit;
  * @param apiKeyCacheTtl How long an ApiKeyResolver's answers are cached.
  * @param tierClaim JWT claim that holds the tier.
  * @param trustedProxies CIDR ranges of the proxies whose X-Forwarded-For is believed.
+ * @param exempt Addresses, CIDR ranges and caller ids that are never counted or refused.
+ *     "user:alice" names a signed-in user.
+ * @param blocked Addresses, CIDR ranges and caller ids that get 403. It wins over exempt.
  * @param zone Time zone whose calendar quotas follow, such as "Europe/Berlin".
  * @param maxWaiting Most requests that wait on this node, for a leaky bucket's slot or up to a
  *     timeout. More are refused.
@@ -46,6 +49,8 @@ record RateLimitProperties(
     @DefaultValue("1m") @DurationUnit(ChronoUnit.SECONDS) Duration apiKeyCacheTtl,
     @DefaultValue("tier") String tierClaim,
     @DefaultValue List<String> trustedProxies,
+    @DefaultValue List<String> exempt,
+    @DefaultValue List<String> blocked,
     @DefaultValue("UTC") ZoneId zone,
     @DefaultValue("2000") int maxWaiting,
     @DefaultValue Redis redis,

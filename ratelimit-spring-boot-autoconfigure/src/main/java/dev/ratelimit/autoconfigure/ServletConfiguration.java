@@ -5,6 +5,7 @@ import dev.ratelimit.CallerResolver;
 import dev.ratelimit.RejectionHandler;
 import dev.ratelimit.aop.LimitedMethods;
 import dev.ratelimit.engine.Engine;
+import dev.ratelimit.engine.ListedCallers;
 import dev.ratelimit.web.ApiKeys;
 import dev.ratelimit.web.Callers;
 import dev.ratelimit.web.ClientAddresses;
@@ -59,15 +60,24 @@ class ServletConfiguration {
       ObjectProvider<FreeRoutes> freeRoutes) {
     RateLimitProperties properties = settings.properties();
     ApiKeyResolver keys = apiKeyResolver.getIfAvailable();
+    CallerResolver resolver = callerResolver.getIfAvailable();
+    boolean withResolver = resolver != null || keys != null;
     Callers callers =
         new Callers(
-            callerResolver.getIfAvailable(),
+            resolver,
             new ApiKeys(
                 properties.apiKeyHeader(),
                 settings.apiKeys(),
                 keys == null ? null : new ResolvedApiKeys(keys, properties.apiKeyCacheTtl())),
             new PrincipalTiers(settings.policies().tiers(), properties.tierClaim()),
-            new ClientAddresses(settings.trustedProxies()));
+            new ClientAddresses(
+                settings.trustedProxies(),
+                settings.exempt().addresses(),
+                settings.blocked().addresses()),
+            new ListedCallers(
+                settings.exempt().subjects(withResolver),
+                settings.blocked().subjects(withResolver),
+                settings.policies().tiers()));
     WebRules rules =
         new WebRules(
             engine,

@@ -3,6 +3,7 @@ package dev.ratelimit.autoconfigure;
 import dev.ratelimit.Caller;
 import dev.ratelimit.autoconfigure.RateLimitProperties.PolicySettings;
 import dev.ratelimit.engine.InvalidSettingException;
+import dev.ratelimit.engine.ListedCallers;
 import dev.ratelimit.engine.Names;
 import dev.ratelimit.engine.Policies;
 import dev.ratelimit.engine.Policy;
@@ -26,7 +27,9 @@ record Settings(
     Policies policies,
     List<PathPolicy> pathPolicies,
     Map<String, Caller> apiKeys,
-    AddressRanges trustedProxies) {
+    AddressRanges trustedProxies,
+    ClientList exempt,
+    ClientList blocked) {
 
   private static final PolicySettings PLAN_DEFAULTS =
       new PolicySettings(
@@ -53,19 +56,29 @@ record Settings(
     Policy.Behavior defaults =
         Policy.Behavior.plain(
             properties.defaults().algorithm(), properties.defaults().onStoreFailure());
+    Map<String, Caller> apiKeys = ApiKeySettings.read(properties, tiers);
+    ClientList exempt = ClientList.read("ratelimit.exempt", properties.exempt(), apiKeys.values());
+    ClientList blocked =
+        ClientList.read("ratelimit.blocked", properties.blocked(), apiKeys.values());
     return new Settings(
         properties,
         new Policies(
-            tiers, defaults, properties.zone(), all.stream().map(PathPolicy::policy).toList()),
+            tiers,
+            defaults,
+            properties.zone(),
+            all.stream().map(PathPolicy::policy).toList(),
+            new ListedCallers(exempt.named(), blocked.named(), tiers)),
         all.stream().filter(policy -> !policy.paths().isEmpty()).toList(),
-        ApiKeySettings.read(properties, tiers),
+        apiKeys,
         new AddressRanges(
             properties.trustedProxies().stream()
                 .map(
                     range ->
                         InvalidSettingException.parsing(
                             "ratelimit.trusted-proxies", range, AddressRanges::parseRange))
-                .toList()));
+                .toList()),
+        exempt,
+        blocked);
   }
 
   /** Returns a policy's paths and costs, for the operator. */

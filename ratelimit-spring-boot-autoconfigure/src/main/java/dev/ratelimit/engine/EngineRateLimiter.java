@@ -8,6 +8,7 @@ import java.time.Duration;
 import java.util.List;
 import java.util.concurrent.TimeUnit;
 import java.util.function.LongSupplier;
+import org.jspecify.annotations.Nullable;
 
 /** The {@link RateLimiter} bean. */
 public final class EngineRateLimiter implements RateLimiter {
@@ -27,29 +28,27 @@ public final class EngineRateLimiter implements RateLimiter {
 
   @Override
   public Decision tryAcquire(String policy, Caller caller, long cost) {
-    return engine.charge(charges(policy, caller, cost), Terms.SPEND).decision();
+    return rule(policy, caller, cost, Terms.SPEND, null).decision();
   }
 
   @Override
   public Decision tryAcquire(String policy, Caller caller, long cost, Duration timeout) {
-    return await(charges(policy, caller, cost), Terms.SPEND, timeout).decision();
+    return rule(policy, caller, cost, Terms.SPEND, timeout).decision();
   }
 
   @Override
   public Decision peek(String policy, Caller caller) {
-    return engine.charge(charges(policy, caller, 1), Terms.PEEK).decision();
+    return rule(policy, caller, 1, Terms.PEEK, null).decision();
   }
 
   @Override
   public Permit acquire(String policy, Caller caller, long cost) {
-    return new OpenPermit(
-        engine.charge(charges(policy, caller, cost), Terms.HOLD), engine.corrections());
+    return new OpenPermit(rule(policy, caller, cost, Terms.HOLD, null), engine.corrections());
   }
 
   @Override
   public Permit acquire(String policy, Caller caller, long cost, Duration timeout) {
-    return new OpenPermit(
-        await(charges(policy, caller, cost), Terms.HOLD, timeout), engine.corrections());
+    return new OpenPermit(rule(policy, caller, cost, Terms.HOLD, timeout), engine.corrections());
   }
 
   @Override
@@ -64,8 +63,17 @@ public final class EngineRateLimiter implements RateLimiter {
     tab.settle(named, named.validCost(cost));
   }
 
-  private List<Charge> charges(String policy, Caller caller, long cost) {
-    return List.of(policies.named(policy).charge(caller, cost));
+  private Ruling rule(
+      String policy, Caller caller, long cost, Terms terms, @Nullable Duration timeout) {
+    Charge charge = policies.named(policy).charge(caller, cost);
+    return switch (policies.listed().standingOf(caller)) {
+      case EXEMPT -> new Ruling(Nearest.uncounted(charge.policy()), List.of(), List.of());
+      case BLOCKED -> engine.charge(List.of(policies.listed().refusal(caller.tier())), terms);
+      case ORDINARY ->
+          timeout == null
+              ? engine.charge(List.of(charge), terms)
+              : await(List.of(charge), terms, timeout);
+    };
   }
 
   private Ruling await(List<Charge> charges, Terms terms, Duration timeout) {

@@ -17,12 +17,19 @@ public final class Policies {
   private final Policy.Behavior defaults;
   private final ZoneId zone;
   private final List<Policy> configured;
+  private final ListedCallers listed;
   private final Map<String, Policy> bySpelling = new HashMap<>();
 
   /** Bounded by the annotations in the application's code. */
   private final Map<String, Policy> inline = new ConcurrentSkipListMap<>();
 
-  public Policies(Tiers tiers, Policy.Behavior defaults, ZoneId zone, List<Policy> configured) {
+  public Policies(
+      Tiers tiers,
+      Policy.Behavior defaults,
+      ZoneId zone,
+      List<Policy> configured,
+      ListedCallers listed) {
+    this.listed = listed;
     this.zone = zone;
     this.tiers = tiers;
     this.defaults = defaults;
@@ -35,6 +42,11 @@ public final class Policies {
 
   public Tiers tiers() {
     return tiers;
+  }
+
+  /** Returns the exempt and blocked ids, as they apply to a caller that code names. */
+  public ListedCallers listed() {
+    return listed;
   }
 
   public List<Policy> all() {

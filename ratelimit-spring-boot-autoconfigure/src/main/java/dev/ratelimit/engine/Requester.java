@@ -9,6 +9,9 @@ public interface Requester {
   /** Finds the web request that the current thread is serving. */
   @FunctionalInterface
   interface Finder {
+    /** For an application without web requests. */
+    Finder NONE = () -> null;
+
     @Nullable Requester current();
   }
 
@@ -19,4 +22,6 @@ public interface Requester {
   Subject subject(Policy policy);
 
   @Nullable String tier();
+
+  Standing standing();
 }

@@ -4,11 +4,12 @@ import inet.ipaddr.AddressStringParameters;
 import inet.ipaddr.IPAddress;
 import inet.ipaddr.IPAddressString;
 import inet.ipaddr.IPAddressStringParameters;
+import inet.ipaddr.format.util.DualIPv4v6Tries;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
-/** CIDR ranges and single addresses. */
-public record AddressRanges(List<IPAddress> ranges) {
+/** CIDR ranges and single addresses. A lookup takes no longer in thousands than in a few. */
+public final class AddressRanges {
 
   /** No wildcards, and no {@code 10.1} for {@code 10.0.0.1}. */
   private static final IPAddressStringParameters STRICT =
@@ -22,12 +23,20 @@ public record AddressRanges(List<IPAddress> ranges) {
           .allowWildcardedSeparator(false)
           .toParams();
 
+  private final DualIPv4v6Tries ranges = new DualIPv4v6Tries();
+
+  /** Takes what {@link #parseRange} gave. */
+  public AddressRanges(List<IPAddress> ranges) {
+    ranges.forEach(this.ranges::add);
+  }
+
   public static IPAddress parseRange(String text) {
     IPAddress range = new IPAddressString(text, STRICT).getAddress();
-    if (range == null) {
+    // A mask that is no prefix would stand for one address, and not the one written.
+    if (range == null || (text.contains("/") && !range.isPrefixed())) {
       throw new IllegalArgumentException("Write an address or a CIDR range, such as 10.0.0.0/8.");
     }
-    return range.isPrefixed() ? range.toPrefixBlock() : unmapped(range);
+    return unmapped(range.isPrefixed() ? range.toPrefixBlock() : range);
   }
 
   /**
@@ -47,13 +56,12 @@ public record AddressRanges(List<IPAddress> ranges) {
     return address == null || host.contains("/") ? null : unmapped(address);
   }
 
+  boolean isEmpty() {
+    return ranges.isEmpty();
+  }
+
   boolean contains(IPAddress address) {
-    for (IPAddress range : ranges) {
-      if (range.contains(address)) {
-        return true;
-      }
-    }
-    return false;
+    return ranges.elementContains(address);
   }
 
   private static IPAddress unmapped(IPAddress address) {

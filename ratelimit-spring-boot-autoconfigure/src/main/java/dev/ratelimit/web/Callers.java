@@ -2,7 +2,8 @@ package dev.ratelimit.web;
 
 import dev.ratelimit.Caller;
 import dev.ratelimit.CallerResolver;
-import dev.ratelimit.engine.Tiers;
+import dev.ratelimit.engine.ListedCallers;
+import dev.ratelimit.engine.Standing;
 import dev.ratelimit.store.Subject;
 import java.security.Principal;
 import org.jspecify.annotations.Nullable;
@@ -13,11 +14,12 @@ public record Callers(
     @Nullable CallerResolver resolver,
     ApiKeys apiKeys,
     PrincipalTiers principalTiers,
-    ClientAddresses addresses) {
+    ClientAddresses addresses,
+    ListedCallers listed) {
 
   record Identity(Subject subject, @Nullable String tier) {}
 
-  Identity identify(WebRequest request) {
+  Identity identify(WebRequest request, Identity anonymous) {
     Caller caller = resolver == null ? null : resolver.resolve(request).orElse(null);
     if (caller == null) {
       caller = apiKeys.ownerOf(request);
@@ -26,13 +28,23 @@ public record Callers(
       return new Identity(new Subject(Subject.Kind.CALLER, caller.id()), caller.tier());
     }
     Principal user = request.principal();
-    if (user != null && StringUtils.hasLength(user.getName())) {
-      return new Identity(new Subject(Subject.Kind.USER, user.getName()), principalTiers.of(user));
-    }
-    return anonymous(request);
+    Subject subject = subjectOf(user);
+    return user == null || subject == null
+        ? anonymous
+        : new Identity(subject, principalTiers.of(user));
   }
 
-  Identity anonymous(WebRequest request) {
-    return new Identity(addresses.of(request), Tiers.ANONYMOUS);
+  /** A blocked user stays blocked whichever API key it brings. */
+  Standing standingOf(Identity identity, WebRequest request) {
+    Subject user = listed.blocksAnyone() ? subjectOf(request.principal()) : null;
+    return user != null && listed.standingOf(user) == Standing.BLOCKED
+        ? Standing.BLOCKED
+        : listed.standingOf(identity.subject);
+  }
+
+  private static @Nullable Subject subjectOf(@Nullable Principal user) {
+    return user != null && StringUtils.hasLength(user.getName())
+        ? new Subject(Subject.Kind.USER, user.getName())
+        : null;
   }
 }

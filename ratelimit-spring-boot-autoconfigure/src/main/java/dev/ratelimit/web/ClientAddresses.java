@@ -2,8 +2,10 @@ package dev.ratelimit.web;
 
 import com.github.benmanes.caffeine.cache.Cache;
 import com.github.benmanes.caffeine.cache.Caffeine;
+import dev.ratelimit.engine.Standing;
 import dev.ratelimit.store.Subject;
 import java.util.Optional;
+import java.util.function.Supplier;
 
 /** Finds the address that a client is counted by. */
 public final class ClientAddresses {
@@ -14,36 +16,55 @@ public final class ClientAddresses {
   private static final int LONGEST_ADDRESS = 64;
   private static final int MAX_HOPS = 32;
 
-  private record Hop(String countedAs, boolean trusted) {}
+  /**
+   * A client's address, or a proxy's.
+   *
+   * @param standing that of the whole address, not of what it is counted as
+   */
+  record Hop(Subject countedAs, boolean trusted, Standing standing) {}
 
   private final AddressRanges trustedProxies;
+  private final AddressRanges exempt;
+  private final AddressRanges blocked;
+  private final boolean listsAny;
 
   /** Parsing an address costs more than the rest of a decision. */
   private final Cache<String, Optional<Hop>> hops =
       Caffeine.newBuilder().maximumSize(10_000).executor(Runnable::run).build();
 
-  public ClientAddresses(AddressRanges trustedProxies) {
+  public ClientAddresses(
+      AddressRanges trustedProxies, AddressRanges exempt, AddressRanges blocked) {
     this.trustedProxies = trustedProxies;
+    this.exempt = exempt;
+    this.blocked = blocked;
+    this.listsAny = !exempt.isEmpty() || !blocked.isEmpty();
   }
 
-  Subject of(WebRequest request) {
-    String peer = request.peerAddress();
-    Hop client = hop(peer).orElseGet(() -> new Hop(peer, false));
-    if (client.trusted) {
-      // Each proxy appends its own peer, so only entries that a trusted one wrote are believed.
-      String forwarded = request.forwardedFor();
-      int end = forwarded.length();
-      for (int i = 0; i < MAX_HOPS && client.trusted && end > 0; i++) {
-        int comma = forwarded.lastIndexOf(',', end - 1);
-        Optional<Hop> previous = hop(forwarded.substring(comma + 1, end));
-        if (previous.isEmpty()) {
-          break;
-        }
-        client = previous.get();
-        end = comma;
-      }
+  /** Returns whether any address is exempt or blocked. */
+  boolean listsAny() {
+    return listsAny;
+  }
+
+  Hop clientOf(String peer, Supplier<String> forwardedFor) {
+    Hop client = hop(peer).orElseGet(() -> new Hop(subject(peer), false, Standing.ORDINARY));
+    if (!client.trusted) {
+      return client;
     }
-    return new Subject(Subject.Kind.ADDRESS, client.countedAs);
+    // Each proxy appends its own peer, so only entries that a trusted one wrote are believed.
+    String forwarded = forwardedFor.get();
+    for (int end = forwarded.length(), i = 0; client.trusted && end > 0; i++) {
+      int comma = forwarded.lastIndexOf(',', end - 1);
+      Optional<Hop> previous =
+          i < MAX_HOPS ? hop(forwarded.substring(comma + 1, end)) : Optional.empty();
+      if (previous.isEmpty()) {
+        // The proxy stands in for a client that it does not name, and lends it no exemption.
+        return new Hop(
+            client.countedAs, true, Standing.of(false, client.standing == Standing.BLOCKED));
+      }
+      client = previous.get();
+      end = comma;
+    }
+    return client;
   }
 
   private Optional<Hop> hop(String text) {
@@ -55,8 +76,14 @@ public final class ClientAddresses {
         .map(
             address ->
                 new Hop(
-                    (address.isIPv6() ? address.toPrefixBlock(IPV6_PREFIX_BITS) : address)
-                        .toCanonicalString(),
-                    trustedProxies.contains(address)));
+                    subject(
+                        (address.isIPv6() ? address.toPrefixBlock(IPV6_PREFIX_BITS) : address)
+                            .toCanonicalString()),
+                    trustedProxies.contains(address),
+                    Standing.of(exempt.contains(address), blocked.contains(address))));
+  }
+
+  private static Subject subject(String address) {
+    return new Subject(Subject.Kind.ADDRESS, address);
   }
 }

@@ -8,7 +8,9 @@ import dev.ratelimit.engine.Engine;
 import dev.ratelimit.engine.KeyPart;
 import dev.ratelimit.engine.Policy;
 import dev.ratelimit.engine.Requester;
+import dev.ratelimit.engine.Standing;
 import dev.ratelimit.engine.Tab;
+import dev.ratelimit.engine.Tiers;
 import dev.ratelimit.store.Subject;
 import java.util.ArrayList;
 import java.util.List;
@@ -24,6 +26,12 @@ public final class Exchange implements Requester {
   private final WebRequest request;
   private final Tab tab;
   private volatile Callers.@Nullable Identity identity;
+  private volatile ClientAddresses.@Nullable Hop client;
+
+  /** The path that {@link #free} is about; a filter between ours may rewrite it. */
+  private volatile @Nullable List<PathContainer> judgedPath;
+
+  private volatile boolean free;
 
   Exchange(WebRules rules, Callers callers, WebRequest request, Engine engine) {
     this.rules = rules;
@@ -35,16 +43,27 @@ public final class Exchange implements Requester {
 
   /** Charges the policies that run before authentication. Returns the refusal, or null. */
   public @Nullable Decision admitAttempt() {
-    List<Charge> charges = rules.charges(this, request, true);
-    return charges.isEmpty() ? null : tab.chargeAttempt(charges, rules.isFree(request));
+    Standing standing = addressStanding();
+    if (standing == Standing.BLOCKED && !isFree()) {
+      return refuseBlocked(Tiers.ANONYMOUS);
+    }
+    List<Charge> charges =
+        standing == Standing.EXEMPT ? List.of() : rules.charges(this, request, true);
+    return charges.isEmpty() ? null : tab.chargeAttempt(charges, isFree());
   }
 
   /** Charges the policies that run after authentication. Returns the refusal, or null. */
   public @Nullable Decision admit() {
     // An annotated bean that authentication itself called saw no user yet.
     identity = null;
-    List<Charge> charges = rules.charges(this, request, false);
-    return charges.isEmpty() ? null : tab.chargeRequest(charges, request.handlerDemands(), this);
+    if (callers.listed().blocksAnyone() && standing() == Standing.BLOCKED) {
+      return refuseBlocked(tier());
+    }
+    List<Charge> charges =
+        addressStanding() == Standing.EXEMPT ? List.of() : rules.charges(this, request, false);
+    return charges.isEmpty() || standing() == Standing.EXEMPT
+        ? null
+        : tab.chargeRequest(charges, request.handlerDemands(), this);
   }
 
   @Override
@@ -58,6 +77,19 @@ public final class Exchange implements Requester {
   }
 
   @Override
+  public Standing standing() {
+    Standing standing = addressStanding();
+    if (callers.listed().isEmpty() && standing != Standing.BLOCKED) {
+      return standing;
+    } else if (isFree()) {
+      return standing == Standing.EXEMPT ? standing : Standing.ORDINARY;
+    }
+    return standing == Standing.BLOCKED
+        ? standing
+        : standing.and(callers.standingOf(identity(), request));
+  }
+
+  @Override
   public Subject subject(Policy policy) {
     List<KeyPart> key = policy.behavior().key();
     List<Subject> parts = new ArrayList<>(key.size());
@@ -67,10 +99,37 @@ public final class Exchange implements Requester {
     return Subject.combining(parts);
   }
 
+  /** Returns whether the request is for one of Actuator's routes. */
+  boolean isFree() {
+    List<PathContainer> path = request.spellings();
+    if (!path.equals(judgedPath)) {
+      free = rules.isFree(request);
+      judgedPath = path;
+    }
+    return free;
+  }
+
+  private @Nullable Decision refuseBlocked(@Nullable String tier) {
+    return tab.chargeAttempt(List.of(callers.listed().refusal(tier)), false);
+  }
+
+  private Standing addressStanding() {
+    return callers.addresses().listsAny() ? client().standing() : Standing.ORDINARY;
+  }
+
+  private ClientAddresses.Hop client() {
+    ClientAddresses.Hop known = client;
+    if (known == null) {
+      known = callers.addresses().clientOf(request.peerAddress(), request::forwardedFor);
+      client = known;
+    }
+    return known;
+  }
+
   private Subject subject(KeyPart part, Policy policy) {
     return switch (part.kind()) {
       case CALLER -> identity().subject();
-      case IP -> callers.addresses().of(request);
+      case IP -> client().countedAs();
       case GLOBAL -> Subject.EVERYONE;
       case ROUTE -> route();
       case HEADER -> valueOrAddress(request.header(part.name()));
@@ -101,7 +160,7 @@ public final class Exchange implements Requester {
 
   private Subject valueOrAddress(@Nullable String value) {
     return value == null || value.isBlank()
-        ? callers.addresses().of(request)
+        ? client().countedAs()
         : new Subject(Subject.Kind.VALUE, value);
   }
 
@@ -109,8 +168,9 @@ public final class Exchange implements Requester {
     Callers.Identity known = identity;
     if (known == null) {
       // This is what an annotated bean gets if a resolver calls it.
-      identity = callers.anonymous(request);
-      known = callers.identify(request);
+      Callers.Identity anonymous = new Callers.Identity(client().countedAs(), Tiers.ANONYMOUS);
+      identity = anonymous;
+      known = callers.identify(request, anonymous);
       identity = known;
     }
     return known;

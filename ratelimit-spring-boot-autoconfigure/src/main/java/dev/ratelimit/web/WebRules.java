@@ -51,7 +51,7 @@ public final class WebRules {
       return List.of();
     }
     // A free route must not be a place to guess passwords.
-    if (isFree(request) && !(attempts && request.header(HttpHeaders.AUTHORIZATION) != null)) {
+    if (exchange.isFree() && !(attempts && request.header(HttpHeaders.AUTHORIZATION) != null)) {
       return List.of();
     }
     String method = request.method();

@@ -4,6 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatIllegalArgumentException;
 
 import dev.ratelimit.Caller;
+import dev.ratelimit.Decision;
 import dev.ratelimit.RateLimiter;
 import dev.ratelimit.testing.Contexts;
 import java.io.IOException;
@@ -17,6 +18,7 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
+import org.junit.jupiter.params.provider.ValueSource;
 import org.springframework.boot.test.context.ConfigDataApplicationContextInitializer;
 import org.springframework.boot.test.context.runner.ApplicationContextRunner;
 import org.springframework.core.env.SystemEnvironmentPropertySource;
@@ -65,6 +67,9 @@ class SettingsTest {
           redis.timeout=0                           | from 1ms
           redis.timeout=soon                        | 'soon'. Use a time
           trusted-proxies=10.0.0.0/33               | '10.0.0.0/33'. Write an address
+          exempt=10.0.0.0/33                        | ratelimit.exempt = '10.0.0.0/33'. Write an address
+          exempt=user:                              | Put a name after the colon
+          blocked=${UNSET_LIST}                     | Set the variable
           """)
   void aWrongSettingStopsStartUpWithItsNameValueAndMend(String settings, String message) {
     assertThat(Contexts.startUpError(with("tiers.free=1/s; " + settings))).contains(message);
@@ -115,6 +120,50 @@ class SettingsTest {
                             .tryAcquire("p", new Caller("a", tier))
                             .limit())
                     .isEqualTo(limit));
+  }
+
+  @ParameterizedTest
+  @ValueSource(
+      strings = {
+        "10.0.0",
+        "10.0.*.*",
+        "10.0.0.x",
+        "10.0.0.256",
+        "10/8",
+        "10.",
+        "1O.0.0.1",
+        "10.0.0.1-10.0.0.9",
+        "10.0.0.1 10.0.0.2",
+        "10.0.0.1:80",
+        "10.0.0.7/255.0.255.0",
+        "ip:10.0.0.1",
+        "2001:db8",
+        "2001:db8::/129",
+        "2001:db8::g",
+        "[::1]",
+        "*",
+        "localhost"
+      })
+  void aMistypedAddressDoesNotBecomeAnId(String entry) {
+    assertThat(Contexts.startUpError(with("blocked=" + entry)))
+        .contains("ratelimit.blocked = '" + entry + "'", "10.0.0.0/8", "caller:");
+  }
+
+  @ParameterizedTest
+  @CsvSource({
+    "12345, 12345",
+    "a.b@example.org, a.b@example.org",
+    "org:42, org:42",
+    "123e4567-e89b-12d3-a456-426614174000, 123e4567-e89b-12d3-a456-426614174000",
+    "caller:10.0.0, 10.0.0",
+    "caller:user:7, user:7"
+  })
+  void anIdMayHaveAnyShape(String entry, String id) {
+    with("tiers.free=1/s; blocked=" + entry)
+        .run(
+            context ->
+                assertThat(context.getBean(RateLimiter.class).tryAcquire("plan", id).outcome())
+                    .isEqualTo(Decision.Outcome.BLOCKED));
   }
 
   @Test

@@ -1,0 +1,95 @@
+package dev.ratelimit.autoconfigure;
+
+import dev.ratelimit.Caller;
+import dev.ratelimit.engine.InvalidSettingException;
+import dev.ratelimit.engine.Names;
+import dev.ratelimit.store.Subject;
+import dev.ratelimit.web.AddressRanges;
+import inet.ipaddr.IPAddress;
+import java.util.ArrayList;
+import java.util.Collection;
+import java.util.HashMap;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+
+/**
+ * {@code ratelimit.exempt} or {@code ratelimit.blocked}, parsed.
+ *
+ * @param named the callers and users that it names for certain
+ * @param perhapsUsers the users that its plain ids name if no resolver could own those ids
+ */
+record ClientList(AddressRanges addresses, Set<Subject> named, Set<Subject> perhapsUsers) {
+  private static final Pattern PREFIXED = Pattern.compile("(?is)(user|caller)\\s*:\\s*(.*)");
+
+  /**
+   * Wide, since an address that passed for an id would apply to nobody, or to a user of that name.
+   */
+  private static final Pattern LIKE_AN_ADDRESS =
+      Pattern.compile(
+          String.join(
+              "|",
+              "^\\d+[./](\\d|x|$)",
+              "(^|[.:=\\s])\\d{1,3}\\.\\d{1,3}[./]",
+              "^\\[?\\p{XDigit}{1,4}:\\p{XDigit}{1,4}([:/]|$)",
+              "::",
+              "\\*",
+              "^localhost$"),
+          Pattern.CASE_INSENSITIVE);
+
+  static ClientList read(String setting, List<String> entries, Collection<Caller> keyOwners) {
+    Map<String, String> keyIds = new HashMap<>();
+    keyOwners.forEach(owner -> keyIds.put(Names.canonical(owner.id()), owner.id()));
+    List<IPAddress> addresses = new ArrayList<>();
+    Set<Subject> named = new HashSet<>();
+    Set<Subject> perhapsUsers = new HashSet<>();
+    for (String written : entries) {
+      String entry = written.strip();
+      Matcher prefixed = PREFIXED.matcher(entry);
+      boolean plain = !prefixed.matches();
+      String id = plain ? entry : prefixed.group(2);
+      if (entry.contains("${")) {
+        throw new InvalidSettingException(setting, entry, "Set the variable that it names.");
+      } else if (id.isEmpty()) {
+        if (!plain) {
+          throw new InvalidSettingException(setting, entry, "Put a name after the colon.");
+        }
+      } else if (plain && LIKE_AN_ADDRESS.matcher(entry).find()) {
+        addresses.add(range(setting, entry));
+      } else if (!plain && prefixed.group(1).equalsIgnoreCase("user")) {
+        named.add(new Subject(Subject.Kind.USER, id));
+      } else {
+        // The ids in api-keys are names in the settings, which have many spellings.
+        String keyId = keyIds.get(Names.canonical(id));
+        named.add(new Subject(Subject.Kind.CALLER, id));
+        if (keyId != null) {
+          named.add(new Subject(Subject.Kind.CALLER, keyId));
+        } else if (plain) {
+          perhapsUsers.add(new Subject(Subject.Kind.USER, id));
+        }
+      }
+    }
+    return new ClientList(new AddressRanges(addresses), named, perhapsUsers);
+  }
+
+  /** Returns whom it names in an application that has a resolver bean, or has none. */
+  Set<Subject> subjects(boolean withResolver) {
+    Set<Subject> subjects = new HashSet<>(named);
+    if (!withResolver) {
+      subjects.addAll(perhapsUsers);
+    }
+    return subjects;
+  }
+
+  private static IPAddress range(String setting, String entry) {
+    try {
+      return AddressRanges.parseRange(entry);
+    } catch (IllegalArgumentException e) {
+      throw new InvalidSettingException(
+          setting, entry, e.getMessage() + " If it is an id, put caller: or user: in front.");
+    }
+  }
+}
