@@ -30,6 +30,8 @@ import org.springframework.boot.convert.DurationUnit;
  * @param exempt Addresses, CIDR ranges and caller ids that are never counted or refused.
  *     "user:alice" names a signed-in user.
  * @param blocked Addresses, CIDR ranges and caller ids that get 403. It wins over exempt.
+ * @param headers Response headers that report the allowance: any of x-ratelimit, github (Reset in
+ *     epoch seconds) and ietf; or none.
  * @param zone Time zone whose calendar quotas follow, such as "Europe/Berlin".
  * @param maxWaiting Most requests that wait on this node, for a leaky bucket's slot or up to a
  *     timeout. More are refused.
@@ -51,6 +53,7 @@ record RateLimitProperties(
     @DefaultValue List<String> trustedProxies,
     @DefaultValue List<String> exempt,
     @DefaultValue List<String> blocked,
+    @DefaultValue("x-ratelimit") List<String> headers,
     @DefaultValue("UTC") ZoneId zone,
     @DefaultValue("2000") int maxWaiting,
     @DefaultValue Redis redis,

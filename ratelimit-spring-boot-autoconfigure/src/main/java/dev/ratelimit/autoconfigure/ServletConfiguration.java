@@ -6,11 +6,13 @@ import dev.ratelimit.RejectionHandler;
 import dev.ratelimit.aop.LimitedMethods;
 import dev.ratelimit.engine.Engine;
 import dev.ratelimit.engine.ListedCallers;
+import dev.ratelimit.store.MicroClock;
 import dev.ratelimit.web.ApiKeys;
 import dev.ratelimit.web.Callers;
 import dev.ratelimit.web.ClientAddresses;
 import dev.ratelimit.web.PrincipalTiers;
 import dev.ratelimit.web.ProblemBody;
+import dev.ratelimit.web.RateLimitHeaders;
 import dev.ratelimit.web.ResolvedApiKeys;
 import dev.ratelimit.web.WebRules;
 import dev.ratelimit.web.servlet.Controllers;
@@ -57,7 +59,9 @@ class ServletConfiguration {
       Controllers controllers,
       ObjectProvider<CallerResolver> callerResolver,
       ObjectProvider<ApiKeyResolver> apiKeyResolver,
-      ObjectProvider<FreeRoutes> freeRoutes) {
+      ObjectProvider<FreeRoutes> freeRoutes,
+      ObjectProvider<MicroClock> clocks) {
+    MicroClock clock = clocks.getIfAvailable(() -> MicroClock.SYSTEM);
     RateLimitProperties properties = settings.properties();
     ApiKeyResolver keys = apiKeyResolver.getIfAvailable();
     CallerResolver resolver = callerResolver.getIfAvailable();
@@ -82,6 +86,7 @@ class ServletConfiguration {
         new WebRules(
             engine,
             callers,
+            new RateLimitHeaders(settings.headers(), settings.policies(), clock),
             settings.pathPolicies(),
             () -> freeRoutes.getIfAvailable(() -> List::of).get());
     return new ServletExchanges(rules, controllers);

@@ -9,11 +9,13 @@ import dev.ratelimit.engine.Policies;
 import dev.ratelimit.engine.Policy;
 import dev.ratelimit.engine.Tiers;
 import dev.ratelimit.web.AddressRanges;
+import dev.ratelimit.web.HeaderStyle;
 import dev.ratelimit.web.PathPolicy;
 import dev.ratelimit.web.Route;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
 import org.springframework.core.env.Environment;
 
 /**
@@ -29,7 +31,8 @@ record Settings(
     Map<String, Caller> apiKeys,
     AddressRanges trustedProxies,
     ClientList exempt,
-    ClientList blocked) {
+    ClientList blocked,
+    Set<HeaderStyle> headers) {
 
   private static final PolicySettings PLAN_DEFAULTS =
       new PolicySettings(
@@ -78,7 +81,9 @@ record Settings(
                             "ratelimit.trusted-proxies", range, AddressRanges::parseRange))
                 .toList()),
         exempt,
-        blocked);
+        blocked,
+        InvalidSettingException.parsing(
+            "ratelimit.headers", String.join(", ", properties.headers()), HeaderStyle::parse));
   }
 
   /** Returns a policy's paths and costs, for the operator. */

@@ -141,6 +141,7 @@ record Answer(Charge charge, List<Verdict> verdicts, Source source) {
             Duration.ofNanos(Math.max(verdict.resetMicros(), ban) * 1_000));
     return new Nearest(
         decision,
-        limit(index) instanceof Concurrency ? remaining : remaining / Math.max(1, charge.cost()));
+        limit(index) instanceof Concurrency ? remaining : remaining / Math.max(1, charge.cost()),
+        limit(index));
   }
 }

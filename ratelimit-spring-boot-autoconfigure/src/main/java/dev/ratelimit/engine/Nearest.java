@@ -1,17 +1,20 @@
 package dev.ratelimit.engine;
 
 import dev.ratelimit.Decision;
+import dev.ratelimit.store.Limit;
 import java.time.Duration;
+import org.jspecify.annotations.Nullable;
 
 /**
  * A decision, with how near its limit is to refusing.
  *
  * @param headroom how many more such requests would pass now
+ * @param limit that limit, or null if no count is behind the decision
  */
-record Nearest(Decision decision, long headroom) {
+record Nearest(Decision decision, long headroom, @Nullable Limit limit) {
 
   static Nearest uncounted(Policy policy) {
-    return new Nearest(Decision.uncounted(policy.name()), Long.MAX_VALUE);
+    return new Nearest(Decision.uncounted(policy.name()), Long.MAX_VALUE, null);
   }
 
   /** Returns a refusal that no count is behind. */
@@ -24,7 +27,8 @@ record Nearest(Decision decision, long headroom) {
             Decision.UNCOUNTED,
             retryAfter,
             Duration.ZERO),
-        0);
+        0,
+        null);
   }
 
   /** Returns the one with the longer wait, else with less headroom, else with the later reset. */

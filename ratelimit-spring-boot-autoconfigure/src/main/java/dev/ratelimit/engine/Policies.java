@@ -2,6 +2,8 @@ package dev.ratelimit.engine;
 
 import static java.util.Objects.requireNonNullElse;
 
+import dev.ratelimit.Decision;
+import dev.ratelimit.store.Limit;
 import java.time.ZoneId;
 import java.util.HashMap;
 import java.util.List;
@@ -51,6 +53,19 @@ public final class Policies {
 
   public List<Policy> all() {
     return Stream.concat(configured.stream(), inline.values().stream()).toList();
+  }
+
+  /** Returns the limit behind a decision, or null unless its policy and size leave only one. */
+  public @Nullable Limit limitBehind(Decision decision) {
+    List<Limit> candidates =
+        all().stream()
+            .filter(policy -> policy.name().equals(decision.policy()))
+            .flatMap(policy -> policy.allowances().stream())
+            .flatMap(allowance -> allowance.limits().list().stream())
+            .filter(limit -> limit.capacity() == decision.limit())
+            .distinct()
+            .toList();
+    return candidates.size() == 1 ? candidates.get(0) : null;
   }
 
   /**

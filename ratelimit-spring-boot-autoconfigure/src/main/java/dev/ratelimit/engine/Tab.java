@@ -3,10 +3,11 @@ package dev.ratelimit.engine;
 import dev.ratelimit.Decision;
 import dev.ratelimit.RateLimitExceededException;
 import dev.ratelimit.engine.Ledger.Purpose;
+import dev.ratelimit.store.Limit;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.locks.ReentrantLock;
-import java.util.function.Consumer;
+import java.util.function.BiConsumer;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -17,7 +18,7 @@ public final class Tab {
 
   private final Engine engine;
   private final Ledger ledger;
-  private final Consumer<Decision> onNearerLimit;
+  private final BiConsumer<Decision, @Nullable Limit> onNearerLimit;
 
   /**
    * Guards the fields below, since a request can hand work to other threads. Held while waiting.
@@ -28,10 +29,11 @@ public final class Tab {
   private @Nullable MethodDemands paidInAdvance;
   private @Nullable Nearest nearest;
 
+  private volatile @Nullable Nearest lastRefusal;
   private volatile boolean open = true;
 
   /** The consumer hears of each allowed decision whose limit is the nearest to refusing so far. */
-  public Tab(Engine engine, Consumer<Decision> onNearerLimit) {
+  public Tab(Engine engine, BiConsumer<Decision, @Nullable Limit> onNearerLimit) {
     this.engine = engine;
     this.ledger = new Ledger(engine.corrections());
     this.onNearerLimit = onNearerLimit;
@@ -39,7 +41,7 @@ public final class Tab {
 
   /** Returns a tab for one call that no request is behind. */
   public static Tab withoutRequest(Engine engine) {
-    Tab tab = new Tab(engine, decision -> {});
+    Tab tab = new Tab(engine, (decision, limit) -> {});
     tab.open = false;
     return tab;
   }
@@ -139,6 +141,12 @@ public final class Tab {
     ledger.refund(ledger.find((payment, purpose) -> purpose == Purpose.REQUEST)).await();
   }
 
+  /** Returns the limit behind a refusal, if it is the last that this tab gave. */
+  public @Nullable Limit limitBehind(Decision refusal) {
+    Nearest last = lastRefusal;
+    return last != null && last.decision().equals(refusal) ? last.limit() : null;
+  }
+
   /** Ends a request that was answered with this status. */
   public void close(int status) {
     open = false;
@@ -155,6 +163,7 @@ public final class Tab {
       if (!due.isEmpty()) {
         Ruling ruling = engine.charge(due, Terms.HOLD);
         if (!ruling.allowed()) {
+          lastRefusal = ruling.nearest();
           return ruling.decision();
         }
         for (Payment payment : ruling.payments()) {
@@ -180,7 +189,7 @@ public final class Tab {
       nearest = candidate;
       // The server reuses a response once its request has ended.
       if (open) {
-        onNearerLimit.accept(candidate.decision());
+        onNearerLimit.accept(candidate.decision(), candidate.limit());
       }
     }
   }

@@ -38,7 +38,15 @@ public final class Exchange implements Requester {
     this.callers = callers;
     this.request = request;
     this.tab =
-        new Tab(engine, decision -> RateLimitHeaders.write(decision, request::setResponseHeader));
+        new Tab(
+            engine,
+            (decision, limit) ->
+                rules.headers().write(decision, limit, request::setResponseHeader));
+  }
+
+  /** Sets the headers of a refusal, whoever gave it. */
+  public void writeHeaders(Decision refusal) {
+    rules.headers().write(refusal, tab.limitBehind(refusal), request::setResponseHeader);
   }
 
   /** Charges the policies that run before authentication. Returns the refusal, or null. */

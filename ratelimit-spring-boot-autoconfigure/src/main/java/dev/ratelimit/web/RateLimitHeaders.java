@@ -1,9 +1,16 @@
 package dev.ratelimit.web;
 
 import dev.ratelimit.Decision;
+import dev.ratelimit.engine.Policies;
+import dev.ratelimit.store.Limit;
+import dev.ratelimit.store.MicroClock;
 import java.time.Duration;
+import java.time.temporal.ChronoUnit;
+import java.util.ArrayList;
 import java.util.List;
+import java.util.Set;
 import java.util.function.BiConsumer;
+import org.jspecify.annotations.Nullable;
 import org.springframework.http.HttpHeaders;
 import org.springframework.http.HttpStatus;
 
@@ -14,11 +21,34 @@ public final class RateLimitHeaders {
   private static final String REMAINING = "X-RateLimit-Remaining";
   private static final String RESET = "X-RateLimit-Reset";
 
-  /** The headers that a script on another origin needs to read. */
-  public static final List<String> NAMES =
-      List.of(LIMIT, REMAINING, RESET, HttpHeaders.RETRY_AFTER);
+  private final boolean trio;
+  private final boolean resetInEpoch;
+  private final boolean ietf;
+  private final List<String> names;
+  private final Policies policies;
+  private final MicroClock clock;
 
-  private RateLimitHeaders() {}
+  public RateLimitHeaders(Set<HeaderStyle> styles, Policies policies, MicroClock clock) {
+    this.resetInEpoch = styles.contains(HeaderStyle.GITHUB);
+    this.trio = resetInEpoch || styles.contains(HeaderStyle.X_RATELIMIT);
+    this.ietf = styles.contains(HeaderStyle.IETF);
+    this.policies = policies;
+    this.clock = clock;
+    List<String> used = new ArrayList<>();
+    if (trio) {
+      used.addAll(List.of(LIMIT, REMAINING, RESET));
+    }
+    if (ietf) {
+      used.addAll(List.of(IetfFields.POLICY, IetfFields.STATE));
+    }
+    used.add(HttpHeaders.RETRY_AFTER);
+    this.names = List.copyOf(used);
+  }
+
+  /** Returns the headers in use that a script on another origin needs to read. */
+  public List<String> names() {
+    return names;
+  }
 
   public static HttpStatus status(Decision refusal) {
     return switch (refusal.outcome()) {
@@ -28,11 +58,21 @@ public final class RateLimitHeaders {
     };
   }
 
-  public static void write(Decision decision, BiConsumer<String, String> headers) {
-    if (decision.limit() != Decision.UNCOUNTED) {
+  /** The limit is null where only the decision is known, as when the application throws one. */
+  void write(Decision decision, @Nullable Limit limit, BiConsumer<String, String> headers) {
+    boolean counted = decision.limit() != Decision.UNCOUNTED;
+    if (counted && trio) {
+      Duration reset =
+          resetInEpoch
+              ? decision.resetAfter().plus(clock.nowMicros(), ChronoUnit.MICROS)
+              : decision.resetAfter();
       headers.accept(LIMIT, Long.toString(decision.limit()));
       headers.accept(REMAINING, Long.toString(decision.remaining()));
-      headers.accept(RESET, Long.toString(seconds(decision.resetAfter())));
+      headers.accept(RESET, Long.toString(seconds(reset)));
+    }
+    if (counted && ietf) {
+      IetfFields.write(
+          decision, limit != null ? limit : policies.limitBehind(decision), clock, headers);
     }
     if (!decision.allowed()) {
       headers.accept(HttpHeaders.CACHE_CONTROL, "no-store");

@@ -21,6 +21,7 @@ public final class WebRules {
 
   private final Engine engine;
   private final Callers callers;
+  private final RateLimitHeaders headers;
   private final PrefixIndex<PathPolicy> index;
   private final Map<Policy, PathPolicy> byPolicy = new HashMap<>();
   private final boolean countsAttempts;
@@ -28,9 +29,14 @@ public final class WebRules {
 
   /** The free routes are read at the first request, when Actuator knows its endpoints. */
   public WebRules(
-      Engine engine, Callers callers, List<PathPolicy> policies, Supplier<List<Route>> freeRoutes) {
+      Engine engine,
+      Callers callers,
+      RateLimitHeaders headers,
+      List<PathPolicy> policies,
+      Supplier<List<Route>> freeRoutes) {
     this.engine = engine;
     this.callers = callers;
+    this.headers = headers;
     this.index =
         PrefixIndex.of(policies, policy -> policy.paths().stream().map(WebRules::patternOf));
     policies.forEach(policy -> byPolicy.put(policy.policy(), policy));
@@ -38,6 +44,10 @@ public final class WebRules {
     this.freeRoutes =
         SingletonSupplier.of(
             () -> PrefixIndex.of(freeRoutes.get(), route -> Stream.of(patternOf(route))));
+  }
+
+  public RateLimitHeaders headers() {
+    return headers;
   }
 
   /** Starts the account of one request. */

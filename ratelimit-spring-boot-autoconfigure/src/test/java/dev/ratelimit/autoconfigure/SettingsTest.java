@@ -69,6 +69,10 @@ class SettingsTest {
           trusted-proxies=10.0.0.0/33               | '10.0.0.0/33'. Write an address
           exempt=10.0.0.0/33                        | ratelimit.exempt = '10.0.0.0/33'. Write an address
           exempt=user:                              | Put a name after the colon
+          headers=draft                             | ratelimit.headers = 'draft'. Use x-ratelimit, github
+          headers=                                  | ratelimit.headers = ''. Use x-ratelimit, github
+          headers=x-ratelimit, GitHub               | different meanings. Keep one
+          headers=none, ietf                        | Use none alone
           blocked=${UNSET_LIST}                     | Set the variable
           """)
   void aWrongSettingStopsStartUpWithItsNameValueAndMend(String settings, String message) {

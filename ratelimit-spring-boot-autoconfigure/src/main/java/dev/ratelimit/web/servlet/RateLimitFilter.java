@@ -41,7 +41,8 @@ public final class RateLimitFilter implements Filter {
       Decision refusal = beforeSecurity ? exchange.admitAttempt() : exchange.admit();
       if (refusal == null) {
         boolean crossOrigin = beforeSecurity && request.getHeader(HttpHeaders.ORIGIN) != null;
-        chain.doFilter(request, crossOrigin ? new ExposedHeaders(response) : response);
+        chain.doFilter(
+            request, crossOrigin ? exchanges.exposedHeaders().keptIn(response) : response);
       } else {
         refusals.write(request, response, new RateLimitExceededException(refusal));
       }

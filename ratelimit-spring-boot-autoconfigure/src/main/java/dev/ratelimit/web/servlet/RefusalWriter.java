@@ -28,7 +28,7 @@ public final class RefusalWriter {
   private static final int MAX_CAUSES = 16;
   private static final Pattern OF_THE_DROPPED_RESPONSE =
       Pattern.compile(
-          "(?i)content-(type|length|encoding|disposition|range|language)|etag|last-modified|x-ratelimit-.*");
+          "(?i)content-(type|length|encoding|disposition|range|language)|etag|last-modified|x-ratelimit-.*|ratelimit(-policy)?");
 
   /** Adds the headers for an allowed origin, and leaves the answer to any other origin as it is. */
   private static final DefaultCorsProcessor CORS =
@@ -78,7 +78,7 @@ public final class RefusalWriter {
     startOver(response);
     response.setStatus(RateLimitHeaders.status(decision).value());
     addCorsHeaders(request, response);
-    RateLimitHeaders.write(decision, bound.view()::setResponseHeader);
+    bound.exchange().writeHeaders(decision);
     if (!controllers.answer(request, new SingleValuedHeaders(response), refusal)) {
       RejectionHandler.Body body = bodies.body(decision, bound.view());
       byte[] bytes = body.text().getBytes(UTF_8);
@@ -125,7 +125,7 @@ public final class RefusalWriter {
   /**
    * An exception handler that sets {@code Retry-After} itself replaces ours, and adds no second.
    */
-  private static final class SingleValuedHeaders extends HttpServletResponseWrapper {
+  private final class SingleValuedHeaders extends HttpServletResponseWrapper {
 
     SingleValuedHeaders(HttpServletResponse response) {
       super(response);
@@ -133,7 +133,7 @@ public final class RefusalWriter {
 
     @Override
     public void addHeader(String name, String value) {
-      if (RateLimitHeaders.NAMES.stream().anyMatch(name::equalsIgnoreCase)) {
+      if (exchanges.exposedHeaders().includes(name)) {
         setHeader(name, value);
       } else {
         super.addHeader(name, value);

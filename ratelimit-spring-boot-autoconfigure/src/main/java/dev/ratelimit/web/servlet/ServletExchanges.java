@@ -19,10 +19,16 @@ public final class ServletExchanges implements Requester.Finder {
 
   private final WebRules rules;
   private final Controllers controllers;
+  private final ExposedHeaders exposed;
 
   public ServletExchanges(WebRules rules, Controllers controllers) {
     this.rules = rules;
     this.controllers = controllers;
+    this.exposed = new ExposedHeaders(rules.headers().names());
+  }
+
+  ExposedHeaders exposedHeaders() {
+    return exposed;
   }
 
   @Override
@@ -44,7 +50,7 @@ public final class ServletExchanges implements Requester.Finder {
     if (request.getAttribute(ATTRIBUTE) instanceof Bound bound) {
       return bound;
     }
-    ServletRequestView view = new ServletRequestView(request, response, controllers);
+    ServletRequestView view = new ServletRequestView(request, response, controllers, exposed);
     Bound bound = new Bound(rules.open(view), view);
     request.setAttribute(ATTRIBUTE, bound);
     return bound;

@@ -23,15 +23,20 @@ final class ServletRequestView implements WebRequest {
   static final String REPLACED_PEER = "dev.ratelimit.replacedPeer";
 
   private final Controllers controllers;
+  private final ExposedHeaders exposed;
   private volatile HttpServletRequest request;
   private volatile HttpServletResponse response;
   private @Nullable List<PathContainer> spellings;
 
   ServletRequestView(
-      HttpServletRequest request, HttpServletResponse response, Controllers controllers) {
+      HttpServletRequest request,
+      HttpServletResponse response,
+      Controllers controllers,
+      ExposedHeaders exposed) {
     this.request = request;
     this.response = response;
     this.controllers = controllers;
+    this.exposed = exposed;
   }
 
   /** Takes the request as later filters have wrapped it, with its user. */
@@ -112,7 +117,7 @@ final class ServletRequestView implements WebRequest {
   public void setResponseHeader(String name, String value) {
     response.setHeader(name, value);
     if (request.getHeader(HttpHeaders.ORIGIN) != null) {
-      ExposedHeaders.addTo(response);
+      exposed.addTo(response);
     }
   }
 

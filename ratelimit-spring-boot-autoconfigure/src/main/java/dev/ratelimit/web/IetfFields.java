@@ -1,0 +1,95 @@
+package dev.ratelimit.web;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import dev.ratelimit.Decision;
+import dev.ratelimit.store.Bucket;
+import dev.ratelimit.store.CalendarQuota;
+import dev.ratelimit.store.Concurrency;
+import dev.ratelimit.store.FixedWindow;
+import dev.ratelimit.store.Limit;
+import dev.ratelimit.store.MicroClock;
+import dev.ratelimit.store.Quotient;
+import dev.ratelimit.store.SlidingCounter;
+import dev.ratelimit.store.SlidingLog;
+import java.time.Duration;
+import java.time.Instant;
+import java.time.LocalDate;
+import java.time.temporal.ChronoUnit;
+import java.util.HexFormat;
+import java.util.concurrent.TimeUnit;
+import java.util.function.BiConsumer;
+import org.jspecify.annotations.Nullable;
+
+/** The two structured fields of draft-ietf-httpapi-ratelimit-headers-10. */
+final class IetfFields {
+  static final String POLICY = "RateLimit-Policy";
+  static final String STATE = "RateLimit";
+
+  private IetfFields() {}
+
+  static void write(
+      Decision decision,
+      @Nullable Limit limit,
+      MicroClock clock,
+      BiConsumer<String, String> headers) {
+    String name = quote(decision.policy());
+    headers.accept(
+        POLICY, name + ";q=" + decision.limit() + (limit == null ? "" : extent(limit, clock)));
+    // The draft wants no Retry-After that is earlier than t.
+    Duration reset =
+        decision.allowed() || decision.retryAfter().equals(Decision.NEVER)
+            ? decision.resetAfter()
+            : decision.retryAfter();
+    headers.accept(
+        STATE,
+        name
+            + ";r="
+            + decision.remaining()
+            + (limit instanceof Concurrency ? "" : ";t=" + RateLimitHeaders.seconds(reset)));
+  }
+
+  private static String extent(Limit limit, MicroClock clock) {
+    if (limit instanceof Bucket bucket) {
+      // The time to refill all of it, so that q in w is the rate even with a burst.
+      return window(
+          Quotient.of(bucket.capacity(), bucket.periodMicros(), 0, bucket.count()).roundedUp());
+    } else if (limit instanceof FixedWindow fixed) {
+      return window(fixed.periodMicros());
+    } else if (limit instanceof SlidingLog log) {
+      return window(log.periodMicros());
+    } else if (limit instanceof SlidingCounter counter) {
+      return window(counter.periodMicros());
+    } else if (limit instanceof CalendarQuota quota) {
+      int days =
+          switch (quota.unit()) {
+            case DAY -> 1;
+            case WEEK -> 7;
+            case MONTH ->
+                LocalDate.ofInstant(
+                        Instant.EPOCH.plus(clock.nowMicros(), ChronoUnit.MICROS), quota.zone())
+                    .lengthOfMonth();
+          };
+      return ";w=" + TimeUnit.DAYS.toSeconds(days);
+    }
+    return ";qu=\"concurrent-requests\"";
+  }
+
+  /** Rounds up to whole seconds, which never promises a higher rate than there is. */
+  private static String window(long micros) {
+    return ";w=" + RateLimitHeaders.seconds(Duration.of(micros, ChronoUnit.MICROS));
+  }
+
+  /** A structured string holds only printable ASCII, so other bytes are percent-encoded. */
+  static String quote(String name) {
+    StringBuilder quoted = new StringBuilder(name.length() + 2).append('"');
+    for (byte b : name.getBytes(UTF_8)) {
+      if (b < ' ' || b > '~' || b == '%') {
+        quoted.append('%').append(HexFormat.of().withUpperCase().toHexDigits(b));
+      } else {
+        quoted.append(b == '"' || b == '\\' ? "\\" : "").append((char) b);
+      }
+    }
+    return quoted.append('"').toString();
+  }
+}
