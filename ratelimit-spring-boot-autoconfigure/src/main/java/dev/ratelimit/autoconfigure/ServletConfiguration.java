@@ -158,7 +158,7 @@ class ServletConfiguration {
 
     @Bean
     TomcatContextCustomizer rateLimitTomcatPeer() {
-      return context -> context.getPipeline().addValve(new TomcatPeerValve());
+      return TomcatPeerValve::install;
     }
   }
 

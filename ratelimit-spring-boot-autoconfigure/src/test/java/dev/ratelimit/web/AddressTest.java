@@ -3,33 +3,44 @@ package dev.ratelimit.web;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.ratelimit.testing.App;
+import jakarta.servlet.http.HttpServletRequest;
 import java.util.function.Function;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
-import org.junit.jupiter.params.provider.ValueSource;
+import org.junit.jupiter.params.provider.MethodSource;
+import org.springframework.web.bind.annotation.GetMapping;
+import org.springframework.web.bind.annotation.RestController;
 
 class AddressTest {
 
   private static final String XFF = "X-Forwarded-For";
 
+  static Stream<String> strategies() {
+    return Stream.of(
+        "server.forward-headers-strategy: none",
+        "server.forward-headers-strategy: framework",
+        "server.forward-headers-strategy: native",
+        "server.request.header.forwarded.strategy: none",
+        "server.request.header.forwarded.strategy: framework",
+        "server.request.header.forwarded.strategy: web-server",
+        "spring.main.cloud-platform: kubernetes");
+  }
+
   @ParameterizedTest
-  @ValueSource(strings = {"none", "framework", "native"})
+  @MethodSource("strategies")
   void aForgedHeaderBuysNothingWithoutATrustedProxy(String strategy) {
-    try (App app = start("server.forward-headers-strategy: " + strategy)) {
+    try (App app = start(strategy)) {
       assertThat(IntStream.range(0, 3).map(i -> app.send("/", XFF, "203.0.113." + i).status()))
           .containsExactly(200, 429, 429);
     }
   }
 
   @ParameterizedTest
-  @ValueSource(strings = {"none", "framework", "native"})
+  @MethodSource("strategies")
   void behindATrustedProxyOnlyItsEntryIsBelieved(String strategy) {
-    try (App app =
-        start(
-            "ratelimit.trusted-proxies: 127.0.0.0/8, 10.0.0.0/8\nserver.forward-headers-strategy: "
-                + strategy)) {
+    try (App app = start("ratelimit.trusted-proxies: 127.0.0.0/8, 10.0.0.0/8\n" + strategy)) {
       assertThat(
               IntStream.range(0, 3)
                   .map(
@@ -39,6 +50,11 @@ class AddressTest {
           .containsExactly(200, 429, 429);
       assertThat(app.send("/", XFF, "203.0.113.9", XFF, "198.51.100.7").status()).isEqualTo(429);
       assertThat(app.send("/", XFF, "198.51.100.8").status()).isEqualTo(200);
+      assertThat(
+              IntStream.range(0, 3)
+                  .map(i -> app.send("/", XFF, "203.0.113." + i + ", 192.168.0.7").status()))
+          .as("a client with a private address, which Tomcat takes for a proxy")
+          .containsExactly(200, 429, 429);
     }
   }
 
@@ -56,6 +72,31 @@ class AddressTest {
               Stream.of("junk", "other junk", "1.2.3.*", "192.0.2.0/24", ",", "x".repeat(4_000))
                   .map(from))
           .containsExactly(200, 429, 429, 429, 429, 429);
+    }
+  }
+
+  @RestController
+  static class Peer {
+    @GetMapping("/peer")
+    String peer(HttpServletRequest request) {
+      return request.getRemoteAddr();
+    }
+  }
+
+  @Test
+  void aHeaderThatTomcatIsToldToReadReplacesTheUsualOne() {
+    try (App app =
+        App.start(
+            """
+       ratelimit: { tiers.free: 1/day, trusted-proxies: 127.0.0.1 }
+       server: { forward-headers-strategy: native, tomcat.remoteip.remote-ip-header: X-Real-IP }
+       """,
+            Peer.class)) {
+      assertThat(app.send("/peer", "X-Real-IP", "192.0.2.1", XFF, "203.0.113.1").body())
+          .isEqualTo("192.0.2.1");
+      assertThat(app.send("/peer", "X-Real-IP", "192.0.2.1", XFF, "203.0.113.2").status())
+          .isEqualTo(429);
+      assertThat(app.send("/peer", "X-Real-IP", "192.0.2.2").status()).isEqualTo(200);
     }
   }
 

@@ -6,10 +6,8 @@ import static java.util.Objects.requireNonNullElse;
 import dev.ratelimit.engine.MethodDemands;
 import dev.ratelimit.web.WebRequest;
 import jakarta.servlet.http.HttpServletRequest;
-import jakarta.servlet.http.HttpServletRequestWrapper;
 import jakarta.servlet.http.HttpServletResponse;
 import java.security.Principal;
-import java.util.Collections;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 import org.springframework.http.HttpHeaders;
@@ -18,9 +16,6 @@ import org.springframework.web.util.UriUtils;
 
 /** A servlet request, as the rules see it. */
 final class ServletRequestView implements WebRequest {
-
-  /** The attribute with the connection's peer, if the server reports another address. */
-  static final String REPLACED_PEER = "dev.ratelimit.replacedPeer";
 
   private final Controllers controllers;
   private final ExposedHeaders exposed;
@@ -88,19 +83,12 @@ final class ServletRequestView implements WebRequest {
 
   @Override
   public String peerAddress() {
-    return request.getAttribute(REPLACED_PEER) instanceof String peer
-        ? peer
-        : unwrapped().getRemoteAddr();
+    return Arrival.of(request).peer();
   }
 
   @Override
   public String forwardedFor() {
-    List<String> hops = Collections.list(unwrapped().getHeaders("X-Forwarded-For"));
-    if (request.getAttribute(REPLACED_PEER) != null) {
-      // The server took this address off the end of the header.
-      hops.add(unwrapped().getRemoteAddr());
-    }
-    return String.join(",", hops);
+    return Arrival.of(request).forwardedFor();
   }
 
   @Override
@@ -138,14 +126,5 @@ final class ServletRequestView implements WebRequest {
     } catch (IllegalArgumentException badEscape) {
       return List.of(normalized);
     }
-  }
-
-  /** Spring's {@code ForwardedHeaderFilter} reports an address that the client can choose. */
-  private HttpServletRequest unwrapped() {
-    HttpServletRequest inner = request;
-    while (inner instanceof HttpServletRequestWrapper wrapper) {
-      inner = (HttpServletRequest) wrapper.getRequest();
-    }
-    return inner;
   }
 }

@@ -2,24 +2,62 @@ package dev.ratelimit.web.servlet;
 
 import jakarta.servlet.ServletException;
 import java.io.IOException;
+import java.util.ArrayDeque;
+import java.util.Deque;
+import org.apache.catalina.Container;
+import org.apache.catalina.Context;
+import org.apache.catalina.Pipeline;
+import org.apache.catalina.Valve;
 import org.apache.catalina.connector.Request;
 import org.apache.catalina.connector.Response;
+import org.apache.catalina.valves.RemoteIpValve;
 import org.apache.catalina.valves.ValveBase;
+import org.springframework.beans.DirectFieldAccessor;
 
 /**
- * Notes the connection's real peer where Tomcat has replaced it. Tomcat believes the forwarding
- * headers of every private address, and Boot turns that on unasked in Kubernetes.
+ * Notes a request's peer and forwarding header before {@link RemoteIpValve} rewrites both. That
+ * valve believes every private address, and Boot turns it on unasked in Kubernetes.
  */
 public final class TomcatPeerValve extends ValveBase {
+  private final String header;
 
-  public TomcatPeerValve() {
+  private TomcatPeerValve(String header) {
     super(true);
+    this.header = header;
+  }
+
+  /** Puts one ahead of the first {@link RemoteIpValve} on the way to a context, if there is any. */
+  public static void install(Context context) {
+    Deque<Container> inward = new ArrayDeque<>();
+    for (Container container = context; container != null; container = container.getParent()) {
+      inward.addFirst(container);
+    }
+    for (Container container : inward) {
+      for (Valve valve : container.getPipeline().getValves()) {
+        if (valve instanceof RemoteIpValve rewriter) {
+          new TomcatPeerValve(rewriter.getRemoteIpHeader()).lead(container);
+          return;
+        }
+      }
+    }
+  }
+
+  /**
+   * Boot adds its valve before any customizer's, a pipeline only appends, and a valve that is
+   * removed is destroyed. That leaves the pipeline's protected field.
+   */
+  private void lead(Container container) {
+    Pipeline pipeline = container.getPipeline();
+    setContainer(container);
+    setNext(pipeline.getFirst());
+    new DirectFieldAccessor(pipeline).setPropertyValue("first", this);
   }
 
   @Override
   public void invoke(Request request, Response response) throws IOException, ServletException {
-    if (!request.getPeerAddr().equals(request.getRemoteAddr())) {
-      request.setAttribute(ServletRequestView.REPLACED_PEER, request.getPeerAddr());
+    // An asynchronous dispatch comes by again, already rewritten.
+    if (request.getAttribute(Arrival.ATTRIBUTE) == null) {
+      request.setAttribute(Arrival.ATTRIBUTE, Arrival.of(request, header));
     }
     getNext().invoke(request, response);
   }

@@ -1,0 +1,35 @@
+package dev.ratelimit.web.servlet;
+
+import jakarta.servlet.http.HttpServletRequest;
+import jakarta.servlet.http.HttpServletRequestWrapper;
+import java.util.Collections;
+
+/**
+ * Where a request came from, before anything has believed its forwarding headers.
+ *
+ * @param forwardedFor every line of the header, joined by commas
+ */
+record Arrival(String peer, String forwardedFor) {
+  /** The request attribute that holds one, if the server goes on to rewrite the request. */
+  static final String ATTRIBUTE = Arrival.class.getName();
+
+  static Arrival of(HttpServletRequest request) {
+    if (request.getAttribute(ATTRIBUTE) instanceof Arrival noted) {
+      return noted;
+    }
+    // Spring's ForwardedHeaderFilter reports an address that the client can choose.
+    HttpServletRequest inner = request;
+    while (inner instanceof HttpServletRequestWrapper wrapper) {
+      inner = (HttpServletRequest) wrapper.getRequest();
+    }
+    return of(inner, "X-Forwarded-For");
+  }
+
+  static Arrival of(HttpServletRequest request, String header) {
+    return new Arrival(
+        request.getRemoteAddr(),
+        request.getHeader(header) == null
+            ? ""
+            : String.join(",", Collections.list(request.getHeaders(header))));
+  }
+}
