@@ -18,6 +18,7 @@ import dev.ratelimit.web.WebRules;
 import dev.ratelimit.web.servlet.Controllers;
 import dev.ratelimit.web.servlet.MvcControllers;
 import dev.ratelimit.web.servlet.RateLimitFilter;
+import dev.ratelimit.web.servlet.RefusalCors;
 import dev.ratelimit.web.servlet.RefusalResolver;
 import dev.ratelimit.web.servlet.RefusalWriter;
 import dev.ratelimit.web.servlet.ServletExchanges;
@@ -25,7 +26,6 @@ import dev.ratelimit.web.servlet.TomcatPeerValve;
 import dev.ratelimit.web.servlet.TomcatThreads;
 import jakarta.servlet.DispatcherType;
 import java.util.List;
-import org.springframework.beans.factory.BeanFactory;
 import org.springframework.beans.factory.ObjectProvider;
 import org.springframework.boot.autoconfigure.condition.ConditionalOnClass;
 import org.springframework.boot.autoconfigure.condition.ConditionalOnMissingClass;
@@ -37,7 +37,6 @@ import org.springframework.context.ApplicationContext;
 import org.springframework.context.annotation.Bean;
 import org.springframework.context.annotation.Configuration;
 import org.springframework.core.env.Environment;
-import org.springframework.web.cors.CorsConfigurationSource;
 import org.springframework.web.servlet.DispatcherServlet;
 
 /** The filters, and what they share with annotated methods. */
@@ -49,8 +48,6 @@ class ServletConfiguration {
 
   /** Leaves room for an application's own authentication filter after Spring Security's. */
   private static final int AFTER_SECURITY = 10;
-
-  private static final String SECURITY_CORS = "corsConfigurationSource";
 
   @Bean
   ServletExchanges rateLimitExchanges(
@@ -97,15 +94,11 @@ class ServletConfiguration {
       ServletExchanges exchanges,
       Controllers controllers,
       ObjectProvider<RejectionHandler> handler,
-      BeanFactory beans) {
+      ApplicationContext context) {
     return new RefusalWriter(
         exchanges,
         controllers,
-        () ->
-            beans.containsBean(SECURITY_CORS)
-                    && beans.getBean(SECURITY_CORS) instanceof CorsConfigurationSource cors
-                ? cors
-                : null,
+        new RefusalCors(context, controllers),
         handler.getIfAvailable(ProblemBody::new));
   }
 

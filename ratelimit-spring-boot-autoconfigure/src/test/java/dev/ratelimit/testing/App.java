@@ -92,12 +92,17 @@ public final class App implements AutoCloseable {
     return bean(RateLimiter.class);
   }
 
+  public URI uri(String path) {
+    return URI.create(
+        "http://127.0.0.1:" + context.getEnvironment().getProperty("local.server.port") + path);
+  }
+
   /** Sends a request such as {@code POST /login}; without a method, a GET. */
   public Reply send(String request, String... headers) {
     String[] words = (request.startsWith("/") ? "GET " + request : request).split(" ", 3);
-    String port = context.getEnvironment().getProperty("local.server.port");
+
     HttpRequest.Builder builder =
-        HttpRequest.newBuilder(URI.create("http://127.0.0.1:" + port + words[1]))
+        HttpRequest.newBuilder(uri(words[1]))
             .timeout(Duration.ofSeconds(30))
             .method(
                 words[0], HttpRequest.BodyPublishers.ofString(words.length > 2 ? words[2] : ""));

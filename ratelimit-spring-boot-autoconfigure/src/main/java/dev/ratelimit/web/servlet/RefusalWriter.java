@@ -13,14 +13,7 @@ import java.io.IOException;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.function.Supplier;
 import java.util.regex.Pattern;
-import org.jspecify.annotations.Nullable;
-import org.springframework.http.HttpHeaders;
-import org.springframework.web.cors.CorsConfiguration;
-import org.springframework.web.cors.CorsConfigurationSource;
-import org.springframework.web.cors.CorsUtils;
-import org.springframework.web.cors.DefaultCorsProcessor;
 
 /** Writes the response to a refused request, whoever refused it. */
 public final class RefusalWriter {
@@ -30,26 +23,19 @@ public final class RefusalWriter {
       Pattern.compile(
           "(?i)content-(type|length|encoding|disposition|range|language)|etag|last-modified|x-ratelimit-.*|ratelimit(-policy)?");
 
-  /** Adds the headers for an allowed origin, and leaves the answer to any other origin as it is. */
-  private static final DefaultCorsProcessor CORS =
-      new DefaultCorsProcessor() {
-        @Override
-        protected void rejectRequest(org.springframework.http.server.ServerHttpResponse response) {}
-      };
-
   private final ServletExchanges exchanges;
   private final Controllers controllers;
-  private final Supplier<@Nullable CorsConfigurationSource> securityCors;
+  private final RefusalCors cors;
   private final RejectionHandler bodies;
 
   public RefusalWriter(
       ServletExchanges exchanges,
       Controllers controllers,
-      Supplier<@Nullable CorsConfigurationSource> securityCors,
+      RefusalCors cors,
       RejectionHandler bodies) {
     this.exchanges = exchanges;
     this.controllers = controllers;
-    this.securityCors = securityCors;
+    this.cors = cors;
     this.bodies = bodies;
   }
 
@@ -77,7 +63,7 @@ public final class RefusalWriter {
     Decision decision = refusal.decision();
     startOver(response);
     response.setStatus(RateLimitHeaders.status(decision).value());
-    addCorsHeaders(request, response);
+    cors.addTo(request, response);
     bound.exchange().writeHeaders(decision);
     if (!controllers.answer(request, new SingleValuedHeaders(response), refusal)) {
       RejectionHandler.Body body = bodies.body(decision, bound.view());
@@ -101,25 +87,6 @@ public final class RefusalWriter {
     }
     response.reset();
     kept.forEach((name, values) -> values.forEach(value -> response.addHeader(name, value)));
-  }
-
-  private void addCorsHeaders(HttpServletRequest request, HttpServletResponse response)
-      throws IOException {
-    if (response.containsHeader(HttpHeaders.ACCESS_CONTROL_ALLOW_ORIGIN)
-        || !isCrossOrigin(request)) {
-      return;
-    }
-    CorsConfigurationSource source = securityCors.get();
-    CorsConfiguration cors = source == null ? null : source.getCorsConfiguration(request);
-    CORS.processRequest(cors != null ? cors : controllers.cors(request), request, response);
-  }
-
-  private static boolean isCrossOrigin(HttpServletRequest request) {
-    try {
-      return CorsUtils.isCorsRequest(request);
-    } catch (IllegalArgumentException malformedOrigin) {
-      return false;
-    }
   }
 
   /**
