@@ -6,7 +6,9 @@ import dev.ratelimit.RejectionHandler;
 import dev.ratelimit.aop.LimitedMethods;
 import dev.ratelimit.engine.Engine;
 import dev.ratelimit.engine.ListedCallers;
+import dev.ratelimit.engine.WaitingRoom;
 import dev.ratelimit.store.MicroClock;
+import dev.ratelimit.store.memory.MemoryStore;
 import dev.ratelimit.web.ApiKeys;
 import dev.ratelimit.web.Callers;
 import dev.ratelimit.web.ClientAddresses;
@@ -49,6 +51,8 @@ class ServletConfiguration {
   /** Leaves room for an application's own authentication filter after Spring Security's. */
   private static final int AFTER_SECURITY = 10;
 
+  private static final int MAX_LOOKUP_COUNTS = 50_000;
+
   @Bean
   ServletExchanges rateLimitExchanges(
       Settings settings,
@@ -57,7 +61,8 @@ class ServletConfiguration {
       ObjectProvider<CallerResolver> callerResolver,
       ObjectProvider<ApiKeyResolver> apiKeyResolver,
       ObjectProvider<FreeRoutes> freeRoutes,
-      ObjectProvider<MicroClock> clocks) {
+      ObjectProvider<MicroClock> clocks,
+      ObjectProvider<WaitingRoom.ThreadPool> threads) {
     MicroClock clock = clocks.getIfAvailable(() -> MicroClock.SYSTEM);
     RateLimitProperties properties = settings.properties();
     ApiKeyResolver keys = apiKeyResolver.getIfAvailable();
@@ -69,7 +74,14 @@ class ServletConfiguration {
             new ApiKeys(
                 properties.apiKeyHeader(),
                 settings.apiKeys(),
-                keys == null ? null : new ResolvedApiKeys(keys, properties.apiKeyCacheTtl())),
+                keys == null
+                    ? null
+                    : new ResolvedApiKeys(
+                        keys,
+                        properties.apiKeyCacheTtl(),
+                        clock,
+                        new MemoryStore(clock, MAX_LOOKUP_COUNTS),
+                        threads.getIfAvailable())),
             new PrincipalTiers(settings.policies().tiers(), properties.tierClaim()),
             new ClientAddresses(
                 settings.trustedProxies(),

@@ -3,6 +3,7 @@ package dev.ratelimit.web;
 import dev.ratelimit.Caller;
 import dev.ratelimit.ClientRequest;
 import dev.ratelimit.store.Sha256;
+import dev.ratelimit.store.Subject;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;
 import org.springframework.http.HttpHeaders;
@@ -26,7 +27,7 @@ public final class ApiKeys {
     this.resolved = resolved;
   }
 
-  @Nullable Caller ownerOf(ClientRequest request) {
+  @Nullable Caller ownerOf(ClientRequest request, Subject address) {
     String key = byDigest.isEmpty() && resolved == null ? null : keyOf(request);
     if (key == null || key.isEmpty()) {
       return null;
@@ -34,7 +35,7 @@ public final class ApiKeys {
     // Comparing digests, the time of a lookup tells nothing about a key.
     String digest = Sha256.hex(key);
     Caller caller = byDigest.get(digest);
-    return caller != null || resolved == null ? caller : resolved.find(key, digest);
+    return caller != null || resolved == null ? caller : resolved.find(key, digest, address);
   }
 
   boolean isCarriedBy(ClientRequest request) {

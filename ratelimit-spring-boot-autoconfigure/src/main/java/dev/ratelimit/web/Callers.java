@@ -22,7 +22,7 @@ public record Callers(
   Identity identify(WebRequest request, Identity anonymous) {
     Caller caller = resolver == null ? null : resolver.resolve(request).orElse(null);
     if (caller == null) {
-      caller = apiKeys.ownerOf(request);
+      caller = apiKeys.ownerOf(request, anonymous.subject);
     }
     if (caller != null) {
       return new Identity(new Subject(Subject.Kind.CALLER, caller.id()), caller.tier());

@@ -1,0 +1,65 @@
+package dev.ratelimit.web;
+
+import dev.ratelimit.store.Check;
+import dev.ratelimit.store.Counter;
+import dev.ratelimit.store.Store;
+import dev.ratelimit.store.Subject;
+import dev.ratelimit.store.TokenBucket;
+import java.util.List;
+
+/** Rations, on this node, the lookups of API keys that find nobody. Those that do are free. */
+final class FruitlessLookups {
+  private static final long SECOND_MICROS = 1_000_000;
+
+  private static final Counter OF_ADDRESS = counter("address", 1, SECOND_MICROS, 60);
+
+  /** Empty while an address has had a fruitless lookup in the last five minutes. */
+  private static final Counter CLEAN_RECORD = counter("record", 1, 300 * SECOND_MICROS, 1);
+
+  // Two overall rations, so that a flood leaves one for a new customer at another address.
+  private static final Counter OF_CLEAN = counter("clean", 25, SECOND_MICROS, 100);
+  private static final Counter OF_OTHERS = counter("others", 25, SECOND_MICROS, 100);
+
+  private static final Counter FAILED_REFRESHES = counter("refreshes", 10, SECOND_MICROS, 20);
+
+  private final Store counts;
+
+  /** Takes a store in the heap. */
+  FruitlessLookups(Store counts) {
+    this.counts = counts;
+  }
+
+  boolean allowFor(Subject address) {
+    return hasRoom(OF_ADDRESS, address) && hasRoom(overall(address), Subject.EVERYONE);
+  }
+
+  void countFor(Subject address) {
+    count(OF_ADDRESS, address, Check.Action.ADJUST);
+    count(overall(address), Subject.EVERYONE, Check.Action.ADJUST);
+    count(CLEAN_RECORD, address, Check.Action.SPEND);
+  }
+
+  boolean allowRefresh() {
+    return hasRoom(FAILED_REFRESHES, Subject.EVERYONE);
+  }
+
+  void countFailedRefresh() {
+    count(FAILED_REFRESHES, Subject.EVERYONE, Check.Action.ADJUST);
+  }
+
+  private Counter overall(Subject address) {
+    return hasRoom(CLEAN_RECORD, address) ? OF_CLEAN : OF_OTHERS;
+  }
+
+  private boolean hasRoom(Counter counter, Subject subject) {
+    return count(counter, subject, Check.Action.PEEK);
+  }
+
+  private boolean count(Counter counter, Subject subject, Check.Action action) {
+    return counts.decide(List.of(new Check(counter, subject, action, 1, 0))).join().get(0).fits();
+  }
+
+  private static Counter counter(String name, long count, long periodMicros, long burst) {
+    return new Counter(name, new TokenBucket(count, periodMicros, burst));
+  }
+}
