@@ -1,9 +1,12 @@
 package dev.ratelimit.web;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
+
 import dev.ratelimit.Caller;
 import dev.ratelimit.ClientRequest;
 import dev.ratelimit.store.Sha256;
 import dev.ratelimit.store.Subject;
+import java.nio.charset.StandardCharsets;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;
 import org.springframework.http.HttpHeaders;
@@ -43,12 +46,26 @@ public final class ApiKeys {
   }
 
   private @Nullable String keyOf(ClientRequest request) {
-    String value = request.header(header);
+    String sent = request.header(header);
+    String value = sent == null ? null : asUtf8(sent);
     if (value == null || !bearer) {
       return value;
     }
     return StringUtils.startsWithIgnoreCase(value, BEARER)
         ? value.substring(BEARER.length()).strip()
         : null;
+  }
+
+  /** Servers read a header as Latin-1, while clients send a key in another script as UTF-8. */
+  private static String asUtf8(String value) {
+    for (int i = 0; i < value.length(); i++) {
+      if (value.charAt(i) > 0x7f) {
+        String decoded = new String(value.getBytes(StandardCharsets.ISO_8859_1), UTF_8);
+        boolean lossless =
+            new String(decoded.getBytes(UTF_8), StandardCharsets.ISO_8859_1).equals(value);
+        return lossless ? decoded : value;
+      }
+    }
+    return value;
   }
 }

@@ -2,6 +2,8 @@ package dev.ratelimit.web;
 
 import dev.ratelimit.engine.Tiers;
 import java.security.Principal;
+import java.util.Collection;
+import java.util.Collections;
 import org.jspecify.annotations.Nullable;
 import org.springframework.security.core.Authentication;
 import org.springframework.security.core.GrantedAuthority;
@@ -27,17 +29,20 @@ public final class PrincipalTiers {
   }
 
   /**
-   * Returns the tier in the token's claim, else in the first authority that names one, else null.
+   * Returns the first tier that the token's claim names, else that an authority does, else null.
    */
   @Nullable String of(Principal principal) {
     if (!SECURITY || !(principal instanceof Authentication user)) {
       return null;
     }
-    if (OAUTH
-        && user.getPrincipal() instanceof ClaimAccessor token
-        && token.getClaims().get(claim) instanceof String name
-        && tiers.find(name) != null) {
-      return name;
+    if (OAUTH && user.getPrincipal() instanceof ClaimAccessor token) {
+      Object value = token.getClaims().get(claim);
+      for (Object entry :
+          value instanceof Collection<?> list ? list : Collections.singleton(value)) {
+        if (entry instanceof String name && tiers.find(name) != null) {
+          return name;
+        }
+      }
     }
     for (GrantedAuthority granted : user.getAuthorities()) {
       String authority = granted.getAuthority();

@@ -131,6 +131,15 @@ class LimitParserTest {
             "month",
             " queue ",
             "concurrent",
+            "calendar-",
+            "unlimited",
+            "=",
+            "ms",
+            "9".repeat(30),
+            "PT" + "9".repeat(18) + "S",
+            "P1Y",
+            "PT-1S",
+            "PT0.0000001S",
             " burst ",
             "-",
             ".",
@@ -140,10 +149,11 @@ class LimitParserTest {
     int parsed = 0;
     for (int i = 0; i < 50_000; i++) {
       String text =
-          random
-              .ints(1 + random.nextInt(7), 0, words.size())
-              .mapToObj(words::get)
-              .collect(Collectors.joining());
+          (random.nextBoolean() ? "100/" : "")
+              + random
+                  .ints(1 + random.nextInt(7), 0, words.size())
+                  .mapToObj(words::get)
+                  .collect(Collectors.joining());
       try {
         assertThat(Parse.limits(text)).allMatch(limit -> limit.capacity() > 0);
         parsed++;

@@ -1,5 +1,6 @@
 package dev.ratelimit.web;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.ratelimit.ApiKeyResolver;
@@ -10,6 +11,9 @@ import dev.ratelimit.RateLimited;
 import dev.ratelimit.testing.App;
 import dev.ratelimit.testing.Concurrently;
 import dev.ratelimit.testing.FakeClock;
+import java.io.IOException;
+import java.net.Socket;
+import java.net.URLEncoder;
 import java.time.Duration;
 import java.util.List;
 import java.util.Optional;
@@ -189,6 +193,38 @@ class IdentityTest {
   void aResolverMayCallAnAnnotatedBean() {
     try (App limited = App.start(SETTINGS, App.Anything.class, LimitedLookup.class)) {
       assertThat(limited.send("/api", "X-API-Key", "any").limit()).isEqualTo(50);
+    }
+  }
+
+  @Test
+  void aKeyOfAnyLengthOrScriptIsCountedByItself() throws IOException {
+    String prefix = "k".repeat(8_192);
+    try (App other =
+        App.onRedis(
+            """
+       server.max-http-request-header-size: 16KB
+       ratelimit:
+         tiers: { anonymous: 3/day, free: 5/day }
+         api-keys.cyrillic.key: ключ
+         policies.value: { paths: /value, key: "param:k", limits: 1/day }
+       """,
+            App.Anything.class)) {
+      for (String key : List.of(prefix + "a", prefix + "b", "ключ", "клюв", "鍵", "🔑")) {
+        assertThat(
+                other
+                    .send(
+                        "/value?k=" + URLEncoder.encode(key, UTF_8),
+                        App.basic("u" + key.hashCode(), "secret"))
+                    .status())
+            .isEqualTo(200);
+        assertThat(other.send("/value?k=" + URLEncoder.encode(key, UTF_8)).status()).isEqualTo(429);
+      }
+      // The JDK's client sends only ASCII in a header.
+      try (Socket socket = new Socket(other.uri("/").getHost(), other.uri("/").getPort())) {
+        socket.getOutputStream().write("GET / HTTP/1.0\r\nX-API-Key: ключ\r\n\r\n".getBytes(UTF_8));
+        assertThat(new String(socket.getInputStream().readAllBytes(), UTF_8))
+            .contains("X-RateLimit-Limit: 5");
+      }
     }
   }
 

@@ -169,6 +169,26 @@ class FilterTest {
   }
 
   @Test
+  void aMethodOrPrefixThatAnEarlierFilterRewritesIsLimitedAsRouted() {
+    try (App rewriting =
+        App.start(
+            """
+       spring.mvc.hiddenmethod.filter.enabled: true
+       server.request.header.forwarded: { strategy: framework, use-prefix: true }
+       ratelimit.policies.one: { paths: DELETE /item, limits: 1/day }
+       """,
+            App.Anything.class)) {
+      assertThat(rewriting.send("DELETE /item").status()).isEqualTo(200);
+      assertThat(rewriting.send("POST /item?_method=delete").status()).isEqualTo(429);
+      for (String prefix : List.of("/other", "/actuator/health", "/a/../b/", "/%61")) {
+        assertThat(rewriting.send("DELETE /item", "X-Forwarded-Prefix", prefix).status())
+            .as(prefix)
+            .isEqualTo(429);
+      }
+    }
+  }
+
+  @Test
   void probesAndPreflightsAreFree() {
     assertThat(app.statuses(51, "/shop/elsewhere")).endsWith(200, 429);
     for (String path :
