@@ -97,15 +97,18 @@ final class RateLimitInterceptor implements MethodInterceptor {
     if (method == null) {
       return call.proceed();
     }
-    Supplier<PaidCall> charge = prepare(method, call.getArguments());
+
     Class<?> result = call.getMethod().getReturnType();
     if (REACTOR && AsyncResults.isPublisher(result)) {
+      Supplier<PaidCall> charge = prepare(method, call.getArguments(), true);
       return AsyncResults.perSubscription(result, charge, () -> call.invocableClone().proceed());
     }
     boolean future = result == CompletableFuture.class || result == CompletionStage.class;
     if (REACTOR && future && AsyncResults.onEventLoop()) {
+      Supplier<PaidCall> charge = prepare(method, call.getArguments(), true);
       return AsyncResults.offThread(() -> run(call, charge.get(), method));
     }
+    Supplier<PaidCall> charge = prepare(method, call.getArguments(), false);
     PaidCall paid;
     try {
       paid = charge.get();
@@ -118,10 +121,12 @@ final class RateLimitInterceptor implements MethodInterceptor {
     return run(call, paid, method);
   }
 
-  /** Reads who is calling now, since the charge may come after the request has ended. */
-  private Supplier<PaidCall> prepare(LimitedMethod method, @Nullable Object[] arguments) {
+  /** Reads who is calling now, since a deferred charge may come after the request has ended. */
+  private Supplier<PaidCall> prepare(
+      LimitedMethod method, @Nullable Object[] arguments, boolean deferred) {
     Requester requester = requireNonNullElse(requests.get().current(), NOBODY);
-    List<Demand> fixed = method.fixed(requester);
+    Supplier<List<Demand>> fixed =
+        deferred ? SingletonSupplier.of(method.fixed(requester)) : () -> method.fixed(requester);
     List<Demand> computed = method.computed(requester, arguments);
     Tab tab = requester.tab();
     return () ->

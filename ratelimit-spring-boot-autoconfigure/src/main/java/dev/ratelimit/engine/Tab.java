@@ -8,6 +8,7 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.locks.ReentrantLock;
 import java.util.function.BiConsumer;
+import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -85,11 +86,13 @@ public final class Tab {
   /**
    * Charges one call of an annotated method.
    *
-   * @param fixed its demands that the filter may have paid in advance
+   * @param fixed its demands that the filter may have paid in advance, in which case they are not
+   *     built
    * @param computed its demands that depend on the arguments
    * @throws RateLimitExceededException if the call is refused
    */
-  public PaidCall chargeCall(MethodDemands method, List<Demand> fixed, List<Demand> computed) {
+  public PaidCall chargeCall(
+      MethodDemands method, Supplier<List<Demand>> fixed, List<Demand> computed) {
     lock.lock();
     try {
       List<Payment> own = new ArrayList<>(2);
@@ -98,7 +101,7 @@ public final class Tab {
         paidInAdvance = null;
         own.addAll(ledger.find((payment, purpose) -> purpose == Purpose.ADVANCE));
       } else {
-        demands.addAll(fixed);
+        demands.addAll(fixed.get());
       }
       Decision refusal = demands.isEmpty() ? null : pay(List.of(), demands, Purpose.REQUEST, own);
       if (refusal != null) {
