@@ -18,6 +18,7 @@ import dev.ratelimit.web.RateLimitHeaders;
 import dev.ratelimit.web.ResolvedApiKeys;
 import dev.ratelimit.web.WebRules;
 import dev.ratelimit.web.servlet.Controllers;
+import dev.ratelimit.web.servlet.JettyPeer;
 import dev.ratelimit.web.servlet.MvcControllers;
 import dev.ratelimit.web.servlet.RateLimitFilter;
 import dev.ratelimit.web.servlet.RefusalCors;
@@ -32,6 +33,7 @@ import org.springframework.beans.factory.ObjectProvider;
 import org.springframework.boot.autoconfigure.condition.ConditionalOnClass;
 import org.springframework.boot.autoconfigure.condition.ConditionalOnMissingClass;
 import org.springframework.boot.autoconfigure.condition.ConditionalOnWebApplication;
+import org.springframework.boot.jetty.JettyServerCustomizer;
 import org.springframework.boot.tomcat.TomcatConnectorCustomizer;
 import org.springframework.boot.tomcat.TomcatContextCustomizer;
 import org.springframework.boot.web.servlet.FilterRegistrationBean;
@@ -164,6 +166,15 @@ class ServletConfiguration {
     @Bean
     TomcatContextCustomizer rateLimitTomcatPeer() {
       return TomcatPeerValve::install;
+    }
+  }
+
+  @Configuration(proxyBeanMethods = false)
+  @ConditionalOnClass(JettyServerCustomizer.class)
+  static class OnJetty {
+    @Bean
+    JettyServerCustomizer rateLimitJettyPeer() {
+      return JettyPeer::install;
     }
   }
 

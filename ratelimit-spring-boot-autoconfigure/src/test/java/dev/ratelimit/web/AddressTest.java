@@ -3,6 +3,7 @@ package dev.ratelimit.web;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.ratelimit.testing.App;
+import jakarta.servlet.ServletContext;
 import jakarta.servlet.http.HttpServletRequest;
 import java.util.function.Function;
 import java.util.stream.IntStream;
@@ -17,6 +18,13 @@ class AddressTest {
 
   private static final String XFF = "X-Forwarded-For";
 
+  private static final String JETTY =
+      """
+      spring.autoconfigure.exclude:
+        - org.springframework.boot.tomcat.autoconfigure.servlet.TomcatServletWebServerAutoConfiguration
+        - org.springframework.boot.tomcat.autoconfigure.actuate.web.server.TomcatServletManagementContextAutoConfiguration
+      """;
+
   static Stream<String> strategies() {
     return Stream.of(
         "server.forward-headers-strategy: none",
@@ -25,13 +33,17 @@ class AddressTest {
         "server.request.header.forwarded.strategy: none",
         "server.request.header.forwarded.strategy: framework",
         "server.request.header.forwarded.strategy: web-server",
-        "spring.main.cloud-platform: kubernetes");
+        "spring.main.cloud-platform: kubernetes",
+        JETTY + "server.forward-headers-strategy: native",
+        JETTY + "server.forward-headers-strategy: framework");
   }
 
   @ParameterizedTest
   @MethodSource("strategies")
   void aForgedHeaderBuysNothingWithoutATrustedProxy(String strategy) {
     try (App app = start(strategy)) {
+      assertThat(app.bean(ServletContext.class).getServerInfo())
+          .containsIgnoringCase(strategy.startsWith(JETTY) ? "jetty" : "tomcat");
       assertThat(IntStream.range(0, 3).map(i -> app.send("/", XFF, "203.0.113." + i).status()))
           .containsExactly(200, 429, 429);
     }

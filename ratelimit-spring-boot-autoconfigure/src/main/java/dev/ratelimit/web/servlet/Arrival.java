@@ -10,6 +10,8 @@ import java.util.Collections;
  * @param forwardedFor every line of the header, joined by commas
  */
 record Arrival(String peer, String forwardedFor) {
+  static final String HEADER = "X-Forwarded-For";
+
   /** The request attribute that holds one, if the server goes on to rewrite the request. */
   static final String ATTRIBUTE = Arrival.class.getName();
 
@@ -22,7 +24,7 @@ record Arrival(String peer, String forwardedFor) {
     while (inner instanceof HttpServletRequestWrapper wrapper) {
       inner = (HttpServletRequest) wrapper.getRequest();
     }
-    return of(inner, "X-Forwarded-For");
+    return of(inner, HEADER);
   }
 
   static Arrival of(HttpServletRequest request, String header) {
