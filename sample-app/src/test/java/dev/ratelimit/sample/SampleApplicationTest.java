@@ -67,6 +67,8 @@ class SampleApplicationTest {
         HttpRequest.newBuilder(URI.create("http://127.0.0.1:" + port + path))
             .method(method, HttpRequest.BodyPublishers.noBody())
             .header("X-API-Key", key)
+            // Makes each refusal look for CORS settings, in an application without Spring Security.
+            .header("Origin", "https://app.example")
             .build();
     return http.sendAsync(request, HttpResponse.BodyHandlers.ofString()).join();
   }
