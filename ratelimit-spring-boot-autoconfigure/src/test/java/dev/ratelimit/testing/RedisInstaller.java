@@ -37,13 +37,13 @@ final class RedisInstaller {
             .orElseThrow(
                 () ->
                     new IllegalStateException(
-                        "The tests need Docker or redis-server on the PATH."));
+                        "The tests need redis-server on the PATH."));
     List<String> command = new ArrayList<>(List.of("sh", "-c", manager.get(1)));
     if (!manager.get(0).equals("brew") && !"root".equals(System.getProperty("user.name"))) {
       command.addAll(0, List.of("sudo", "-n"));
     }
     System.out.println(
-        "Found neither Docker nor redis-server. Installing Redis: " + manager.get(1));
+        "Found no redis-server. Installing Redis: " + manager.get(1));
     Process install = new ProcessBuilder(command).redirectErrorStream(true).start();
     install.getOutputStream().close();
     String output = new String(install.getInputStream().readAllBytes(), UTF_8);
