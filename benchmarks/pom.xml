@@ -14,6 +14,7 @@
 
   <properties>
     <bucket4j.version>8.19.0</bucket4j.version>
+    <gateway.version>5.1.0</gateway.version>
     <redisson.version>4.8.0</redisson.version>
     <!-- A regular expression for the workloads to run. -->
     <benchmark.only>.</benchmark.only>
@@ -50,6 +51,22 @@
       <artifactId>redisson</artifactId>
       <version>${redisson.version}</version>
     </dependency>
+    <!-- Only its RedisRateLimiter is used. -->
+    <dependency>
+      <groupId>org.springframework.cloud</groupId>
+      <artifactId>spring-cloud-gateway-server-webflux</artifactId>
+      <version>${gateway.version}</version>
+      <exclusions>
+        <exclusion>
+          <groupId>*</groupId>
+          <artifactId>*</artifactId>
+        </exclusion>
+      </exclusions>
+    </dependency>
+    <dependency>
+      <groupId>redis.clients</groupId>
+      <artifactId>jedis</artifactId>
+    </dependency>
     <dependency>
       <groupId>org.awaitility</groupId>
       <artifactId>awaitility</artifactId>
@@ -82,6 +99,7 @@
               <arguments>
                 <argument>-Xms2g</argument>
                 <argument>-Xmx2g</argument>
+                <argument>-Dbenchmark.results=${project.build.directory}</argument>
                 <argument>-classpath</argument>
                 <classpath/>
                 <argument>dev.ratelimit.benchmarks.${benchmark.main}</argument>

@@ -1,8 +1,8 @@
--- For wrk: sends each of 10,000 API keys in turn, from requests built in advance.
+-- For wrk: sends each of so many API keys in turn, from requests built in advance.
 local requests, at = {}, 0
 
-function init()
-  for i = 1, 10000 do
+function init(args)
+  for i = 1, tonumber(args[1]) do
     requests[i] = wrk.format(nil, nil, { ["X-API-Key"] = "key-" .. (i - 1) })
   end
 end

@@ -3,14 +3,22 @@ package dev.ratelimit;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import dev.ratelimit.store.Check;
+import dev.ratelimit.store.Counter;
+import dev.ratelimit.store.Store;
+import dev.ratelimit.store.Subject;
+import dev.ratelimit.store.redis.RedisStore;
 import dev.ratelimit.testing.App;
 import dev.ratelimit.testing.Concurrently;
 import dev.ratelimit.testing.Meters;
+import dev.ratelimit.testing.Parse;
 import dev.ratelimit.testing.RedisCluster;
 import dev.ratelimit.testing.RedisServer;
+import java.time.Duration;
 import java.util.Collections;
 import java.util.List;
 import java.util.Map;
+import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.stream.IntStream;
@@ -23,6 +31,7 @@ import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
 import org.springframework.boot.test.system.CapturedOutput;
 import org.springframework.boot.test.system.OutputCaptureExtension;
+import org.springframework.data.redis.connection.RedisConnectionFactory;
 
 @ExtendWith(OutputCaptureExtension.class)
 class ClusterTest {
@@ -35,6 +44,7 @@ class ClusterTest {
         all: { paths: /both/**, key: global, limits: 50/day }
         gate: { paths: /strict/**, key: global, limits: 1000/day, on-store-failure: deny }
         wide: { limits: 100000/day }
+        single: { limits: 1 concurrent }
         mixed: { algorithm: sliding-window-log, limits: "40/hour, 1000/month, 50 concurrent" }
       """;
 
@@ -66,10 +76,22 @@ class ClusterTest {
           .allSatisfy(master -> assertThat(master.commands().dbsize()).isBetween(1_900L, 2_100L));
 
       long before = fresh.masters().stream().mapToLong(RedisServer::scriptCalls).sum();
-      fresh.masters().forEach(master -> master.commands().clientPause(1_000));
-      Concurrently.run(400, 400, i -> app.limiter().tryAcquire("wide", "customer-" + i));
+      Counter counter = new Counter("test", Parse.limits("10/day").get(0));
+      try (Store store =
+          new RedisStore(
+              app.bean(RedisConnectionFactory.class), "burst", Duration.ofSeconds(10), null)) {
+        fresh.masters().forEach(master -> master.commands().clientPause(500));
+        IntStream.range(0, 6_000)
+            .mapToObj(
+                i ->
+                    store.decide(
+                        List.of(
+                            new Check(counter, new Subject(Subject.Kind.CALLER, "id-" + i), 1))))
+            .toList()
+            .forEach(CompletableFuture::join);
+      }
       assertThat(fresh.masters().stream().mapToLong(RedisServer::scriptCalls).sum() - before)
-          .isLessThan(200);
+          .isLessThan(600);
     }
   }
 
@@ -165,6 +187,39 @@ class ClusterTest {
       assertThat(log.getAll())
           .containsOnlyOnce("Redis is not counting")
           .containsOnlyOnce("Redis is counting again");
+    }
+  }
+
+  @Test
+  void aKeyThatEmptiesWhileItsSlotMovesIsWrittenAgain() {
+    try (App app = start("lettuce")) {
+      try (Permit lapsed = app.limiter().acquire("single", "acme")) {
+        assertThat(lapsed.allowed()).isTrue();
+        RedisServer from =
+            cluster.masters().stream().filter(ClusterTest::holdsACount).findFirst().orElseThrow();
+        RedisServer to =
+            cluster.masters().stream()
+                .filter(master -> !master.equals(from))
+                .findFirst()
+                .orElseThrow();
+        String key =
+            from.commands().keys("*").stream()
+                .filter(name -> from.commands().type(name).equals("zset"))
+                .findFirst()
+                .orElseThrow();
+        from.commands().zadd(key, 1, from.commands().zrange(key, 0, 0).get(0));
+
+        cluster.move(
+            from.commands().clusterKeyslot(key).intValue(),
+            from,
+            to,
+            () -> {
+              try (Permit permit = app.limiter().acquire("single", "acme")) {
+                assertThat(permit.allowed()).isTrue();
+              }
+            });
+      }
+      assertThat(Meters.of(app).fallbacks()).isZero();
     }
   }
 

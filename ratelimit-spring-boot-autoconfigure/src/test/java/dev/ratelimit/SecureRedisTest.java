@@ -1,6 +1,7 @@
 package dev.ratelimit;
 
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.awaitility.Awaitility.await;
 
 import dev.ratelimit.testing.App;
 import dev.ratelimit.testing.Meters;
@@ -72,6 +73,23 @@ class SecureRedisTest {
       assertThat(log.getAll())
           .contains("spring.data.redis.ssl", "Check the password")
           .doesNotContain("s3cret-typo");
+    }
+  }
+
+  @ParameterizedTest
+  @ValueSource(strings = {"zadd", "zrem", "ltrim"})
+  void aUserThatLacksOneCommandIsOneOutageThatChargesNothing(String command, CapturedOutput log)
+      throws IOException {
+    try (RedisServer redis = RedisServer.process(users()[0] + " -" + command);
+        App app = App.onRedis(redis.port(), "shop", SETTINGS)) {
+      assertThat(app.limiter().tryAcquire("plain", "acme").outcome())
+          .isEqualTo(Decision.Outcome.STORE_UNAVAILABLE);
+      await().until(() -> redis.info("commandstats", "cmdstat_evalsha:calls=") > 3);
+      assertThat(log.getAll())
+          .containsOnlyOnce("Redis is not counting")
+          .containsIgnoringCase("may not run " + command);
+      assertThat(Meters.of(app).degraded()).isTrue();
+      assertThat(redis.commands().dbsize()).isZero();
     }
   }
 

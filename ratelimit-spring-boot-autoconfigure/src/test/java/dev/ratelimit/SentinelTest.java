@@ -4,6 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
 
 import dev.ratelimit.testing.App;
+import dev.ratelimit.testing.Concurrently;
 import dev.ratelimit.testing.Meters;
 import dev.ratelimit.testing.RedisSentinels;
 import dev.ratelimit.testing.RedisServer;
@@ -70,6 +71,37 @@ class SentinelTest {
       Meters.of(app).awaitRecovery();
       assertThat(app.limiter().tryAcquire("plan", "acme", 100).remaining()).isEqualTo(800);
     }
+  }
+
+  @Test
+  void aSentinelThatIsOutOfDateIsOutvoted() {
+    try (RedisServer old = RedisServer.process();
+        RedisServer current = RedisServer.process();
+        RedisServer stale = sentinelOf(old);
+        RedisServer second = sentinelOf(current);
+        RedisServer third = sentinelOf(current);
+        App app =
+            App.onRedis(
+                POLICY
+                    + "spring.data.redis.sentinel: { master: limits, nodes: \"%s,%s,%s\" }"
+                        .formatted(stale.address(), second.address(), third.address()))) {
+      await()
+          .until(
+              () -> {
+                long before = current.scriptCalls();
+                app.limiter().peek("plan", "acme");
+                return current.scriptCalls() > before;
+              });
+      long atOld = old.scriptCalls();
+      assertThat(Concurrently.run(500, 4, i -> app.limiter().tryAcquire("plan", "acme")))
+          .allMatch(Decision::allowed);
+      assertThat(old.scriptCalls()).isEqualTo(atOld);
+    }
+  }
+
+  private static RedisServer sentinelOf(RedisServer master) {
+    return RedisServer.process(
+        "sentinel monitor limits " + RedisServer.HOST + " " + master.port() + " 2");
   }
 
   @Test

@@ -8,7 +8,7 @@ import java.util.List;
 /** Each kind of limit over 10,000 keys. */
 final class AlgorithmBenchmark {
 
-  private static final Workload WORKLOAD = new Workload("algorithms", 10_000, 64, 10_000, false);
+  private static final Workload WORKLOAD = Workload.of(10_000, 10_000);
 
   private AlgorithmBenchmark() {}
 
@@ -30,22 +30,21 @@ final class AlgorithmBenchmark {
             limited(redis, "token-bucket", "10000/min, 10000/day, 100000/month"),
             Starter.contender(
                 "`64 concurrent`, acquired and released",
-                redis,
+                redis.port(),
                 WORKLOAD,
                 AlgorithmBenchmark::holdAndRelease,
                 "ratelimit.tiers.free=64 concurrent"),
-            Bucket4jPeer.contender(redis, WORKLOAD, false),
+            Bucket4jPeer.PLAIN.contender(redis.port(), WORKLOAD),
             RedissonPeer.contender(redis, WORKLOAD)));
   }
 
   private static Contender limited(RedisServer redis, String algorithm, String limits) {
     return Starter.contender(
         (limits.equals("10000/month") ? "calendar quota" : algorithm) + " `" + limits + "`",
-        redis,
+        redis.port(),
         WORKLOAD,
         "ratelimit.defaults.algorithm=" + algorithm,
-        "ratelimit.tiers.free=" + limits,
-        "ratelimit.redis.key-prefix=" + Integer.toHexString(limits.hashCode()));
+        "ratelimit.tiers.free=" + limits);
   }
 
   private static boolean holdAndRelease(RateLimiter limiter, String key) {

@@ -1,25 +1,46 @@
 package dev.ratelimit.benchmarks;
 
+import static java.util.Objects.requireNonNull;
+
 import dev.ratelimit.testing.RedisServer;
+import java.util.LinkedHashMap;
 import java.util.List;
+import java.util.Locale;
 import java.util.Map;
 
 /** Decisions through each limiter's own API. */
 final class ApiBenchmark {
-
   private ApiBenchmark() {}
 
   static void run(RedisServer redis, String title, Workload workload, List<Contender> contenders)
       throws Exception {
-    if (workload.refused()) {
-      contenders.forEach(contender -> contender.admit(0));
-    }
+    Map<Contender, Workload> entries = new LinkedHashMap<>();
+    contenders.forEach(contender -> entries.put(contender, workload));
+    run(List.of(redis), title, entries);
+  }
+
+  static void run(List<RedisServer> servers, String title, Map<Contender, Workload> entries)
+      throws Exception {
+    entries.forEach(
+        (contender, workload) -> {
+          if (workload.refused()) {
+            contender.admit(0);
+          }
+        });
     Map<Contender, List<Round>> results =
         Rounds.run(
-            contenders,
-            (contender, length) -> Round.run(contender, workload, redis, length),
+            List.copyOf(entries.keySet()),
+            (contender, length) ->
+                Round.run(contender, requireNonNull(entries.get(contender)), servers, length),
             Round::perSecond);
-    Report.table(title, "Limiter", "Decisions a second", "p50 µs", "p99 µs", "Redis CPU µs");
+    Report.table(
+        title,
+        "Limiter",
+        "Decisions a second",
+        "p50 µs",
+        "p99 µs",
+        "Redis CPU µs",
+        "Scripts a second");
     results.forEach(
         (contender, rounds) -> {
           Round median = Rounds.median(rounds);
@@ -28,9 +49,11 @@ final class ApiBenchmark {
               Rounds.speeds(rounds, Round::perSecond),
               median.p50Micros(),
               median.p99Micros(),
-              median.redisCpuMicros());
+              median.redisCpuMicros(),
+              String.format(Locale.ROOT, "%,.0f", median.scriptsPerSecond()));
+          Chart.add(title, contender.name(), median.perSecond());
           contender.finish().run();
         });
-    redis.commands().flushall();
+    servers.forEach(server -> server.commands().flushall());
   }
 }

@@ -1,45 +1,63 @@
 package dev.ratelimit.benchmarks;
 
 import dev.ratelimit.testing.RedisServer;
-import java.util.List;
+import java.util.LinkedHashMap;
+import java.util.Map;
 import java.util.function.Predicate;
 import java.util.regex.Pattern;
 
-/** Runs the workloads whose names contain a match of the first argument. */
+/** Runs the parts whose names contain a match of the first argument. */
 public final class Benchmarks {
+  private interface Part {
+    void run(String title) throws Exception;
+  }
 
   private Benchmarks() {}
 
   public static void main(String[] args) throws Exception {
-    Predicate<String> chosen = Pattern.compile(args.length > 0 ? args[0] : ".").asPredicate();
+    Predicate<String> chosen =
+        Pattern.compile(args.length > 0 ? args[0] : ".", Pattern.CASE_INSENSITIVE).asPredicate();
     try (RedisServer redis = RedisServer.process()) {
-      System.out.printf(
-          "%d cores, %s, Java %s, Redis %s%n",
-          Runtime.getRuntime().availableProcessors(),
-          System.getProperty("os.arch"),
-          Runtime.version(),
-          redis.commands().info("server").replaceAll("(?s).*redis_version:(\\S+).*", "$1"));
-      for (Workload workload : Workload.ALL) {
-        if (chosen.test(workload.name())) {
-          ApiBenchmark.run(
-              redis,
-              workload.name(),
-              workload,
-              List.of(
-                  Starter.contender("this starter", redis, workload),
-                  Bucket4jPeer.contender(redis, workload, false),
-                  Bucket4jPeer.contender(redis, workload, true)));
+      Report.line(
+          "%d cores, %s, Java %s, Redis %s"
+              .formatted(
+                  Runtime.getRuntime().availableProcessors(),
+                  System.getProperty("os.arch"),
+                  Runtime.version(),
+                  redis
+                      .commands()
+                      .info("server")
+                      .replaceAll("(?s).*redis_version:(\\S+).*", "$1")));
+      for (Map.Entry<String, Part> part : parts(redis).entrySet()) {
+        if (chosen.test(part.getKey())) {
+          part.getValue().run(part.getKey());
+          Report.save();
         }
       }
-      if (chosen.test("algorithms")) {
-        AlgorithmBenchmark.run(redis);
-      }
-      if (chosen.test("memory")) {
-        MemoryBenchmark.run(redis);
-      }
-      if (chosen.test("HTTP")) {
-        HttpBenchmark.run(redis);
-      }
     }
+  }
+
+  private static Map<String, Part> parts(RedisServer redis) {
+    PeerBenchmark peers = new PeerBenchmark(redis);
+    ScaleBenchmark scale = new ScaleBenchmark(redis);
+    Map<String, Part> parts = new LinkedHashMap<>();
+    parts.put("Exact, 10,000 keys", title -> peers.exact(title, Workload.MANY_KEYS));
+    parts.put("Exact, one hot key", title -> peers.exact(title, Workload.HOT_KEY));
+    parts.put(
+        "Exact, one thread", title -> peers.exact(title, Workload.MANY_KEYS.on(1, Thread::new)));
+    parts.put("Exact, one refused key", title -> peers.exact(title, Workload.REFUSED_KEY));
+    parts.put("Leased, 10,000 keys", title -> peers.leased(title, Workload.MANY_KEYS));
+    parts.put("Leased, one hot key", title -> peers.leased(title, Workload.HOT_KEY));
+    parts.put("Memory store, 10,000 keys", title -> peers.inMemory(title, Workload.MANY_KEYS));
+    parts.put("Memory store, one hot key", title -> peers.inMemory(title, Workload.HOT_KEY));
+    parts.put("HTTP", title -> HttpBenchmark.run(redis));
+    parts.put("Five nodes", title -> FleetBenchmark.run(redis));
+    parts.put("Keys and clients", title -> scale.keysAndClients());
+    parts.put("Cluster", title -> scale.cluster());
+    parts.put("1 ms each way", title -> scale.network());
+    parts.put("Virtual threads", title -> scale.virtualThreads());
+    parts.put("Algorithms", title -> AlgorithmBenchmark.run(redis));
+    parts.put("Redis memory", title -> MemoryBenchmark.run(redis));
+    return parts;
   }
 }

@@ -2,49 +2,94 @@ package dev.ratelimit.benchmarks;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import com.github.benmanes.caffeine.cache.Caffeine;
+import com.github.benmanes.caffeine.cache.LoadingCache;
+import dev.ratelimit.testing.RedisCluster;
 import dev.ratelimit.testing.RedisServer;
+import io.github.bucket4j.Bucket;
 import io.github.bucket4j.BucketConfiguration;
 import io.github.bucket4j.distributed.BucketProxy;
 import io.github.bucket4j.distributed.ExpirationAfterWriteStrategy;
-import io.github.bucket4j.distributed.proxy.ProxyManager;
 import io.github.bucket4j.distributed.proxy.RemoteBucketBuilder;
+import io.github.bucket4j.distributed.proxy.optimization.DelayParameters;
+import io.github.bucket4j.distributed.proxy.optimization.Optimization;
 import io.github.bucket4j.distributed.proxy.optimization.Optimizations;
 import io.github.bucket4j.redis.lettuce.Bucket4jLettuce;
+import io.lettuce.core.AbstractRedisClient;
 import io.lettuce.core.RedisClient;
 import io.lettuce.core.RedisURI;
+import io.lettuce.core.cluster.RedisClusterClient;
 import java.time.Duration;
 import java.util.List;
 
-/** Bucket4j on Lettuce at its best: one shared connection, and each key's proxy built once. */
-final class Bucket4jPeer {
+/** Bucket4j at its best: one shared Lettuce connection, and each key's proxy built once. */
+enum Bucket4jPeer {
+  PLAIN("Bucket4j", Optimization.NONE_OPTIMIZED),
+  BATCHING("Bucket4j, batching", Optimizations.batching()),
+  /** It keeps to itself as long as a lease lasts at most, and unlike a lease can overshoot. */
+  DELAYING(
+      "Bucket4j, delaying",
+      Optimizations.delaying(new DelayParameters(100_000, Duration.ofSeconds(10))));
 
-  private Bucket4jPeer() {}
+  private final String title;
 
-  static Contender contender(RedisServer redis, Workload workload, boolean batching) {
-    RedisClient client = RedisClient.create(RedisURI.create(RedisServer.HOST, redis.port()));
-    ProxyManager<byte[]> proxies =
-        Bucket4jLettuce.casBasedBuilder(client)
+  @SuppressWarnings("ImmutableEnumChecker")
+  private final Optimization optimization;
+
+  Bucket4jPeer(String title, Optimization optimization) {
+    this.title = title;
+    this.optimization = optimization;
+  }
+
+  Contender contender(int port, Workload workload) {
+    RedisClient client = RedisClient.create(RedisURI.create(RedisServer.HOST, port));
+    return contender(client, Bucket4jLettuce.casBasedBuilder(client), workload);
+  }
+
+  Contender contender(RedisCluster cluster, Workload workload) {
+    RedisClusterClient client = RedisClusterClient.create("redis://" + cluster.addresses().get(0));
+    return contender(client, Bucket4jLettuce.casBasedBuilder(client), workload);
+  }
+
+  /** Lock-free buckets in a bounded cache whose entries expire, as this starter's do. */
+  static Contender inCaffeine(Workload workload) {
+    var limit = limit(workload).getBandwidths()[0];
+    LoadingCache<String, Bucket> buckets =
+        Caffeine.newBuilder()
+            .maximumSize(250_000)
+            .expireAfterAccess(Duration.ofDays(1))
+            .build(key -> Bucket.builder().addLimit(limit).build());
+    List<String> keys = workload.keyNames();
+    return new Contender(
+        "Bucket4j in Caffeine", key -> buckets.get(keys.get(key)).tryConsume(1), () -> {});
+  }
+
+  private Contender contender(
+      AbstractRedisClient client,
+      Bucket4jLettuce.LettuceBasedProxyManagerBuilder<byte[]> manager,
+      Workload workload) {
+    RemoteBucketBuilder<byte[]> builder =
+        manager
             .expirationAfterWrite(
                 ExpirationAfterWriteStrategy.basedOnTimeForRefillingBucketUpToMax(
                     Duration.ofSeconds(10)))
-            .build();
-    BucketConfiguration limit =
-        BucketConfiguration.builder()
-            .addLimit(
-                rate ->
-                    rate.capacity(workload.perDay())
-                        .refillGreedy(workload.perDay(), Duration.ofDays(1)))
-            .build();
-    RemoteBucketBuilder<byte[]> builder =
-        batching ? proxies.builder().withOptimization(Optimizations.batching()) : proxies.builder();
-    String prefix = batching ? "b:" : "p:";
+            .build()
+            .builder()
+            .withOptimization(optimization);
+    BucketConfiguration limit = limit(workload);
     List<BucketProxy> buckets =
         workload.keyNames().stream()
-            .map(key -> builder.build((prefix + key).getBytes(UTF_8), () -> limit))
+            .map(key -> builder.build((name().charAt(0) + ":" + key).getBytes(UTF_8), () -> limit))
             .toList();
-    return new Contender(
-        batching ? "Bucket4j, batching" : "Bucket4j",
-        key -> buckets.get(key).tryConsume(1),
-        client::shutdown);
+    return new Contender(title, key -> buckets.get(key).tryConsume(1), client::shutdown);
+  }
+
+  private static BucketConfiguration limit(Workload workload) {
+    return BucketConfiguration.builder()
+        .addLimit(
+            rate ->
+                rate.capacity(workload.perDay())
+                    .refillGreedy(workload.perDay(), Duration.ofDays(1)))
+        .build();
   }
 }

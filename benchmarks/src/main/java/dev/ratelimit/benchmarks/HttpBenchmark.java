@@ -11,10 +11,12 @@ import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
+import java.util.stream.Stream;
 import org.springframework.boot.builder.SpringApplicationBuilder;
 import org.springframework.boot.web.servlet.FilterRegistrationBean;
 import org.springframework.context.ConfigurableApplicationContext;
@@ -27,12 +29,12 @@ import org.springframework.web.bind.annotation.RestController;
 /** Requests through Tomcat, sent by {@code wrk} with 10,000 API keys over 64 connections. */
 final class HttpBenchmark {
 
-  private static final Workload WORKLOAD = new Workload("HTTP", 10_000, 64, 1_000_000, false);
+  private static final Workload WORKLOAD = Workload.MANY_KEYS;
   private static final Pattern SPEED = Pattern.compile("Requests/sec:\\s+([\\d.]+)");
 
   @RestController
   static class Api {
-    @GetMapping({"/none", "/bucket4j", "/filter"})
+    @GetMapping({"/none", "/bucket4j", "/filter", "/leased"})
     String plain() {
       return "ok";
     }
@@ -57,16 +59,10 @@ final class HttpBenchmark {
   static void run(RedisServer redis) throws Exception {
     Path script = Files.createTempFile("rotate-keys", ".lua");
     Files.write(script, new ClassPathResource("rotate-keys.lua").getContentAsByteArray());
-    Contender bucket4j = Bucket4jPeer.contender(redis, WORKLOAD, false);
-    ConfigurableApplicationContext limited =
-        application(redis)
-            .properties(
-                "ratelimit.tiers.free=1000000/day", "ratelimit.policies.plan.paths=/filter,/both")
-            .properties(
-                WORKLOAD.keyNames().stream()
-                    .map(key -> "ratelimit.api-keys." + key + ".key=" + key)
-                    .toArray(String[]::new))
-            .run();
+    Contender bucket4j = Bucket4jPeer.PLAIN.contender(redis.port(), WORKLOAD);
+    ConfigurableApplicationContext limited = limited(redis, 10_000, 20);
+    ConfigurableApplicationContext fewKeys = limited(redis, 1_000, 20);
+    ConfigurableApplicationContext manyPolicies = limited(redis, 10_000, 200);
     try (ConfigurableApplicationContext bare =
         application(redis)
             .properties("ratelimit.enabled=false")
@@ -78,29 +74,57 @@ final class HttpBenchmark {
           List.of(
               new Endpoint("no limiter", bare, "/none"),
               new Endpoint("this starter, filter", limited, "/filter"),
+              new Endpoint("this starter, filter, leased", limited, "/leased"),
               new Endpoint("this starter, annotation", limited, "/aspect"),
               new Endpoint("this starter, annotation with a SpEL key", limited, "/spel"),
               new Endpoint("this starter, filter and annotation", limited, "/both"),
+              new Endpoint("this starter, filter, 1,000 API keys", fewKeys, "/filter"),
+              new Endpoint("this starter, filter, 200 policies", manyPolicies, "/filter"),
               new Endpoint("Bucket4j in a lean filter", bare, "/bucket4j"));
       // Tomcat and MVC take far longer to be compiled than a limiter alone.
       for (Endpoint endpoint : endpoints) {
-        wrk(endpoint, Duration.ofSeconds(10), script);
+        wrk(endpoint, Duration.ofSeconds(8), script);
       }
       Map<Endpoint, List<Double>> results =
           Rounds.run(
               endpoints, (endpoint, length) -> wrk(endpoint, length, script), speed -> speed);
       Report.table("HTTP", "Limiter", "Requests a second");
       results.forEach(
-          (endpoint, speeds) -> Report.row(endpoint.name(), Rounds.speeds(speeds, speed -> speed)));
+          (endpoint, speeds) -> {
+            Report.row(endpoint.name(), Rounds.speeds(speeds, speed -> speed));
+            Chart.add("HTTP", endpoint.name(), Rounds.median(speeds));
+          });
     } finally {
-      Starter.finish(limited);
+      Stream.of(limited, fewKeys, manyPolicies).forEach(Starter::finish);
       bucket4j.finish().run();
       Files.delete(script);
     }
   }
 
+  private static ConfigurableApplicationContext limited(
+      RedisServer redis, int apiKeys, int policies) {
+    List<String> properties =
+        new ArrayList<>(
+            List.of(
+                "benchmark.api-keys=" + apiKeys,
+                "ratelimit.tiers.free=1000000/day",
+                "ratelimit.policies.plan.paths=/filter,/both",
+                "ratelimit.policies.leased.paths=/leased",
+                "ratelimit.policies.leased.limits=1000000/day",
+                "ratelimit.policies.leased.consistency=leased"));
+    for (int i = 2; i < policies; i++) {
+      properties.add("ratelimit.policies.p" + i + ".paths=/api/p" + i + "/**");
+      properties.add("ratelimit.policies.p" + i + ".limits=100/min");
+    }
+    WORKLOAD
+        .keyNames()
+        .subList(0, apiKeys)
+        .forEach(key -> properties.add("ratelimit.api-keys." + key + ".key=" + key));
+    return application(redis).properties(properties.toArray(String[]::new)).run();
+  }
+
   private static SpringApplicationBuilder application(RedisServer redis) {
-    return Starter.application(redis, "server.tomcat.max-keep-alive-requests=-1")
+    return Starter.application(redis.port(), "server.tomcat.max-keep-alive-requests=-1")
         .sources(Api.class);
   }
 
@@ -132,7 +156,12 @@ final class HttpBenchmark {
                 "-d" + length.toSeconds(),
                 "-s",
                 script.toString(),
-                "http://127.0.0.1:" + port + endpoint.path())
+                "http://127.0.0.1:" + port + endpoint.path(),
+                "--",
+                endpoint
+                    .application()
+                    .getEnvironment()
+                    .getProperty("benchmark.api-keys", "" + WORKLOAD.keys()))
             .redirectErrorStream(true)
             .start();
     String output = new String(wrk.getInputStream().readAllBytes(), UTF_8);

@@ -27,14 +27,14 @@ final class MemoryBenchmark {
         List.of("fixed-window", "sliding-window-counter", "sliding-window-log")) {
       row(redis, algorithm, "ratelimit.defaults.algorithm=" + algorithm);
     }
-    row(redis, workload -> Bucket4jPeer.contender(redis, workload, false));
+    row(redis, workload -> Bucket4jPeer.PLAIN.contender(redis.port(), workload));
 
     Report.table("Redis memory for a caller's log, in bytes", "Requests logged", "`MEMORY USAGE`");
     Contender log =
         Starter.contender(
             "log",
-            redis,
-            new Workload("log", 1, 1, 10_000, false),
+            redis.port(),
+            Workload.of(1, 10_000),
             "ratelimit.defaults.algorithm=sliding-window-log");
     for (int requests : List.of(100, 10_000)) {
       redis.commands().flushall();
@@ -46,13 +46,12 @@ final class MemoryBenchmark {
 
   private static void row(RedisServer redis, String name, String... properties)
       throws InterruptedException {
-    row(redis, workload -> Starter.contender(name, redis, workload, properties));
+    row(redis, workload -> Starter.contender(name, redis.port(), workload, properties));
   }
 
   private static void row(RedisServer redis, Function<Workload, Contender> setUp)
       throws InterruptedException {
-    Contender contender =
-        setUp.apply(new Workload("memory", Collections.max(CALLERS), 1, 100, false));
+    Contender contender = setUp.apply(Workload.of(Collections.max(CALLERS), 100));
     contender.admit(0);
     List<Object> cells = new ArrayList<>(List.of(contender.name()));
     for (int callers : CALLERS) {

@@ -13,12 +13,17 @@ import org.HdrHistogram.Recorder;
 import org.springframework.util.Assert;
 
 /** One timed stretch of one contender under blocking threads. */
-record Round(double perSecond, double p50Micros, double p99Micros, double redisCpuMicros) {
+record Round(
+    double perSecond,
+    double p50Micros,
+    double p99Micros,
+    double redisCpuMicros,
+    double scriptsPerSecond) {
 
   /** Timing every call would slow the fastest ones down. */
   private static final int CALLS_PER_TIMING = 16;
 
-  static Round run(Contender contender, Workload workload, RedisServer redis, Duration length)
+  static Round run(Contender contender, Workload workload, List<RedisServer> redis, Duration length)
       throws InterruptedException {
     Recorder latencies = new Recorder(3);
     LongAdder calls = new LongAdder();
@@ -48,9 +53,12 @@ record Round(double perSecond, double p50Micros, double p99Micros, double redisC
           calls.add(made);
         };
     List<Thread> threads =
-        Stream.generate(() -> new Thread(loop)).limit(workload.threads()).toList();
+        Stream.generate(() -> workload.threadKind().newThread(loop))
+            .limit(workload.threads())
+            .toList();
     threads.forEach(Thread::start);
     double cpuBefore = cpuSeconds(redis);
+    double scriptsBefore = scripts(redis);
     long began = System.nanoTime();
     start.arrive();
     Thread.sleep(length.toMillis());
@@ -65,10 +73,23 @@ record Round(double perSecond, double p50Micros, double p99Micros, double redisC
         calls.doubleValue() / seconds,
         (double) nanos.getValueAtPercentile(50) / 1e3,
         (double) nanos.getValueAtPercentile(99) / 1e3,
-        (cpuSeconds(redis) - cpuBefore) * 1e6 / calls.doubleValue());
+        (cpuSeconds(redis) - cpuBefore) * 1e6 / calls.doubleValue(),
+        (scripts(redis) - scriptsBefore) / seconds);
   }
 
-  private static double cpuSeconds(RedisServer redis) {
-    return redis.info("cpu", "used_cpu_sys:") + redis.info("cpu", "used_cpu_user:");
+  private static double scripts(List<RedisServer> servers) {
+    return servers.stream()
+        .mapToDouble(
+            redis ->
+                redis.info("commandstats", "cmdstat_evalsha:calls=")
+                    + redis.info("commandstats", "cmdstat_eval:calls="))
+        .sum();
+  }
+
+  private static double cpuSeconds(List<RedisServer> servers) {
+    return servers.stream()
+        .mapToDouble(
+            redis -> redis.info("cpu", "used_cpu_sys:") + redis.info("cpu", "used_cpu_user:"))
+        .sum();
   }
 }

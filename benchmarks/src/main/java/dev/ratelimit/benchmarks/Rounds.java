@@ -16,7 +16,7 @@ final class Rounds {
 
   private static final int WARM_UP = 2;
   private static final int MEASURED = 5;
-  private static final Duration LENGTH = Duration.ofSeconds(3);
+  private static final Duration LENGTH = Duration.ofSeconds(2);
 
   /** Runs one contender for a time. */
   interface Turn<C, R> {

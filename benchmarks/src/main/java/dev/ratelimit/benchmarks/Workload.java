@@ -1,6 +1,7 @@
 package dev.ratelimit.benchmarks;
 
 import java.util.List;
+import java.util.concurrent.ThreadFactory;
 import java.util.stream.IntStream;
 
 /**
@@ -9,15 +10,18 @@ import java.util.stream.IntStream;
  * @param perDay each key's limit
  * @param refused whether that limit is used up beforehand
  */
-record Workload(String name, int keys, int threads, long perDay, boolean refused) {
+record Workload(int keys, int threads, ThreadFactory threadKind, long perDay, boolean refused) {
+  static final Workload MANY_KEYS = of(10_000, 1_000_000);
+  static final Workload HOT_KEY = of(1, 1_000_000_000);
+  static final Workload REFUSED_KEY = new Workload(1, 64, Thread::new, 1, true);
 
-  static final List<Workload> ALL =
-      List.of(
-          new Workload("10,000 keys", 10_000, 64, 1_000_000, false),
-          new Workload("1,000,000 keys", 1_000_000, 64, 200, false),
-          new Workload("one hot key", 1, 64, 1_000_000_000, false),
-          new Workload("one refused key", 1, 64, 1, true),
-          new Workload("10,000 keys, one thread", 10_000, 1, 1_000_000, false));
+  static Workload of(int keys, long perDay) {
+    return new Workload(keys, 64, Thread::new, perDay, false);
+  }
+
+  Workload on(int count, ThreadFactory kind) {
+    return new Workload(keys, count, kind, perDay, refused);
+  }
 
   List<String> keyNames() {
     return IntStream.range(0, keys).mapToObj(i -> "key-" + i).toList();

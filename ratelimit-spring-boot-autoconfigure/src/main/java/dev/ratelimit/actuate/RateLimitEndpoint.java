@@ -62,6 +62,7 @@ public final class RateLimitEndpoint {
     view.put("key", policy.behavior().key().stream().map(KeyPart::toString).toList());
     view.put("algorithm", Names.ofConstant(policy.behavior().algorithm()));
     view.put("onStoreFailure", Names.ofConstant(policy.behavior().onStoreFailure()));
+    view.put("consistency", Names.ofConstant(policy.behavior().consistency()));
     if (!policy.behavior().countStatus().patterns().isEmpty()) {
       view.put("countStatus", policy.behavior().countStatus().patterns());
     }

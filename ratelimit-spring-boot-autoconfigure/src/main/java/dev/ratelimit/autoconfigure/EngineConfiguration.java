@@ -111,7 +111,7 @@ class EngineConfiguration {
                   redis
                       ? "Redis under '" + RedisChoice.keyPrefix(properties, context) + ":'"
                       : "this node's memory"));
-      engine.stores().warmUp();
+      engine.warmUp(policies);
     };
   }
 

@@ -62,6 +62,7 @@ final class PolicyReader {
             key(paths),
             parser.algorithm(),
             requireNonNullElse(settings.onStoreFailure(), properties.defaults().onStoreFailure()),
+            requireNonNullElse(settings.consistency(), properties.defaults().consistency()),
             new Statuses(each("count-status", settings.countStatus(), Statuses::parseOne)),
             ban());
     Map<String, Limits> byTier = new HashMap<>();

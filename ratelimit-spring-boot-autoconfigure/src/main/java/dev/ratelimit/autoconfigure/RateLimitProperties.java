@@ -1,6 +1,7 @@
 package dev.ratelimit.autoconfigure;
 
 import dev.ratelimit.engine.Algorithm;
+import dev.ratelimit.engine.Consistency;
 import dev.ratelimit.engine.OnStoreFailure;
 import java.time.Duration;
 import java.time.ZoneId;
@@ -91,6 +92,7 @@ record RateLimitProperties(
    * @param costs What requests cost, if not 1. The first matching entry wins.
    * @param algorithm How rates are enforced.
    * @param onStoreFailure What happens while Redis does not answer.
+   * @param consistency Whether nodes may decide by themselves, for speed.
    * @param countStatus Statuses that count, such as "401, 403" or "2xx". Other responses are
    *     refunded. Defaults to all.
    * @param ban Shuts out a key that keeps being refused.
@@ -104,6 +106,7 @@ record RateLimitProperties(
       @DefaultValue List<Cost> costs,
       @Nullable Algorithm algorithm,
       @Nullable OnStoreFailure onStoreFailure,
+      @Nullable Consistency consistency,
       @DefaultValue List<String> countStatus,
       @Nullable BanSettings ban) {}
 
@@ -129,10 +132,12 @@ record RateLimitProperties(
    *
    * @param algorithm How rates are enforced.
    * @param onStoreFailure What happens while Redis does not answer.
+   * @param consistency Whether nodes may decide by themselves, for speed.
    */
   record Defaults(
       @DefaultValue("token-bucket") Algorithm algorithm,
-      @DefaultValue("local") OnStoreFailure onStoreFailure) {}
+      @DefaultValue("local") OnStoreFailure onStoreFailure,
+      @DefaultValue("exact") Consistency consistency) {}
 
   /**
    * One API key.

@@ -36,7 +36,7 @@ record Settings(
 
   private static final PolicySettings PLAN_DEFAULTS =
       new PolicySettings(
-          null, List.of(), null, Map.of(), List.of(), List.of(), null, null, List.of(), null);
+          null, List.of(), null, Map.of(), List.of(), List.of(), null, null, null, List.of(), null);
 
   static Settings read(Environment environment) {
     RateLimitProperties properties = PropertiesReader.read(environment);
@@ -58,7 +58,9 @@ record Settings(
 
     Policy.Behavior defaults =
         Policy.Behavior.plain(
-            properties.defaults().algorithm(), properties.defaults().onStoreFailure());
+            properties.defaults().algorithm(),
+            properties.defaults().onStoreFailure(),
+            properties.defaults().consistency());
     Map<String, Caller> apiKeys = ApiKeySettings.read(properties, tiers);
     ClientList exempt = ClientList.read("ratelimit.exempt", properties.exempt(), apiKeys.values());
     ClientList blocked =

@@ -1,12 +1,17 @@
 package dev.ratelimit.engine;
 
+import dev.ratelimit.store.CalendarQuota;
 import dev.ratelimit.store.Concurrency;
 import dev.ratelimit.store.Counter;
+import dev.ratelimit.store.FixedWindow;
 import dev.ratelimit.store.Limit;
+import dev.ratelimit.store.SlidingCounter;
+import dev.ratelimit.store.TokenBucket;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.concurrent.TimeUnit;
 
 /** What one policy gives to one tier. */
 public final class Allowance {
@@ -16,6 +21,9 @@ public final class Allowance {
   private final Limits limits;
   private final List<Counter> counters;
   private final boolean limitsConcurrency;
+  private final Consistency consistency;
+  private final long smallestCapacity;
+  private final long shortestPeriodMicros;
 
   Allowance(Policy policy, String scope, String tier, Limits limits) {
     this.policy = policy;
@@ -30,6 +38,12 @@ public final class Allowance {
     }
     this.counters = List.copyOf(counters);
     this.limitsConcurrency = limits.list().stream().anyMatch(Concurrency.class::isInstance);
+    this.smallestCapacity = limits.list().stream().mapToLong(Limit::capacity).min().orElse(0);
+    this.shortestPeriodMicros =
+        limits.list().stream().mapToLong(Allowance::leasablePeriodMicros).min().orElse(0);
+    // If one limit needs a call for each request, the others ride along for nothing.
+    this.consistency =
+        shortestPeriodMicros > 0 ? policy.behavior().consistency() : Consistency.EXACT;
   }
 
   public Policy policy() {
@@ -50,5 +64,30 @@ public final class Allowance {
 
   List<Counter> counters() {
     return counters;
+  }
+
+  /** Returns the policy's, if all of these limits can be leased. */
+  public Consistency consistency() {
+    return consistency;
+  }
+
+  long smallestCapacity() {
+    return smallestCapacity;
+  }
+
+  long shortestPeriodMicros() {
+    return shortestPeriodMicros;
+  }
+
+  /** Returns 0 for a limit that must see each request. */
+  private static long leasablePeriodMicros(Limit limit) {
+    if (limit instanceof TokenBucket bucket) {
+      return bucket.periodMicros();
+    } else if (limit instanceof FixedWindow window) {
+      return window.periodMicros();
+    } else if (limit instanceof SlidingCounter counter) {
+      return counter.periodMicros();
+    }
+    return limit instanceof CalendarQuota ? TimeUnit.DAYS.toMicros(1) : 0;
   }
 }

@@ -10,13 +10,18 @@ import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.stream.IntStream;
+import org.jspecify.annotations.Nullable;
 
 /**
  * A store's verdicts on one charge.
  *
  * @param verdicts one for each of the charge's checks
+ * @param block the part of a lease that it was spent from, if any
  */
-record Answer(Charge charge, List<Verdict> verdicts, Source source) {
+record Answer(Charge charge, List<Verdict> verdicts, Source source, Lease.@Nullable Block block) {
+  Answer(Charge charge, List<Verdict> verdicts, Source source) {
+    this(charge, verdicts, source, null);
+  }
 
   /** Splits the verdicts on several charges. */
   static List<Answer> split(List<Charge> charges, List<Verdict> verdicts, Source source) {

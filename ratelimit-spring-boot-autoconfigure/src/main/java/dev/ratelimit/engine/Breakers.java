@@ -23,7 +23,6 @@ final class Breakers {
 
   private final AtomicReferenceArray<State> states;
   private volatile @Nullable Outage outage;
-  private volatile long suspectSinceNanos;
 
   Breakers(int shardCount) {
     this.states =
@@ -39,10 +38,6 @@ final class Breakers {
     return outage;
   }
 
-  long suspectSinceNanos() {
-    return suspectSinceNanos;
-  }
-
   /** Returns whether other shards have become suspect. */
   synchronized boolean failed(int shard, StoreException failure) {
     // Shards share servers and networks, so if one is silent, others probably are.
@@ -50,7 +45,7 @@ final class Breakers {
         states.getAndSet(shard, State.DOWN) == State.UP
             && failure.reason() == StoreException.Reason.TIMEOUT;
     if (suspicious) {
-      suspectSinceNanos = System.nanoTime();
+
       IntStream.range(0, states.length())
           .forEach(other -> states.compareAndSet(other, State.UP, State.SUSPECT));
     }

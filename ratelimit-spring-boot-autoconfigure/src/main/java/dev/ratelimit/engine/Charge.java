@@ -62,6 +62,20 @@ public record Charge(Allowance allowance, Subject subject, long cost, long paid)
     }
   }
 
+  /** Returns the checks that add to what was spent, whether or not it fits. They take no permit. */
+  List<Check> raising(long amount) {
+    return allowance.counters().stream()
+        .map(
+            counter ->
+                new Check(
+                    counter,
+                    subject,
+                    Check.Action.ADJUST,
+                    counter.limit() instanceof Concurrency ? 0 : amount,
+                    0))
+        .toList();
+  }
+
   int checkCount() {
     return allowance.counters().size() + (policy().banCounters() == null ? 0 : 1);
   }

@@ -75,6 +75,12 @@ final class Corrections implements AutoCloseable {
     return last;
   }
 
+  /** Takes back what a request has only just spent from a lease, without waiting. */
+  void returnToLease(Answer answer) {
+    Payment payment = new Payment(answer);
+    send(payment, payment.refund(Long.MAX_VALUE, Refund.UNUSED), false);
+  }
+
   /**
    * Brings payments on the same counts to a cost in all; a higher one adds a payment to the list.
    * Returns how the allowance then stands, or null if that is not known.
@@ -92,17 +98,7 @@ final class Corrections implements AutoCloseable {
     // It follows the refunds to the store, so with nothing owed it reads their result.
     Payment last = payments.get(payments.size() - 1);
     Charge extra = last.charge().costing(owed + 1, 1);
-    List<Check> checks =
-        extra.allowance().counters().stream()
-            .map(
-                counter ->
-                    new Check(
-                        counter,
-                        extra.subject(),
-                        Check.Action.ADJUST,
-                        counter.limit() instanceof Concurrency ? 0 : owed,
-                        0))
-            .toList();
+    List<Check> checks = extra.raising(owed);
     Source source = last.source();
     List<Verdict> verdicts = stores.decide(checks, source);
     if (verdicts == null && extra.policy().behavior().onStoreFailure() == OnStoreFailure.LOCAL) {

@@ -3,6 +3,7 @@ package dev.ratelimit.engine;
 import dev.ratelimit.Decision;
 import dev.ratelimit.Decision.Outcome;
 import dev.ratelimit.store.Check;
+import dev.ratelimit.store.Limit;
 import dev.ratelimit.store.MicroClock;
 import java.time.Duration;
 import java.util.ArrayList;
@@ -16,6 +17,7 @@ public final class Engine implements AutoCloseable {
   private final Stores stores;
   private final RefusalMemory refusals;
   private final Corrections corrections;
+  private final Leases leases;
   private final Inquiry inquiry;
   private final WaitingRoom waitingRoom;
   private final EngineListener listener;
@@ -24,9 +26,33 @@ public final class Engine implements AutoCloseable {
     this.stores = stores;
     this.refusals = new RefusalMemory(clock);
     this.corrections = new Corrections(stores, refusals);
-    this.inquiry = new Inquiry(stores, refusals, corrections);
+    this.leases = new Leases(stores, clock);
+    this.inquiry = new Inquiry(stores, refusals, corrections, leases);
     this.waitingRoom = waitingRoom;
     this.listener = listener;
+  }
+
+  /** Gets ready for the first request under these policies; waits a few seconds at most. */
+  public void warmUp(List<Policy> policies) {
+    List<Limit> inUse = new ArrayList<>();
+    boolean leasing = false;
+    for (Policy policy : policies) {
+      Ban.Counters ban = policy.banCounters();
+      if (ban != null) {
+        inUse.add(ban.refusals().limit());
+      }
+      for (Allowance allowance : policy.allowances()) {
+        inUse.addAll(allowance.limits().list());
+        leasing |= stores.isRemote() && allowance.consistency() != Consistency.EXACT;
+      }
+    }
+    if (leasing) {
+      inUse.add(Census.NODES.limit());
+    }
+    stores.warmUp(inUse);
+    if (leasing) {
+      leases.warmUp();
+    }
   }
 
   public Stores stores() {
@@ -83,6 +109,7 @@ public final class Engine implements AutoCloseable {
 
   @Override
   public void close() {
+    leases.close();
     corrections.close();
     stores.close();
   }

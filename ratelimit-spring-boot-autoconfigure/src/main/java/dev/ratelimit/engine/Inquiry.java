@@ -13,8 +13,8 @@ import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Gets the answers to a request's charges, all or none: from memory of a refusal, from the store,
- * or by the failure policies.
+ * Gets the answers to a request's charges, all or none: from a lease, from memory of a refusal,
+ * from the store, or by the failure policies.
  */
 final class Inquiry {
   /**
@@ -27,7 +27,12 @@ final class Inquiry {
     static final Result NOTHING = new Result(List.of(), null);
 
     boolean fits() {
-      return denied == null && answers.stream().allMatch(Answer::fits);
+      for (Answer answer : answers) {
+        if (!answer.fits()) {
+          return false;
+        }
+      }
+      return denied == null;
     }
 
     Source sourceOf(Charge charge) {
@@ -44,7 +49,10 @@ final class Inquiry {
   private final RefusalMemory refusals;
   private final Corrections corrections;
 
-  Inquiry(Stores stores, RefusalMemory refusals, Corrections corrections) {
+  private final Leases leases;
+
+  Inquiry(Stores stores, RefusalMemory refusals, Corrections corrections, Leases leases) {
+    this.leases = leases;
     this.stores = stores;
     this.refusals = refusals;
     this.corrections = corrections;
@@ -55,6 +63,50 @@ final class Inquiry {
     if (!stores.isRemote()) {
       return askShard(charges, terms);
     }
+    for (Charge charge : charges) {
+      if (charge.allowance().consistency() != Consistency.EXACT) {
+        return askLeasesFirst(charges, terms);
+      }
+    }
+    return askStore(charges, terms);
+  }
+
+  private Result askLeasesFirst(List<Charge> charges, Terms terms) {
+    List<Answer> answers = new ArrayList<>(charges.size());
+    List<Charge> rest = new ArrayList<>(0);
+    boolean spending = terms.action() == Check.Action.SPEND;
+    int spent = 0;
+    for (Charge charge : charges) {
+      Answer answer =
+          charge.allowance().consistency() == Consistency.EXACT
+              ? null
+              : leases.take(charge, spending);
+      if (answer == null) {
+        rest.add(charge);
+      } else {
+        answers.add(answer);
+        spending &= answer.fits();
+        spent += spending ? 1 : 0;
+      }
+    }
+    Result stored =
+        rest.isEmpty() ? Result.NOTHING : askStore(rest, spending ? terms : terms.looking());
+    if (spent > 0 && !(spending && stored.fits())) {
+      // Unlike other refunds, these do not outdate a refusal by the store.
+      for (Answer answer : answers.subList(0, spent)) {
+        corrections.returnToLease(answer);
+      }
+    }
+    for (Answer answer : stored.answers) {
+      answers.add(answer);
+      if (answer.source() == Source.STORE) {
+        leases.learn(answer);
+      }
+    }
+    return new Result(answers, stored.denied);
+  }
+
+  private Result askStore(List<Charge> charges, Terms terms) {
     List<Answer> recalled = terms.refusalIsFinal() ? refusals.recall(charges) : null;
     if (recalled != null) {
       return new Result(recalled, null);
@@ -137,7 +189,7 @@ final class Inquiry {
     for (Charge charge : charges) {
       charge.addChecksTo(checks, terms);
     }
-    List<Verdict> verdicts = stores.decide(checks, source);
+    List<Verdict> verdicts = stores.decide(checks, source, terms.grace());
     return verdicts == null ? null : Answer.split(charges, verdicts, source);
   }
 

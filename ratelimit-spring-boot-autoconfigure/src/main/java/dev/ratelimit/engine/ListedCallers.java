@@ -25,7 +25,7 @@ public final class ListedCallers {
         new Policy(
             BLOCKED,
             BLOCKED,
-            Policy.Behavior.plain(Algorithm.TOKEN_BUCKET, OnStoreFailure.LOCAL),
+            Policy.Behavior.plain(Algorithm.TOKEN_BUCKET, OnStoreFailure.LOCAL, Consistency.EXACT),
             tiers,
             tier -> new Limits(BLOCKED, List.of(), true));
   }

@@ -47,7 +47,8 @@ final class Payment {
   synchronized List<Check> refund(long most, Refund kind) {
     long back = Math.min(most, amount);
     amount -= back;
-    return back == 0
+    Lease.Block block = answer.block();
+    return back == 0 || (block != null && block.takeBack(back))
         ? List.of()
         : adjust(
             -back,

@@ -96,7 +96,9 @@ public final class Policies {
       String name, String scope, String limitsText, @Nullable Algorithm algorithm) {
     Policy.Behavior behavior =
         Policy.Behavior.plain(
-            requireNonNullElse(algorithm, defaults.algorithm()), defaults.onStoreFailure());
+            requireNonNullElse(algorithm, defaults.algorithm()),
+            defaults.onStoreFailure(),
+            defaults.consistency());
     Limits limits = new LimitParser(behavior.algorithm(), zone).parse(limitsText);
     return inline.computeIfAbsent(
         scope, unused -> new Policy(name, scope, behavior, tiers, tier -> limits));

@@ -23,12 +23,15 @@ public final class Policy {
       List<KeyPart> key,
       Algorithm algorithm,
       OnStoreFailure onStoreFailure,
+      Consistency consistency,
       Statuses countStatus,
       @Nullable Ban ban) {
 
     /** Returns the behaviour of a policy that sets nothing else. */
-    public static Behavior plain(Algorithm algorithm, OnStoreFailure onStoreFailure) {
-      return new Behavior(KeyPart.CALLER, algorithm, onStoreFailure, Statuses.ALL, null);
+    public static Behavior plain(
+        Algorithm algorithm, OnStoreFailure onStoreFailure, Consistency consistency) {
+      return new Behavior(
+          KeyPart.CALLER, algorithm, onStoreFailure, consistency, Statuses.ALL, null);
     }
   }
 

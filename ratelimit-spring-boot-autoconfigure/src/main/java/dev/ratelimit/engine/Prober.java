@@ -1,9 +1,11 @@
 package dev.ratelimit.engine;
 
 import dev.ratelimit.store.Check;
+import dev.ratelimit.store.Concurrency;
 import dev.ratelimit.store.Counter;
 import dev.ratelimit.store.Daemons;
 import dev.ratelimit.store.Limit;
+import dev.ratelimit.store.SlidingLog;
 import dev.ratelimit.store.Store;
 import dev.ratelimit.store.StoreException;
 import dev.ratelimit.store.Subject;
@@ -13,7 +15,9 @@ import java.time.Duration;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.CopyOnWriteArraySet;
 import java.util.concurrent.ScheduledExecutorService;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicBoolean;
@@ -28,12 +32,19 @@ final class Prober {
   private static final Counter COUNTER =
       new Counter("probe", new TokenBucket(1_000_000, 1_000_000, Limit.MAX_COUNT));
 
+  /** These need commands of their own, which Redis may refuse. */
+  private static final List<Counter> OTHER_KINDS =
+      List.of(
+          new Counter("probe", new SlidingLog(SlidingLog.MAX_CAPACITY, 1_000)),
+          new Counter("probe", new Concurrency(1)));
+
   private final Store store;
   private final Breakers breakers;
   private final Patience patience;
   private final Duration timeout;
   private final Runnable onRecovery;
-  private final Map<Integer, List<Check>> probes = new HashMap<>();
+  private final Map<Integer, Subject> subjects = new HashMap<>();
+  private final Set<Counter> counters = new CopyOnWriteArraySet<>(List.of(COUNTER));
   private final ScheduledExecutorService thread = Daemons.scheduler("ratelimit-probe-");
   private final AtomicBoolean running = new AtomicBoolean();
 
@@ -44,10 +55,17 @@ final class Prober {
     this.patience = patience;
     this.timeout = timeout;
     this.onRecovery = onRecovery;
-    for (int i = 0; probes.size() < store.shardCount(); i++) {
+    for (int i = 0; subjects.size() < store.shardCount(); i++) {
       Subject subject = new Subject(Subject.Kind.EVERYONE, Integer.toString(i));
-      probes.putIfAbsent(store.shardOf(subject), List.of(new Check(COUNTER, subject, 1)));
+      subjects.putIfAbsent(store.shardOf(subject), subject);
     }
+  }
+
+  /** Makes probes fail wherever requests under these limits would. */
+  void cover(List<Limit> limits) {
+    OTHER_KINDS.stream()
+        .filter(kind -> limits.stream().anyMatch(kind.limit().getClass()::isInstance))
+        .forEach(counters::add);
   }
 
   /** Probes until the outage is over. */
@@ -60,10 +78,12 @@ final class Prober {
   /** Probes the chosen shards at once, without waiting. Each is up as soon as it answers. */
   Map<Integer, CompletableFuture<List<Verdict>>> send(IntPredicate chosen) {
     Map<Integer, CompletableFuture<List<Verdict>>> answers = new HashMap<>();
-    probes.forEach(
-        (shard, checks) -> {
+    subjects.forEach(
+        (shard, subject) -> {
           if (chosen.test(shard)) {
-            CompletableFuture<List<Verdict>> answer = store.decide(checks);
+            CompletableFuture<List<Verdict>> answer =
+                store.decide(
+                    counters.stream().map(counter -> new Check(counter, subject, 1)).toList());
             answers.put(shard, answer);
             var unused = answer.thenRun(() -> recovered(shard));
           }

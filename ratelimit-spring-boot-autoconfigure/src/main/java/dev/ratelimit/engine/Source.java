@@ -4,7 +4,9 @@ package dev.ratelimit.engine;
 public enum Source {
   /** In the configured store. */
   STORE,
-  /** On this node, without asking the store: a remembered refusal, unlimited or blocked. */
+  /**
+   * On this node, without asking the store: a lease, a remembered refusal, unlimited or blocked.
+   */
   LOCAL,
   /** By the policy's {@link OnStoreFailure}. */
   FALLBACK

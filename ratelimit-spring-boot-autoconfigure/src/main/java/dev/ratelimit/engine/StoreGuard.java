@@ -1,6 +1,7 @@
 package dev.ratelimit.engine;
 
 import dev.ratelimit.store.Check;
+import dev.ratelimit.store.Limit;
 import dev.ratelimit.store.Store;
 import dev.ratelimit.store.StoreException;
 import dev.ratelimit.store.Subject;
@@ -10,6 +11,7 @@ import java.util.List;
 import java.util.Queue;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.LinkedBlockingQueue;
+import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -19,11 +21,6 @@ import org.jspecify.annotations.Nullable;
 public final class StoreGuard implements AutoCloseable {
   private static final int MAX_UNSENT = 10_000;
   private static final Duration START_UP_PATIENCE = Duration.ofSeconds(3);
-
-  /**
-   * Suspect shards share this part of a timeout, so that a request does not wait out one for each.
-   */
-  private static final int SUSPECT_TIMEOUT_DIVISOR = 5;
 
   /** A request that has been sent. */
   @FunctionalInterface
@@ -58,7 +55,8 @@ public final class StoreGuard implements AutoCloseable {
   }
 
   /** Connects and loads the script, so that the first requests need not. */
-  void warmUp() {
+  void warmUp(List<Limit> inUse) {
+    prober.cover(inUse);
     prober.probe(shard -> true, START_UP_PATIENCE.plus(timeout), this::failed);
   }
 
@@ -71,9 +69,9 @@ public final class StoreGuard implements AutoCloseable {
   }
 
   /** Returns the store's verdicts on checks of one shard, or null if it gave none in time. */
-  @Nullable List<Verdict> decide(List<Check> checks) {
+  @Nullable List<Verdict> decide(List<Check> checks, @Nullable Grace grace) {
     int shard = shardOf(checks.get(0).subject());
-    return isDown(shard) ? null : await(shard, store.decide(checks));
+    return isDown(shard) ? null : await(shard, store.decide(checks), grace);
   }
 
   /**
@@ -85,23 +83,55 @@ public final class StoreGuard implements AutoCloseable {
   Pending send(List<Check> checks, boolean repeatable) {
     int shard = shardOf(checks.get(0).subject());
     if (isDown(shard)) {
-      if (repeatable) {
-        unsent.offer(checks);
+      // The shard may have come back, and the queue been emptied, since it was looked at.
+      if (repeatable && unsent.offer(checks) && !isDown(shard)) {
+        sendUnsent();
       }
       return Pending.NOTHING;
     }
     CompletableFuture<List<Verdict>> answer = store.decide(checks);
-    if (repeatable) {
-      var unused =
-          answer.exceptionally(
-              failure -> {
+    var unused =
+        answer.exceptionally(
+            failure -> {
+              if (repeatable) {
                 unsent.offer(checks);
-                return List.of();
-              });
-    }
+              }
+              if (failure instanceof StoreException cause) {
+                trip(shard, cause);
+              }
+              return List.of();
+            });
     return () -> {
-      if (!isDown(shard)) {
-        await(shard, answer);
+      if (breakers.of(shard) == Breakers.State.UP) {
+        await(shard, answer, null);
+      }
+    };
+  }
+
+  /**
+   * Asks without blocking. The callback gets null if the store fails, or times out while it is
+   * awaited.
+   */
+  Pending askLater(List<Check> checks, Consumer<@Nullable List<Verdict>> then) {
+    int shard = shardOf(checks.get(0).subject());
+    if (isDown(shard)) {
+      then.accept(null);
+      return Pending.NOTHING;
+    }
+    CompletableFuture<List<Verdict>> answer = store.decide(checks);
+    var unused =
+        answer.whenComplete(
+            (verdicts, failure) -> {
+              if (failure instanceof StoreException cause) {
+                failed(shard, cause);
+              }
+              then.accept(verdicts);
+            });
+    return () -> {
+      if (isDown(shard)) {
+        answer.cancel(false);
+      } else if (!answer.isDone()) {
+        await(shard, answer, null);
       }
     };
   }
@@ -112,22 +142,30 @@ public final class StoreGuard implements AutoCloseable {
     store.close();
   }
 
-  private boolean isDown(int shard) {
+  boolean isDown(int shard) {
     return breakers.of(shard) == Breakers.State.DOWN;
   }
 
-  private @Nullable List<Verdict> await(int shard, CompletableFuture<List<Verdict>> answer) {
+  private @Nullable List<Verdict> await(
+      int shard, CompletableFuture<List<Verdict>> answer, @Nullable Grace grace) {
     long start = System.nanoTime();
-    boolean trusted = breakers.of(shard) == Breakers.State.UP;
     try {
       List<Verdict> verdicts =
-          trusted
-              ? patience.await(answer, start, timeout)
-              : patience.await(
-                  answer, breakers.suspectSinceNanos(), timeout.dividedBy(SUSPECT_TIMEOUT_DIVISOR));
+          grace != null && grace.hasBegun()
+              ? patience.await(
+                  answer, grace.startNanos(), timeout.dividedBy(Grace.PARTS_OF_A_TIMEOUT))
+              : patience.await(answer, start, timeout);
       listener.storeAnswered(System.nanoTime() - start);
       return verdicts;
     } catch (StoreException e) {
+      if (grace != null && e.reason() == StoreException.Reason.TIMEOUT) {
+        if (grace.hasBegun()) {
+          // So short a wait says nothing about this shard.
+          listener.storeFailed(e.reason());
+          return null;
+        }
+        grace.begin();
+      }
       failed(shard, e);
       return null;
     }
@@ -135,6 +173,10 @@ public final class StoreGuard implements AutoCloseable {
 
   private void failed(int shard, StoreException failure) {
     listener.storeFailed(failure.reason());
+    trip(shard, failure);
+  }
+
+  private void trip(int shard, StoreException failure) {
     if (breakers.failed(shard, failure)) {
       prober.send(other -> breakers.of(other) == Breakers.State.SUSPECT);
     }

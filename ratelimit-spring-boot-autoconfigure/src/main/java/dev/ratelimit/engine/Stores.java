@@ -1,10 +1,14 @@
 package dev.ratelimit.engine;
 
+import static java.util.Objects.requireNonNull;
+
 import dev.ratelimit.store.Check;
+import dev.ratelimit.store.Limit;
 import dev.ratelimit.store.Subject;
 import dev.ratelimit.store.Verdict;
 import dev.ratelimit.store.memory.MemoryStore;
 import java.util.List;
+import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
 /** The configured store, and the one in memory that stands in for it. */
@@ -26,9 +30,13 @@ public final class Stores implements AutoCloseable {
 
   /** Returns the verdicts from where a source's counts are kept, or null if that store fails. */
   @Nullable List<Verdict> decide(List<Check> checks, Source source) {
+    return decide(checks, source, null);
+  }
+
+  @Nullable List<Verdict> decide(List<Check> checks, Source source, @Nullable Grace grace) {
     return remote == null || source == Source.FALLBACK
         ? memory.decideNow(checks)
-        : remote.decide(checks);
+        : remote.decide(checks, grace);
   }
 
   /** As {@link #decide}, but returns at once, with a way to wait for the end. */
@@ -40,10 +48,18 @@ public final class Stores implements AutoCloseable {
     return remote.send(checks, repeatable);
   }
 
-  /** Gets the store ready for the first request; waits a few seconds at most. */
-  public void warmUp() {
+  /** Asks the remote store without blocking. The callback gets null if it fails. */
+  StoreGuard.Pending askLater(List<Check> checks, Consumer<@Nullable List<Verdict>> then) {
+    return requireNonNull(remote).askLater(checks, then);
+  }
+
+  boolean isDown(Subject subject) {
+    return remote != null && remote.isDown(remote.shardOf(subject));
+  }
+
+  void warmUp(List<Limit> inUse) {
     if (remote != null) {
-      remote.warmUp();
+      remote.warmUp(inUse);
     }
   }
 

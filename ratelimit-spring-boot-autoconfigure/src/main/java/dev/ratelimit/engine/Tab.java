@@ -26,6 +26,7 @@ public final class Tab {
    */
   private final ReentrantLock lock = new ReentrantLock();
 
+  private final Terms terms = Terms.ofOneRequest();
   private List<Bill.Line> lines = List.of();
   private @Nullable MethodDemands paidInAdvance;
   private @Nullable Nearest nearest;
@@ -164,7 +165,7 @@ public final class Tab {
       Bill bill = new Bill(lines, ofPath, demands);
       List<Charge> due = bill.due();
       if (!due.isEmpty()) {
-        Ruling ruling = engine.charge(due, Terms.HOLD);
+        Ruling ruling = engine.charge(due, terms);
         if (!ruling.allowed()) {
           lastRefusal = ruling.nearest();
           return ruling.decision();

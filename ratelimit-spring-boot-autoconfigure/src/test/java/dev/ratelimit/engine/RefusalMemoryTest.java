@@ -36,7 +36,7 @@ class RefusalMemoryTest {
       new Policy(
           "p",
           "p",
-          Policy.Behavior.plain(Algorithm.TOKEN_BUCKET, OnStoreFailure.DENY),
+          Policy.Behavior.plain(Algorithm.TOKEN_BUCKET, OnStoreFailure.DENY, Consistency.EXACT),
           new Tiers(List.of("free", "pro"), "free"),
           tier ->
               Parse.parser(Algorithm.TOKEN_BUCKET).parse(tier.equals("pro") ? "20/6s" : "5/6s"));

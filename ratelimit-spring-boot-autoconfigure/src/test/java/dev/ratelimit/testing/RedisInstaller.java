@@ -35,15 +35,12 @@ final class RedisInstaller {
             .filter(candidate -> onPath(candidate.get(0)))
             .findFirst()
             .orElseThrow(
-                () ->
-                    new IllegalStateException(
-                        "The tests need redis-server on the PATH."));
+                () -> new IllegalStateException("The tests need redis-server on the PATH."));
     List<String> command = new ArrayList<>(List.of("sh", "-c", manager.get(1)));
     if (!manager.get(0).equals("brew") && !"root".equals(System.getProperty("user.name"))) {
       command.addAll(0, List.of("sudo", "-n"));
     }
-    System.out.println(
-        "Found no redis-server. Installing Redis: " + manager.get(1));
+    System.out.println("Found no redis-server. Installing Redis: " + manager.get(1));
     Process install = new ProcessBuilder(command).redirectErrorStream(true).start();
     install.getOutputStream().close();
     String output = new String(install.getInputStream().readAllBytes(), UTF_8);

@@ -25,6 +25,9 @@ final class Batch {
   private final List<Request> requests = new ArrayList<>();
   private int checkCount;
 
+  /** The requests as they were last encoded, merged where they can be. */
+  private List<Request> sent = List.of();
+
   void add(Request request) {
     requests.add(request);
     checkCount += request.checks().size();
@@ -73,12 +76,13 @@ final class Batch {
    * @param serverClock whether Redis decides at its own time
    * @param deadlineMicros the time after which the script must not charge, or 0 for none
    */
-  byte[][] encode(long nowMicros, boolean serverClock, long deadlineMicros) {
-    Map<RedisKey, Integer> keyNumbers = new LinkedHashMap<>();
+  byte[][] encode(Merger merger, long nowMicros, boolean serverClock, long deadlineMicros) {
+    sent = merger.merge(requests);
+    Map<RedisKey, Integer> keyNumbers = new LinkedHashMap<>(2 * checkCount);
     Map<Limit, Integer> limitNumbers = new LinkedHashMap<>();
     ByteBuffer checks =
         ByteBuffer.allocate(checkCount * CHECK_BYTES).order(ByteOrder.LITTLE_ENDIAN);
-    for (Request request : requests) {
+    for (Request request : sent) {
       int size = request.checks().size();
       for (int i = 0; i < size; i++) {
         Check check = request.checks().get(i);
@@ -92,13 +96,13 @@ final class Batch {
     }
     ByteBuffer argument =
         ByteBuffer.allocate(
-                HEADER_BYTES + limitNumbers.size() * LimitEncoding.BYTES + checks.capacity())
+                HEADER_BYTES + limitNumbers.size() * LimitEncoding.BYTES + checks.position())
             .order(ByteOrder.LITTLE_ENDIAN)
             .putDouble(serverClock ? 0 : (double) nowMicros)
             .putDouble((double) deadlineMicros)
             .putDouble(serverClock ? 0 : (double) MicroClock.SKEW_MICROS)
             .putShort((short) limitNumbers.size())
-            .putShort((short) checkCount);
+            .putShort((short) (checks.position() / CHECK_BYTES));
     limitNumbers.keySet().forEach(limit -> LimitEncoding.put(argument, limit, nowMicros));
     argument.put(checks.flip());
 
@@ -110,7 +114,7 @@ final class Batch {
 
   /** Answers each request from the verdicts that {@code reply} is positioned at. */
   void complete(ByteBuffer reply) {
-    for (Request request : requests) {
+    for (Request request : sent) {
       List<Verdict> verdicts = new ArrayList<>(request.checks().size());
       for (int i = 0; i < request.checks().size(); i++) {
         verdicts.add(

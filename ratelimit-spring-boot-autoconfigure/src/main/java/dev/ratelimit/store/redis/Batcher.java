@@ -3,27 +3,43 @@ package dev.ratelimit.store.redis;
 import dev.ratelimit.store.StoreException;
 import java.util.Queue;
 import java.util.concurrent.ConcurrentLinkedQueue;
+import java.util.concurrent.ScheduledExecutorService;
+import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.function.Consumer;
 
 /**
- * Keeps one script call in flight. Requests that arrive meanwhile share the next call, which the
- * reply's callback sends. So there is no timer and no dispatcher thread, and a lone request is sent
- * at once.
+ * Gathers requests into script calls. A lone request is sent at once, and those that arrive while a
+ * call is in flight share the next, which the reply's callback sends.
+ *
+ * <p>If Redis is far away, waiting for that reply would double a request's wait. Then the next call
+ * leaves after a small part of the round trip, with several in flight.
  */
 final class Batcher {
-
   private static final int MAX_WAITING = 50_000;
+  private static final long FAR_MICROS = 400;
+  private static final int CALLS_PER_ROUND_TRIP = 8;
+  private static final int MAX_IN_FLIGHT = 2 * CALLS_PER_ROUND_TRIP;
 
   private final Queue<Request> waiting = new ConcurrentLinkedQueue<>();
   private final AtomicInteger waitingCount = new AtomicInteger();
-  private final AtomicBoolean inFlight = new AtomicBoolean();
-  private final Consumer<Batch> sender;
+  private final AtomicInteger inFlight = new AtomicInteger();
 
-  /** The sender must not throw, and must call {@link #sendNext} once each call has ended. */
-  Batcher(Consumer<Batch> sender) {
+  /** Held while a call is put together and sent, which keeps requests in order. */
+  private final AtomicBoolean sending = new AtomicBoolean();
+
+  private final AtomicBoolean timerSet = new AtomicBoolean();
+  private final Consumer<Batch> sender;
+  private final ScheduledExecutorService timer;
+  private volatile long lastSentMicros;
+
+  private final Distance distance = new Distance();
+
+  /** The sender must not throw, and must call {@link #ended} once each call has. */
+  Batcher(Consumer<Batch> sender, ScheduledExecutorService timer) {
     this.sender = sender;
+    this.timer = timer;
   }
 
   void submit(Request request) {
@@ -37,21 +53,45 @@ final class Batcher {
       return;
     }
     waiting.add(request);
-    if (!inFlight.get() && inFlight.compareAndSet(false, true)) {
-      sendNext();
+    sendWhatMayLeave();
+  }
+
+  void ended(long sentMicros) {
+    distance.add(sentMicros, Request.nowMicros());
+    inFlight.decrementAndGet();
+    sendWhatMayLeave();
+  }
+
+  /** Whoever finds another thread sending can leave: that one looks again afterwards. */
+  private void sendWhatMayLeave() {
+    while (mayLeave() && !waiting.isEmpty() && sending.compareAndSet(false, true)) {
+      Batch batch = mayLeave() ? drain() : new Batch();
+      if (!batch.isEmpty()) {
+        inFlight.incrementAndGet();
+        lastSentMicros = Request.nowMicros();
+        sender.accept(batch);
+      }
+      sending.set(false);
     }
   }
 
-  void sendNext() {
-    do {
-      Batch batch = drain();
-      if (!batch.isEmpty()) {
-        sender.accept(batch);
-        return;
-      }
-      inFlight.set(false);
-      // A request may have arrived after the drain and seen the flag still set.
-    } while (!waiting.isEmpty() && inFlight.compareAndSet(false, true));
+  /** If it is only too soon, this sets a timer for the waiting requests. */
+  private boolean mayLeave() {
+    int calls = inFlight.get();
+    long roundTripMicros = distance.micros();
+    if (calls == 0 || calls >= MAX_IN_FLIGHT || roundTripMicros < FAR_MICROS) {
+      return calls == 0;
+    }
+    long early = lastSentMicros + roundTripMicros / CALLS_PER_ROUND_TRIP - Request.nowMicros();
+    if (early > 0 && !waiting.isEmpty() && !timerSet.getAndSet(true)) {
+      var unused = timer.schedule(this::ring, early, TimeUnit.MICROSECONDS);
+    }
+    return early <= 0;
+  }
+
+  private void ring() {
+    timerSet.set(false);
+    sendWhatMayLeave();
   }
 
   private Batch drain() {

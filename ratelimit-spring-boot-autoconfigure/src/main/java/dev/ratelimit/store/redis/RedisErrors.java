@@ -36,7 +36,9 @@ final class RedisErrors {
    * place.
    */
   static boolean keysAreApart(Throwable failure) {
-    return rootMessage(failure).startsWith("TRYAGAIN");
+    // The script meets the second only before it has charged.
+    String message = rootMessage(failure);
+    return message.startsWith("TRYAGAIN") || message.contains("non local key");
   }
 
   static @Nullable Redirect redirect(Throwable failure, Address from) {

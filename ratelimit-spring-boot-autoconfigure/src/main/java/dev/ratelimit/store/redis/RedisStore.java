@@ -1,6 +1,7 @@
 package dev.ratelimit.store.redis;
 
 import dev.ratelimit.store.Check;
+import dev.ratelimit.store.Daemons;
 import dev.ratelimit.store.MicroClock;
 import dev.ratelimit.store.Store;
 import dev.ratelimit.store.Subject;
@@ -8,6 +9,7 @@ import dev.ratelimit.store.Verdict;
 import java.time.Duration;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.ScheduledExecutorService;
 import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 import org.springframework.data.redis.connection.RedisConnectionFactory;
@@ -16,6 +18,7 @@ import org.springframework.data.redis.connection.RedisConnectionFactory;
 public final class RedisStore implements Store {
   private final Router router;
   private final List<Shard> shards;
+  private final ScheduledExecutorService timer = Daemons.scheduler("ratelimit-batches-");
 
   /**
    * Does not connect; the first request does.
@@ -41,7 +44,8 @@ public final class RedisStore implements Store {
                         keys.get(i),
                         call -> topology.router().run(i, call),
                         timeout,
-                        applicationClock))
+                        applicationClock,
+                        timer))
             .toList();
   }
 
@@ -62,6 +66,7 @@ public final class RedisStore implements Store {
 
   @Override
   public void close() {
+    timer.shutdownNow();
     router.close();
   }
 }

@@ -14,4 +14,9 @@ record Request(
     List<Check> checks,
     List<RedisKey> keys,
     long deadlineMicros,
-    CompletableFuture<List<Verdict>> answer) {}
+    CompletableFuture<List<Verdict>> answer) {
+  /** Reads that clock. */
+  static long nowMicros() {
+    return System.nanoTime() / 1_000;
+  }
+}

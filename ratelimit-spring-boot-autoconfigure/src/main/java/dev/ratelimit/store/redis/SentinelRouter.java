@@ -4,17 +4,24 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNull;
 
 import dev.ratelimit.store.Daemons;
+import java.util.Collections;
+import java.util.HashMap;
+import java.util.HashSet;
 import java.util.List;
+import java.util.Map;
+import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ScheduledExecutorService;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.function.Supplier;
+import org.jspecify.annotations.Nullable;
 import org.springframework.data.redis.connection.RedisSentinelConfiguration;
 
 /**
- * Sends calls to the master that the sentinels name. It keeps asking them, since after a failover
- * the old master goes on taking writes for some seconds, and then drops them.
+ * Sends calls to the master that most sentinels name: one that is cut off with an old master never
+ * hears of the new one. It keeps asking, since after a failover the old master goes on taking
+ * writes for some seconds, and then drops them.
  */
 final class SentinelRouter implements Router {
   private static final long POLL_MILLIS = 250;
@@ -27,11 +34,10 @@ final class SentinelRouter implements Router {
   private final AtomicBoolean polling = new AtomicBoolean();
   private volatile CompletableFuture<Address> master = new CompletableFuture<>();
 
-  /** Set by a failed call: the sentinel in use may be cut off from the others, and out of date. */
-  private final AtomicBoolean doubted = new AtomicBoolean();
-
-  /** Used by the poller alone. */
-  private int inUse;
+  // These three are used on the poller's thread alone.
+  private final Map<Address, Address> votes = new HashMap<>();
+  private final Set<Address> silent = new HashSet<>();
+  private @Nullable Address chosen;
 
   SentinelRouter(Links links, RedisSentinelConfiguration settings) {
     this.links = links;
@@ -43,16 +49,9 @@ final class SentinelRouter implements Router {
   @Override
   public CompletableFuture<byte[]> run(int shard, Supplier<byte[][]> call) {
     if (!polling.get() && !polling.getAndSet(true)) {
-      var unused = poller.scheduleWithFixedDelay(this::poll, 0, POLL_MILLIS, TimeUnit.MILLISECONDS);
+      sentinels.forEach(sentinel -> poller.execute(() -> poll(sentinel)));
     }
-    return master
-        .thenCompose(address -> links.to(address).run(call, false))
-        .whenComplete(
-            (reply, failure) -> {
-              if (failure != null) {
-                doubted.set(true);
-              }
-            });
+    return master.thenCompose(address -> links.to(address).run(call, false));
   }
 
   @Override
@@ -61,34 +60,51 @@ final class SentinelRouter implements Router {
     links.close();
   }
 
-  /** If no sentinel answers, the last known master stays in use. */
-  private void poll() {
-    int first = inUse + (doubted.getAndSet(false) ? 1 : 0);
-    RuntimeException failure = new IllegalStateException("No sentinel is configured");
-    for (int i = 0; i < sentinels.size(); i++) {
-      inUse = (first + i) % sentinels.size();
-      try {
-        Address named = ask(sentinels.get(inUse));
+  @SuppressWarnings("FutureReturnValueIgnored") // The callback hears of every failure.
+  private void poll(Address sentinel) {
+    links
+        .toSentinel(sentinel, settings)
+        .send(
+            Connection.Command.SENTINEL,
+            "get-master-addr-by-name".getBytes(UTF_8),
+            masterName.getBytes(UTF_8))
+        .thenApply(reply -> read(sentinel, reply))
+        .whenCompleteAsync(
+            (named, failure) -> {
+              poller.schedule(() -> poll(sentinel), POLL_MILLIS, TimeUnit.MILLISECONDS);
+              if (failure == null) {
+                votes.put(sentinel, named);
+                followMajority();
+              } else {
+                lose(sentinel, failure);
+              }
+            },
+            poller);
+  }
+
+  /** In a tie, the master in use stays. */
+  private void followMajority() {
+    for (Address named : votes.values()) {
+      if (Collections.frequency(votes.values(), named)
+          > Collections.frequency(votes.values(), chosen)) {
+        chosen = named;
         if (!master.complete(named)) {
           master = CompletableFuture.completedFuture(named);
         }
-        return;
-      } catch (RuntimeException e) {
-        failure = e;
       }
     }
-    master.completeExceptionally(failure);
   }
 
-  private Address ask(Address sentinel) {
-    List<Object> reply =
-        links
-            .toSentinel(sentinel, settings)
-            .send(
-                Connection.Command.SENTINEL,
-                "get-master-addr-by-name".getBytes(UTF_8),
-                masterName.getBytes(UTF_8))
-            .join();
+  /** If no sentinel answers, the last known master stays in use. */
+  private void lose(Address sentinel, Throwable failure) {
+    votes.remove(sentinel);
+    silent.add(sentinel);
+    if (silent.size() == sentinels.size()) {
+      master.completeExceptionally(failure);
+    }
+  }
+
+  private Address read(Address sentinel, List<Object> reply) {
     if (reply.size() != 2) {
       throw new IllegalStateException(
           "The sentinel at " + sentinel + " knows no master '" + masterName + "'");

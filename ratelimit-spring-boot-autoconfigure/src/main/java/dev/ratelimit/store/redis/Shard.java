@@ -10,6 +10,7 @@ import java.time.Duration;
 import java.util.List;
 import java.util.concurrent.CancellationException;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.ScheduledExecutorService;
 import java.util.concurrent.TimeUnit;
 import java.util.function.Function;
 import java.util.function.Supplier;
@@ -22,18 +23,21 @@ final class Shard {
 
   private final RedisKeys keys;
   private final Function<Supplier<byte[][]>, CompletableFuture<byte[]>> script;
-  private final Batcher batcher = new Batcher(this::sendInTurn);
+  private final Batcher batcher;
+  private final Merger merger = new Merger(this::resend);
   private final long timeoutMicros;
   private final @Nullable MicroClock applicationClock;
 
-  /** Redis's time minus {@link #monotonicMicros}, never too low; 0 until the first reply. */
+  /** Redis's time minus {@link Request#nowMicros}, never too low; 0 until the first reply. */
   private volatile long serverOffsetMicros;
 
   Shard(
       RedisKeys keys,
       Function<Supplier<byte[][]>, CompletableFuture<byte[]>> script,
       Duration timeout,
-      @Nullable MicroClock applicationClock) {
+      @Nullable MicroClock applicationClock,
+      ScheduledExecutorService timer) {
+    this.batcher = new Batcher(this::sendInTurn, timer);
     this.keys = keys;
     this.script = script;
     this.timeoutMicros = TimeUnit.MICROSECONDS.convert(timeout);
@@ -41,31 +45,31 @@ final class Shard {
   }
 
   CompletableFuture<List<Verdict>> decide(List<Check> checks) {
-    Request request = request(checks);
+    Request request = request(checks, Request.nowMicros() + timeoutMicros);
     batcher.submit(request);
     return request.answer();
   }
 
-  private CompletableFuture<List<Verdict>> decideAlone(List<Check> checks) {
-    Request request = request(checks);
+  private CompletableFuture<List<Verdict>> decideAlone(List<Check> checks, long deadlineMicros) {
+    Request request = request(checks, deadlineMicros);
     Batch batch = new Batch();
     batch.add(request);
     send(batch, () -> {});
     return request.answer();
   }
 
-  private Request request(List<Check> checks) {
-    return new Request(
-        checks, keys.of(checks), monotonicMicros() + timeoutMicros, new CompletableFuture<>());
+  private Request request(List<Check> checks, long deadlineMicros) {
+    return new Request(checks, keys.of(checks), deadlineMicros, new CompletableFuture<>());
   }
 
   private void sendInTurn(Batch batch) {
-    send(batch, batcher::sendNext);
+    long sentMicros = Request.nowMicros();
+    send(batch, () -> batcher.ended(sentMicros));
   }
 
   @SuppressWarnings("FutureReturnValueIgnored") // The callback hands on every failure.
   private void send(Batch batch, Runnable next) {
-    long sentMicros = monotonicMicros();
+    long sentMicros = Request.nowMicros();
     // Composing turns an exception, as from a store that is closed, into a failure.
     CompletableFuture.completedFuture(batch)
         .thenCompose(unused -> script.apply(() -> encode(batch)))
@@ -79,7 +83,12 @@ final class Shard {
               if (RedisErrors.keysAreApart(failure)) {
                 batch
                     .requests()
-                    .forEach(request -> new KeyByKey(request, this::decideAlone).proceed());
+                    .forEach(
+                        request ->
+                            new KeyByKey(
+                                    request,
+                                    checks -> decideAlone(checks, request.deadlineMicros()))
+                                .proceed());
               } else {
                 batch.fail(RedisErrors.explain(failure));
               }
@@ -92,14 +101,15 @@ final class Shard {
       throw new CancellationException("nobody waits for the call any more");
     }
     if (applicationClock != null) {
-      return batch.encode(applicationClock.nowMicros(), false, 0);
+      return batch.encode(merger, applicationClock.nowMicros(), false, 0);
     }
     long offset = serverOffsetMicros;
     if (offset == 0) {
-      return batch.encode(MicroClock.SYSTEM.nowMicros(), true, 0);
+      return batch.encode(merger, MicroClock.SYSTEM.nowMicros(), true, 0);
     }
-    long now = monotonicMicros();
-    return batch.encode(now + offset, true, batch.deadlineMicros(now, timeoutMicros) + offset);
+    long now = Request.nowMicros();
+    return batch.encode(
+        merger, now + offset, true, batch.deadlineMicros(now, timeoutMicros) + offset);
   }
 
   private void receive(Batch batch, ByteBuffer reply, long sentMicros, Runnable next) {
@@ -117,7 +127,7 @@ final class Shard {
   }
 
   private void resend(Request request) {
-    if (monotonicMicros() < request.deadlineMicros() + RESEND_FOR_MICROS) {
+    if (Request.nowMicros() < request.deadlineMicros() + RESEND_FOR_MICROS) {
       batcher.submit(request);
     } else {
       request
@@ -125,9 +135,5 @@ final class Shard {
           .completeExceptionally(
               new StoreException(StoreException.Reason.TIMEOUT, "a call arrived too late", null));
     }
-  }
-
-  private static long monotonicMicros() {
-    return System.nanoTime() / 1_000;
   }
 }

@@ -6,6 +6,7 @@
 --
 -- State: how many are `held`, and this call's `changes` by id: true to hold or renew, false to release.
 algorithms[5] = function()
+  require_commands('ZADD/3', 'ZCARD/1', 'ZREM/2', 'ZREMRANGEBYSCORE/3', 'ZSCORE/2', 'PEXPIRE/2', 'DEL/1')
   local permits = {}
 
   function permits.limit(capacity, lease, retry)
@@ -19,6 +20,9 @@ algorithms[5] = function()
       held = 0
     elseif held > 0 then
       held = held - call('ZREMRANGEBYSCORE', key, '-inf', format('%d', now))
+      if held == 0 then
+        call('ZCARD', key) -- in a moving slot this fails, while the call can still go again
+      end
     end
     return { key = key, held = held, foreign = foreign, changes = {}, changed_under = false }
   end

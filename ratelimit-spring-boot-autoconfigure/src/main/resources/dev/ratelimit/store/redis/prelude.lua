@@ -23,6 +23,17 @@ local now, extra_life -- set once, by decide.lua
 -- they remove: while a Cluster moves a slot, a key that has become empty cannot be written again.
 local algorithms = {}
 
+-- A command that is refused halfway would leave some keys charged. Redis 7 can tell beforehand.
+-- Each is given as NAME/<number of arguments>.
+local function require_commands(...)
+  for _, name in ipairs(redis.acl_check_cmd and { ... } or {}) do
+    local command, words = match(name, '^(%u+)/(%d)$')
+    if not redis.acl_check_cmd(command, unpack({ KEYS[1], '0', '0' }, 1, tonumber(words))) then
+      error({ err = 'NOPERM the user may not run ' .. command })
+    end
+  end
+end
+
 -- Rounded up, plus the millisecond by which Redis's expiry clock may trail.
 local function time_to_live(life)
   return format('%d', (life + extra_life) / 1000 + 2)

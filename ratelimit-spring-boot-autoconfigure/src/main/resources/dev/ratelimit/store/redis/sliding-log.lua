@@ -7,6 +7,7 @@
 -- State: the index `live` of the first entry within the period; the total `before` it; the `total` and
 -- time (`newest`) of the last entry; and what this call has `added`, which is logged as one entry.
 algorithms[4] = function()
+  require_commands('LINDEX/2', 'LRANGE/3', 'LTRIM/3', 'RPUSH/2', 'PEXPIRE/2', 'DEL/1')
   local log = {}
 
   local ENTRY, ENTRY_BYTES = '<I7dH', 17
@@ -104,7 +105,7 @@ algorithms[4] = function()
   end
 
   function log.save(state, limit, key)
-    if state.foreign then
+    if state.foreign or (state.stale and state.added == 0) then
       call('DEL', key)
       state.foreign = false
     end
@@ -140,8 +141,8 @@ algorithms[4] = function()
     if damaged then
       return discard(state, true)
     elseif taken > 0 and from == 0 and #kept == 0 then
-      call('DEL', key)
-      return discard(state, false)
+      state.changed_under = limit
+      return discard(state, true)
     elseif taken > 0 then
       if from > 0 then
         call('LTRIM', key, '0', format('%d', from - 1))

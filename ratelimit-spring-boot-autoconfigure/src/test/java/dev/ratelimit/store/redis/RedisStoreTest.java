@@ -11,6 +11,8 @@ import dev.ratelimit.store.MicroClock;
 import dev.ratelimit.store.Store;
 import dev.ratelimit.store.StoreContract;
 import dev.ratelimit.store.Subject;
+import dev.ratelimit.store.Verdict;
+import dev.ratelimit.store.memory.MemoryStore;
 import dev.ratelimit.testing.Parse;
 import dev.ratelimit.testing.RedisServer;
 import java.time.Duration;
@@ -19,8 +21,10 @@ import java.time.LocalTime;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import java.util.stream.IntStream;
+import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.EnumSource;
 import org.junit.jupiter.params.provider.MethodSource;
 import org.junit.jupiter.params.provider.ValueSource;
 
@@ -41,6 +45,24 @@ class RedisStoreTest extends StoreContract {
     redis.commands().clientPause(200);
     assertThat(passing(200, "1000/day")).isEqualTo(200);
     assertThat(redis.scriptCalls() - before).isLessThan(20);
+  }
+
+  @ParameterizedTest
+  @EnumSource(
+      names = {"TOKEN_BUCKET", "FIXED_WINDOW", "SLIDING_WINDOW_LOG", "SLIDING_WINDOW_COUNTER"})
+  void equalRequestsInOneCallGetTheVerdictsThatEachWouldAlone(Algorithm algorithm) {
+    List<Check> checks = checks(algorithm, "100/min, 1000/month", 2);
+    Store oneByOne = new MemoryStore(clock, 100);
+    // The first thirty fit together, and the next thirty do not.
+    for (int call = 0; call < 2; call++) {
+      redis.commands().clientPause(100);
+      List<CompletableFuture<List<Verdict>>> together =
+          Stream.generate(() -> store.decide(checks)).limit(30).toList();
+
+      assertThat(together.stream().map(CompletableFuture::join))
+          .containsExactlyInAnyOrderElementsOf(
+              Stream.generate(() -> oneByOne.decide(checks).join()).limit(30).toList());
+    }
   }
 
   @Test

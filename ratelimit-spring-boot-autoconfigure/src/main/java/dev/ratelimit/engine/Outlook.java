@@ -1,0 +1,105 @@
+package dev.ratelimit.engine;
+
+import dev.ratelimit.store.Bucket;
+import dev.ratelimit.store.Limit;
+import dev.ratelimit.store.Quotient;
+import dev.ratelimit.store.SlidingCounter;
+import dev.ratelimit.store.Verdict;
+import dev.ratelimit.store.Window;
+import java.util.List;
+
+/** What a node can tell of an allowance from the store's last answer, as time passes. */
+record Outlook(Answer known, long answeredMicros) {
+  /** The wait for a request that fits the limit, but not this node's share of it. */
+  private static final long NEW_SHARE_MICROS = 1_000;
+
+  /** Returns the outlook of a node that has not asked yet. */
+  static Outlook whole(Charge charge, long now) {
+    List<Verdict> unused =
+        charge.allowance().counters().stream()
+            .map(counter -> new Verdict(0, counter.limit().capacity(), 0, 0))
+            .toList();
+    return new Outlook(new Answer(charge, unused, Source.LOCAL), now);
+  }
+
+  long age(long now) {
+    return Math.max(0, now - answeredMicros);
+  }
+
+  /** Returns what is left of the tightest limit. */
+  long remaining(long now) {
+    long least = Long.MAX_VALUE;
+    for (int i = 0; i < known.limitCount(); i++) {
+      least = Math.min(least, remaining(i, now));
+    }
+    return least;
+  }
+
+  /**
+   * Returns what is left of one limit if nobody has spent since; below 0 for an overdrawn bucket.
+   */
+  long remaining(int index, long now) {
+    Limit limit = known.limit(index);
+    Verdict verdict = known.verdicts().get(index);
+    long untilWhole = verdict.resetMicros() - age(now);
+    if (untilWhole <= 0) {
+      return limit.capacity();
+    } else if (limit instanceof Bucket bucket) {
+      long refilled =
+          limit.capacity()
+              - Quotient.of(untilWhole, bucket.count(), 0, bucket.periodMicros()).roundedUp();
+      // The time is rounded up, so it can understate a remainder that the store gave exactly.
+      return verdict.remaining() > 0 ? Math.max(refilled, verdict.remaining()) : refilled;
+    }
+    return !verdict.fits() && age(now) >= verdict.waitMicros()
+        ? known.charge().due()
+        : verdict.remaining();
+  }
+
+  /**
+   * Returns a verdict on one limit.
+   *
+   * @param remaining after the request, as {@link #remaining} counts it
+   * @param refusedCost 0 if the request fits
+   */
+  Verdict verdict(int index, long remaining, long refusedCost, long now) {
+    Limit limit = known.limit(index);
+    Verdict verdict = known.verdicts().get(index);
+    long wait;
+    long reset;
+    long receipt;
+    if (limit instanceof Bucket bucket) {
+      wait =
+          refusedCost == 0
+              ? 0
+              : refillMicros(bucket, Math.min(refusedCost, limit.capacity()) - remaining);
+      reset = refillMicros(bucket, limit.capacity() - remaining);
+      receipt = now + reset;
+    } else if (limit instanceof SlidingCounter counter) {
+      receipt = now - now % counter.periodMicros() + counter.periodMicros();
+      reset = receipt - now + counter.periodMicros();
+      wait =
+          refusedCost <= known.charge().due() && verdict.waitMicros() > age(now)
+              ? verdict.waitMicros() - age(now)
+              : reset;
+    } else {
+      boolean sameWindow = verdict.resetMicros() > age(now);
+      receipt = sameWindow ? verdict.receipt() : ((Window) limit).endAfter(now);
+      reset = sameWindow ? verdict.resetMicros() - age(now) : receipt - now;
+      wait = reset;
+    }
+    return new Verdict(
+        refusedCost > limit.capacity()
+            ? Verdict.NEVER
+            : refusedCost == 0 ? 0 : refusedCost > remaining ? wait : NEW_SHARE_MICROS,
+        Math.max(0, Math.min(remaining, limit.capacity())),
+        reset,
+        receipt);
+  }
+
+  private static long refillMicros(Bucket bucket, long tokens) {
+    return tokens <= 0
+        ? 0
+        : Quotient.of(tokens, bucket.periodMicros(), 0, bucket.count()).roundedUp();
+  }
+}

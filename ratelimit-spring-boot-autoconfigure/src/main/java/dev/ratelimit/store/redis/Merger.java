@@ -1,0 +1,114 @@
+package dev.ratelimit.store.redis;
+
+import dev.ratelimit.store.Bucket;
+import dev.ratelimit.store.Check;
+import dev.ratelimit.store.Concurrency;
+import dev.ratelimit.store.LeakyBucket;
+import dev.ratelimit.store.Limit;
+import dev.ratelimit.store.Quotient;
+import dev.ratelimit.store.Verdict;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.concurrent.CompletableFuture;
+import java.util.function.Consumer;
+
+/**
+ * Turns equal requests that follow each other into one for their total cost, so that a hot key
+ * costs Redis one decision for each call. If the total does not fit, they go again one by one.
+ */
+final class Merger {
+  /** Near a limit, merging would cost every request a second round trip. */
+  private static final long PAUSE_MICROS = 1_000_000;
+
+  private final Consumer<Request> resend;
+  private volatile long pausedUntilMicros = Request.nowMicros();
+
+  Merger(Consumer<Request> resend) {
+    this.resend = resend;
+  }
+
+  /** Returns the requests in order, with each run of equal ones replaced. */
+  List<Request> merge(List<Request> requests) {
+    if (requests.size() == 1 || Request.nowMicros() < pausedUntilMicros) {
+      return requests;
+    }
+    List<Request> merged = new ArrayList<>(requests.size());
+    for (int from = 0, to; from < requests.size(); from = to) {
+      Request first = requests.get(from);
+      to = from + 1;
+      while (to < requests.size() && areEqual(first, requests.get(to))) {
+        to++;
+      }
+      if (to - from > 1 && first.checks().stream().allMatch(Merger::adds)) {
+        merged.add(total(List.copyOf(requests.subList(from, to))));
+      } else {
+        for (int i = from; i < to; i++) {
+          merged.add(requests.get(i));
+        }
+      }
+    }
+    return merged;
+  }
+
+  private static boolean areEqual(Request one, Request other) {
+    return one.keys().get(0).hashCode() == other.keys().get(0).hashCode()
+        && one.checks().equals(other.checks());
+  }
+
+  /** A leaky bucket gives each request a slot of its own, and a concurrency limit a permit. */
+  private static boolean adds(Check check) {
+    Limit limit = check.counter().limit();
+    return check.action() != Check.Action.ADJUST
+        && check.cost() <= limit.capacity()
+        && !(limit instanceof LeakyBucket || limit instanceof Concurrency);
+  }
+
+  private Request total(List<Request> parts) {
+    Request first = parts.get(0);
+    List<Check> checks = new ArrayList<>(first.checks().size());
+    for (Check check : first.checks()) {
+      checks.add(
+          new Check(
+              check.counter(),
+              check.subject(),
+              check.action(),
+              check.cost() + spent(check) * (parts.size() - 1),
+              check.token()));
+    }
+    Request total =
+        new Request(checks, first.keys(), first.deadlineMicros(), new CompletableFuture<>());
+    var unused = total.answer().thenAccept(verdicts -> share(parts, verdicts));
+    return total;
+  }
+
+  private void share(List<Request> parts, List<Verdict> total) {
+    if (!total.stream().allMatch(Verdict::fits)) {
+      pausedUntilMicros = Request.nowMicros() + PAUSE_MICROS;
+      parts.forEach(resend);
+      return;
+    }
+    for (int i = 0; i < parts.size(); i++) {
+      Request part = parts.get(i);
+      List<Verdict> verdicts = new ArrayList<>(total.size());
+      for (int j = 0; j < total.size(); j++) {
+        verdicts.add(before(total.get(j), part.checks().get(j), parts.size() - 1 - i));
+      }
+      part.answer().complete(verdicts);
+    }
+  }
+
+  /** Returns the verdict as it stood before so many later requests. */
+  private static Verdict before(Verdict last, Check check, int later) {
+    long permits = spent(check) * later;
+    long micros =
+        check.counter().limit() instanceof Bucket bucket
+            ? Quotient.of(permits, bucket.periodMicros(), 0, bucket.count()).whole()
+            : 0;
+    return new Verdict(
+        0, last.remaining() + permits, last.resetMicros() - micros, last.receipt() - micros);
+  }
+
+  private static long spent(Check check) {
+    return check.action() == Check.Action.SPEND ? check.cost() : 0;
+  }
+}

@@ -1,0 +1,46 @@
+package dev.ratelimit.testing;
+
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.List;
+
+/** Applications without a web server that share their counts, and a clock that the test moves. */
+public final class Nodes implements AutoCloseable {
+  private final List<App> apps = new ArrayList<>();
+  private final List<FakeClock> clocks = new ArrayList<>();
+  private final RedisServer redis;
+  private final String prefix = RedisServer.freshPrefix();
+  private final String settings;
+
+  public Nodes(RedisServer redis, int count, String yaml) {
+    this.redis = redis;
+    this.settings =
+        "spring.main.web-application-type: none\nratelimit.redis.clock: application\n"
+            + yaml
+            + "\n";
+    for (int i = 0; i < count; i++) {
+      add("");
+    }
+  }
+
+  /** Starts one more, with further settings. Do so before time moves. */
+  public App add(String yaml) {
+    App app = App.onRedis(redis.port(), prefix, settings + yaml, App.FrozenTime.class);
+    apps.add(app);
+    clocks.add(app.bean(FakeClock.class));
+    return app;
+  }
+
+  public App get(int index) {
+    return apps.get(index);
+  }
+
+  public void advance(Duration time) {
+    clocks.forEach(clock -> clock.advance(time));
+  }
+
+  @Override
+  public void close() {
+    apps.forEach(App::close);
+  }
+}
