@@ -99,6 +99,7 @@
               <arguments>
                 <argument>-Xms2g</argument>
                 <argument>-Xmx2g</argument>
+                <argument>-XX:+AlwaysPreTouch</argument>
                 <argument>-Dbenchmark.results=${project.build.directory}</argument>
                 <argument>-classpath</argument>
                 <classpath/>

@@ -3,6 +3,7 @@ package dev.ratelimit.benchmarks;
 import static java.util.Objects.requireNonNull;
 
 import dev.ratelimit.testing.RedisServer;
+import java.time.Duration;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Locale;
@@ -27,6 +28,12 @@ final class ApiBenchmark {
             contender.admit(0);
           }
         });
+    // Among many busy threads, the compiler's would hardly get to run.
+    for (Map.Entry<Contender, Workload> entry : entries.entrySet()) {
+      Round.run(entry.getKey(), entry.getValue(), servers, Duration.ofSeconds(1));
+      Round.run(
+          entry.getKey(), entry.getValue().on(1, Thread::new), servers, Duration.ofSeconds(2));
+    }
     Map<Contender, List<Round>> results =
         Rounds.run(
             List.copyOf(entries.keySet()),

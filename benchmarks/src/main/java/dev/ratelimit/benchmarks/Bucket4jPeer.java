@@ -26,9 +26,12 @@ import java.util.List;
 enum Bucket4jPeer {
   PLAIN("Bucket4j", Optimization.NONE_OPTIMIZED),
   BATCHING("Bucket4j, batching", Optimizations.batching()),
-  /** It keeps to itself as long as a lease lasts at most, and unlike a lease can overshoot. */
+  /** Each node can overshoot by the tokens that it keeps to itself. */
   DELAYING(
-      "Bucket4j, delaying",
+      "Bucket4j, delaying 100 tokens or 1 s",
+      Optimizations.delaying(new DelayParameters(100, Duration.ofSeconds(1)))),
+  LONG_DELAYING(
+      "Bucket4j, delaying 100,000 tokens or 10 s",
       Optimizations.delaying(new DelayParameters(100_000, Duration.ofSeconds(10))));
 
   private final String title;

@@ -36,7 +36,8 @@ record PeerBenchmark(RedisServer redis) {
                 redis.port(),
                 workload,
                 "ratelimit.defaults.consistency=async"),
-            Bucket4jPeer.DELAYING.contender(redis.port(), workload)));
+            Bucket4jPeer.DELAYING.contender(redis.port(), workload),
+            Bucket4jPeer.LONG_DELAYING.contender(redis.port(), workload)));
   }
 
   void inMemory(String title, Workload workload) throws Exception {

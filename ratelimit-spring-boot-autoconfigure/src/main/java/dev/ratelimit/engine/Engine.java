@@ -73,7 +73,9 @@ public final class Engine implements AutoCloseable {
    */
   Ruling charge(List<Charge> charges, Terms terms) {
     List<Charge> counted = charges;
-    for (Charge charge : charges) {
+    // Indexed loops, here and below: an iterator would cost a tenth of a local decision.
+    for (int i = 0; i < charges.size(); i++) {
+      Charge charge = charges.get(i);
       if (charge.allowance().limits().blocked()) {
         return refuse(charge, Outcome.BLOCKED, Decision.NEVER, Source.LOCAL, terms);
       } else if (charge.allowance().counters().isEmpty()) {
@@ -123,7 +125,8 @@ public final class Engine implements AutoCloseable {
     }
     Charge slowest = null;
     long delayMicros = 0;
-    for (Answer answer : answers) {
+    for (int i = 0; i < answers.size(); i++) {
+      Answer answer = answers.get(i);
       long delay = answer.delayMicros();
       if (delay > delayMicros) {
         slowest = answer.charge();
@@ -137,7 +140,8 @@ public final class Engine implements AutoCloseable {
       return refuse(
           slowest, Outcome.LIMITED, Duration.ofNanos(delayMicros * 1_000), Source.LOCAL, terms);
     }
-    for (Charge charge : charges) {
+    for (int i = 0; i < charges.size(); i++) {
+      Charge charge = charges.get(i);
       // A request that pays in instalments is counted with its first.
       if (charge.paid() == 0) {
         count(charge, true, result.sourceOf(charge));

@@ -36,9 +36,9 @@ final class Inquiry {
     }
 
     Source sourceOf(Charge charge) {
-      for (Answer answer : answers) {
-        if (answer.charge().sharesCountsWith(charge)) {
-          return answer.source();
+      for (int i = 0; i < answers.size(); i++) {
+        if (answers.get(i).charge().sharesCountsWith(charge)) {
+          return answers.get(i).source();
         }
       }
       return charge.allowance().counters().isEmpty() ? Source.LOCAL : Source.FALLBACK;
@@ -63,8 +63,8 @@ final class Inquiry {
     if (!stores.isRemote()) {
       return askShard(charges, terms);
     }
-    for (Charge charge : charges) {
-      if (charge.allowance().consistency() != Consistency.EXACT) {
+    for (int i = 0; i < charges.size(); i++) {
+      if (charges.get(i).allowance().consistency() != Consistency.EXACT) {
         return askLeasesFirst(charges, terms);
       }
     }
@@ -76,7 +76,8 @@ final class Inquiry {
     List<Charge> rest = new ArrayList<>(0);
     boolean spending = terms.action() == Check.Action.SPEND;
     int spent = 0;
-    for (Charge charge : charges) {
+    for (int i = 0; i < charges.size(); i++) {
+      Charge charge = charges.get(i);
       Answer answer =
           charge.allowance().consistency() == Consistency.EXACT
               ? null
@@ -88,6 +89,9 @@ final class Inquiry {
         spending &= answer.fits();
         spent += spending ? 1 : 0;
       }
+    }
+    if (rest.isEmpty() && spending) {
+      return new Result(answers, null);
     }
     Result stored =
         rest.isEmpty() ? Result.NOTHING : askStore(rest, spending ? terms : terms.looking());
@@ -186,8 +190,8 @@ final class Inquiry {
   /** Returns null if the store fails. */
   private @Nullable List<Answer> decide(List<Charge> charges, Terms terms, Source source) {
     List<Check> checks = new ArrayList<>(charges.size());
-    for (Charge charge : charges) {
-      charge.addChecksTo(checks, terms);
+    for (int i = 0; i < charges.size(); i++) {
+      charges.get(i).addChecksTo(checks, terms);
     }
     List<Verdict> verdicts = stores.decide(checks, source, terms.grace());
     return verdicts == null ? null : Answer.split(charges, verdicts, source);

@@ -17,7 +17,7 @@ final class Leases {
   /** Beyond this, new subjects are decided exactly. */
   private static final int MAX_LEASES = 100_000;
 
-  private static final long SWEEP_MILLIS = 100;
+  static final long SWEEP_MILLIS = 100;
   private static final long CENSUS_MILLIS = 1_000;
 
   /** A sweep waits for the store after so many calls, so that requests never queue behind more. */

@@ -2,7 +2,8 @@ package dev.ratelimit.engine;
 
 import dev.ratelimit.store.MicroClock;
 import dev.ratelimit.store.Verdict;
-import java.util.Arrays;
+import java.util.ArrayList;
+import java.util.List;
 import org.jspecify.annotations.Nullable;
 import org.springframework.cglib.core.Block;
 
@@ -86,17 +87,17 @@ final class PostpaidLease extends Lease {
     boolean fits = ban <= 0 && withinShare(outlook.remaining(now), unknown, cost);
     long spent = fits && spend ? cost : 0;
     open.balance -= spent;
-    Verdict[] verdicts = new Verdict[outlook.known().limitCount()];
-    for (int i = 0; i < verdicts.length; i++) {
+    List<Verdict> verdicts = new ArrayList<>(outlook.known().limitCount());
+    for (int i = 0; i < outlook.known().limitCount(); i++) {
       long remaining = outlook.remaining(i, now);
-      verdicts[i] =
+      verdicts.add(
           outlook.verdict(
               i,
               remaining - unknown - spent,
               fits || withinShare(remaining, unknown, cost) ? 0 : cost,
-              now);
+              now));
     }
-    Answer answer = new Answer(charge, Arrays.asList(verdicts), Source.LOCAL, open);
+    Answer answer = new Answer(charge, verdicts, Source.LOCAL, open);
     return ban > 0 ? answer.bannedFor(ban) : answer;
   }
 

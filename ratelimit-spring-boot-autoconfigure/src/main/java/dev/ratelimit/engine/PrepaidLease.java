@@ -5,7 +5,7 @@ import dev.ratelimit.store.MicroClock;
 import dev.ratelimit.store.Verdict;
 import dev.ratelimit.store.Window;
 import java.util.ArrayDeque;
-import java.util.Arrays;
+import java.util.ArrayList;
 import java.util.Deque;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
@@ -52,7 +52,13 @@ final class PrepaidLease extends Lease {
   private long demand;
 
   private long lastDemand;
-  private long stretchEndMicros;
+  private long stretchStartMicros;
+
+  /**
+   * The last request that spent, if the lease has since run low and a purchase can wait for a
+   * sweep.
+   */
+  private @Nullable Charge awaitingSweep;
 
   PrepaidLease(Charge first, Stores stores, Census census, MicroClock clock) {
     super(first, stores, census, clock);
@@ -81,11 +87,9 @@ final class PrepaidLease extends Lease {
         credit -= cost;
       }
       answer = source == null ? null : answerFrom(source, charge, credit, now);
-      toBuy = spend && cost > 0 ? nextBlockSize(cost, credit, now) : 0;
+      toBuy = spend && cost > 0 ? noteDemand(charge, credit, now) : 0;
     }
-    if (toBuy > 0) {
-      ask(charge.costing(toBuy, 0), Terms.SPEND, paid -> add(paid, now), this::returnIfClosed);
-    }
+    buy(charge, toBuy, now);
     return answer;
   }
 
@@ -96,12 +100,40 @@ final class PrepaidLease extends Lease {
 
   @Override
   StoreGuard.Pending tidy(long now, Urgency urgent) {
+    buyAhead(now, urgent);
     List<Check> refunds;
     StoreGuard.Pending sent = StoreGuard.Pending.NOTHING;
     while ((refunds = squareOldest(now, urgent)) != null) {
       sent = refunds.isEmpty() ? sent : stores.send(refunds, Source.STORE, false);
     }
     return sent;
+  }
+
+  private void buyAhead(long now, Urgency urgent) {
+    Charge like;
+    long toBuy;
+    synchronized (this) {
+      like = awaitingSweep;
+      awaitingSweep = null;
+      if (like == null || urgent == Urgency.SHUTDOWN) {
+        return;
+      }
+      toBuy =
+          claimPurchase(
+              like.due(),
+              blocks.stream()
+                  .filter(block -> isLive(block, now))
+                  .mapToLong(block -> block.balance)
+                  .sum(),
+              now);
+    }
+    buy(like, toBuy, now);
+  }
+
+  private void buy(Charge like, long permits, long now) {
+    if (permits > 0) {
+      ask(like.costing(permits, 0), Terms.SPEND, paid -> add(paid, now), this::returnIfClosed);
+    }
   }
 
   /** Returns the checks that give a block's rest back, or null if no block is due. */
@@ -127,36 +159,58 @@ final class PrepaidLease extends Lease {
   }
 
   private Answer answerFrom(PaidBlock block, Charge charge, long credit, long now) {
-    Verdict[] verdicts = new Verdict[block.paid.limitCount()];
-    for (int i = 0; i < verdicts.length; i++) {
+    List<Verdict> verdicts = new ArrayList<>(block.paid.limitCount());
+    for (int i = 0; i < block.paid.limitCount(); i++) {
       Verdict shown = outlook.verdict(i, outlook.remaining(i, now) + credit, 0, now);
-      verdicts[i] =
+      verdicts.add(
           new Verdict(
-              0, shown.remaining(), shown.resetMicros(), block.paid.verdicts().get(i).receipt());
+              0, shown.remaining(), shown.resetMicros(), block.paid.verdicts().get(i).receipt()));
     }
-    return new Answer(charge, Arrays.asList(verdicts), Source.LOCAL, block);
+    return new Answer(charge, verdicts, Source.LOCAL, block);
   }
 
-  /** Notes the demand. Returns how many permits to buy now, ahead of need, or 0. */
-  private long nextBlockSize(long cost, long credit, long now) {
+  /**
+   * Returns how many permits to buy at once, or 0. Purchases that can wait share a sweep's calls.
+   */
+  private long noteDemand(Charge charge, long credit, long now) {
     usedMicros = now;
-    if (now >= stretchEndMicros) {
-      lastDemand = now < stretchEndMicros + lifeMicros ? demand : 0;
+    long elapsed = now - stretchStartMicros;
+    if (elapsed >= lifeMicros || elapsed < 0) {
+      lastDemand = elapsed < 2 * lifeMicros ? demand : 0;
       demand = 0;
-      stretchEndMicros = now + lifeMicros;
+      stretchStartMicros = now;
     }
-    demand += cost;
-    // At the present demand, it is spent before it ends even after waiting for the one before it.
-    long size = Math.max(demand, lastDemand) / 2;
-    if (credit > size / 4
-        || size < FEWEST_REQUESTS * cost
-        || isAsking()
+    demand += charge.due();
+    long size = blockSize(now);
+    if (credit > size / 4) {
+      return 0;
+    }
+    awaitingSweep = charge;
+    double lastsMicros = (double) credit / (double) size * (double) lifeMicros / 2;
+    return lastsMicros > 2 * Leases.SWEEP_MILLIS * 1_000
+        ? 0
+        : claimPurchase(charge.due(), credit, now);
+  }
+
+  /**
+   * Returns what lasts half a block's life at the present rate. A young guess may only quadruple.
+   */
+  private long blockSize(long now) {
+    double growth =
+        Math.min(4, (double) lifeMicros / 2 / (double) Math.max(1, now - stretchStartMicros));
+    return Math.max(lastDemand / 2, (long) ((double) demand * growth));
+  }
+
+  /** Returns how many permits the caller must now {@link #buy}, or 0. */
+  private long claimPurchase(long cost, long credit, long now) {
+    if (closed
+        || demand + lastDemand < FEWEST_REQUESTS * cost
         || outlook.known().banMicros() > outlook.age(now)) {
       return 0;
     }
-    size =
+    long size =
         Math.min(
-            size,
+            blockSize(now),
             (outlook.remaining(now) - EXACT_REQUESTS * cost)
                 / (PART_OF_REMAINDER * census.nodes()));
     return credit <= size / 4 && size >= FEWEST_REQUESTS * cost && startAsking()

@@ -33,12 +33,16 @@ public final class MemoryStore implements Store {
   private final List<ReentrantLock> locks =
       Stream.generate(ReentrantLock::new).limit(Long.SIZE).toList();
 
+  /** The time to a second, which is enough for expiry and saves the cache a look at the clock. */
+  private volatile long roughMicros;
+
   public MemoryStore(MicroClock clock, long maxKeys) {
     this.clock = clock;
+    this.roughMicros = clock.nowMicros();
     this.cells =
         Caffeine.newBuilder()
             .maximumSize(maxKeys)
-            .ticker(() -> clock.nowMicros() * 1_000)
+            .ticker(() -> roughMicros * 1_000)
             .expireAfter(
                 Expiry.<Key, Cell<Limit>>writing(
                     (key, cell) ->
@@ -71,6 +75,9 @@ public final class MemoryStore implements Store {
   }
 
   private List<Verdict> decideLocked(List<Check> checks, long now) {
+    if (Math.abs(now - roughMicros) > 1_000_000) {
+      roughMicros = now;
+    }
     List<Cell<Limit>> found = new ArrayList<>(checks.size());
     long[] waits = new long[checks.size()];
     boolean allFit = true;

@@ -47,6 +47,10 @@ final class Batch {
     return !requests.isEmpty();
   }
 
+  boolean isOneMergedRequest() {
+    return sent.size() == 1 && requests.size() > 1;
+  }
+
   boolean isFull() {
     return checkCount >= FULL_AT_CHECKS;
   }

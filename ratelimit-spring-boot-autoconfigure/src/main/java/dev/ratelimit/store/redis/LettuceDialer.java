@@ -1,6 +1,7 @@
 package dev.ratelimit.store.redis;
 
 import io.lettuce.core.ClientOptions;
+import io.lettuce.core.RedisChannelHandler;
 import io.lettuce.core.RedisClient;
 import io.lettuce.core.RedisCredentialsProvider;
 import io.lettuce.core.RedisURI;
@@ -94,12 +95,16 @@ final class LettuceDialer implements Dialer {
   private record Open(StatefulRedisConnection<byte[], byte[]> connection) implements Connection {
     @Override
     public CompletableFuture<List<Object>> send(Command command, byte[]... arguments) {
+      CommandArgs<byte[], byte[]> encoded = new CommandArgs<>(ByteArrayCodec.INSTANCE);
+      for (byte[] argument : arguments) {
+        encoded.add(argument);
+      }
       return connection
           .async()
           .dispatch(
               CommandType.valueOf(command.name()),
               new ArrayOutput<>(ByteArrayCodec.INSTANCE),
-              new CommandArgs<>(ByteArrayCodec.INSTANCE).addValues(arguments))
+              encoded)
           .toCompletableFuture();
     }
 
@@ -110,7 +115,10 @@ final class LettuceDialer implements Dialer {
 
     @Override
     public void close() {
-      var unused = connection.closeAsync();
+      // Lettuce warns of a second close, and shutting the client down is a first.
+      if (!(connection instanceof RedisChannelHandler<?, ?> handler && handler.isClosed())) {
+        var unused = connection.closeAsync();
+      }
     }
   }
 }

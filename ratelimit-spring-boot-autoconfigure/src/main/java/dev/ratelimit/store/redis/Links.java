@@ -43,8 +43,8 @@ final class Links {
 
   void close() {
     dialing.shutdownNow();
-    links.invalidateAll();
     dialer.close();
+    links.invalidateAll();
   }
 
   private Link link(Address address, Supplier<Connection> dial) {

@@ -114,7 +114,11 @@ final class Shard {
 
   private void receive(Batch batch, ByteBuffer reply, long sentMicros, Runnable next) {
     serverOffsetMicros = (long) reply.getDouble() - sentMicros;
-    if (reply.hasRemaining()) {
+    if (reply.hasRemaining() && batch.isOneMergedRequest()) {
+      // Redis has next to nothing to do for a hot key, so a fuller batch beats an earlier one.
+      batch.complete(reply);
+      next.run();
+    } else if (reply.hasRemaining()) {
       // Redis works on the next batch while this one's threads are woken.
       next.run();
       batch.complete(reply);
