@@ -5,4 +5,6 @@
     <appender-ref ref="CONSOLE"/>
   </root>
   <logger name="org.testcontainers" level="OFF"/>
+  <!-- A peer's Cluster client warns of the stopped replicas, in the middle of the tables. -->
+  <logger name="io.lettuce" level="ERROR"/>
 </configuration>
