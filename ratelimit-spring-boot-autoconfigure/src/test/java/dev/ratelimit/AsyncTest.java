@@ -113,6 +113,34 @@ class AsyncTest {
   }
 
   @Test
+  void aSlidingCounterSlidesWhileItsCallerIsAway() {
+    try (Nodes nodes = new Nodes(RedisServer.shared(), 1, POLICIES + ASYNC)) {
+      RateLimiter limiter = nodes.get(0).limiter();
+      limiter.tryAcquire("counter", "acme", 1_000);
+      await().until(() -> limiter.peek("counter", "acme").remaining() == 0);
+
+      nodes.advance(Duration.ofSeconds(90));
+      assertThat(limiter.tryAcquire("counter", "acme", 600).retryAfter())
+          .isEqualTo(Duration.ofSeconds(6));
+      assertThat(limiter.tryAcquire("counter", "acme", 500).allowed()).isTrue();
+    }
+  }
+
+  @Test
+  void whatOneWindowOwesIsNotChargedToTheNext() {
+    try (Nodes nodes = new Nodes(RedisServer.shared(), 1, POLICIES + ASYNC)) {
+      RateLimiter limiter = nodes.get(0).limiter();
+      nodes.advance(Duration.ofMillis(59_990));
+      limiter.tryAcquire("window", "acme");
+      await().until(() -> limiter.peek("window", "acme").remaining() == 999);
+      limiter.tryAcquire("window", "acme", 100);
+
+      nodes.advance(Duration.ofMillis(20));
+      assertThat(limiter.tryAcquire("window", "acme", 1_000).allowed()).isTrue();
+    }
+  }
+
+  @Test
   void aBanReachesTheOtherNodes() {
     try (Nodes nodes = new Nodes(RedisServer.shared(), 2, POLICIES + ASYNC)) {
       await()
@@ -125,7 +153,9 @@ class AsyncTest {
       nodes.advance(Duration.ofMinutes(10));
       for (int node = 0; node < 2; node++) {
         RateLimiter limiter = nodes.get(node).limiter();
-        await().until(() -> limiter.peek("guarded", "acme").outcome() == Decision.Outcome.BANNED);
+        await()
+            .until(
+                () -> limiter.tryAcquire("guarded", "acme").outcome() == Decision.Outcome.BANNED);
       }
     }
   }

@@ -109,6 +109,14 @@ class LeasedTest {
   }
 
   @Test
+  void aNodesOwnPermitsDoNotStandInTheWayOfALargeCost() {
+    IntStream.range(0, 1_000).forEach(i -> limiter(2).tryAcquire("quota", "bulk"));
+    await().until(() -> exact.peek("quota", "bulk").remaining() < 19_000);
+
+    assertThat(limiter(2).tryAcquire("quota", "bulk", 19_000).allowed()).isTrue();
+  }
+
+  @Test
   void leasesGoBackAtShutdown() {
     try (Nodes nodes = new Nodes(REDIS, 1, POLICIES)) {
       try (App leaving = nodes.add(LEASED)) {

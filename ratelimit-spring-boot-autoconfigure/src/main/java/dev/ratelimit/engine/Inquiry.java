@@ -78,10 +78,12 @@ final class Inquiry {
     int spent = 0;
     for (int i = 0; i < charges.size(); i++) {
       Charge charge = charges.get(i);
-      Answer answer =
-          charge.allowance().consistency() == Consistency.EXACT
-              ? null
-              : leases.take(charge, spending);
+      Consistency consistency = charge.allowance().consistency();
+      // A look is no request that must not wait, and a node may know nothing of the subject.
+      boolean forStore =
+          consistency == Consistency.EXACT
+              || (consistency == Consistency.ASYNC && terms.action() == Check.Action.PEEK);
+      Answer answer = forStore ? null : leases.take(charge, spending);
       if (answer == null) {
         rest.add(charge);
       } else {

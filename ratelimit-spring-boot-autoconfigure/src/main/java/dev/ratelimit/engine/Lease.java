@@ -41,7 +41,8 @@ abstract sealed class Lease permits PrepaidLease, PostpaidLease {
   boolean closed;
 
   private boolean asking;
-  private volatile StoreGuard.Pending question = StoreGuard.Pending.NOTHING;
+  private long questions;
+  private StoreGuard.Pending question = StoreGuard.Pending.NOTHING;
 
   Lease(Charge first, Stores stores, Census census, MicroClock clock) {
     this.stores = stores;
@@ -100,7 +101,11 @@ abstract sealed class Lease permits PrepaidLease, PostpaidLease {
   void ask(Charge charge, Terms terms, Consumer<@Nullable Answer> onAnswer, Runnable afterwards) {
     List<Check> checks = new ArrayList<>(charge.checkCount());
     charge.addChecksTo(checks, terms);
-    question =
+    long number;
+    synchronized (this) {
+      number = ++questions;
+    }
+    StoreGuard.Pending sent =
         stores.askLater(
             checks,
             verdicts -> {
@@ -115,5 +120,9 @@ abstract sealed class Lease permits PrepaidLease, PostpaidLease {
               }
               afterwards.run();
             });
+    synchronized (this) {
+      // The answer may have come already, and led to the next question.
+      question = number == questions ? sent : question;
+    }
   }
 }

@@ -19,6 +19,7 @@ final class Leases {
 
   static final long SWEEP_MILLIS = 100;
   private static final long CENSUS_MILLIS = 1_000;
+  private static final long SECONDS_TO_STOP = 5;
 
   /** A sweep waits for the store after so many calls, so that requests never queue behind more. */
   private static final int CALLS_AT_ONCE = 128;
@@ -79,8 +80,14 @@ final class Leases {
   /** Gives back what is unused, and pays what is owed. */
   void close() {
     closed = true;
-    keeper.shutdownNow();
+    keeper.shutdown();
     if (started.get()) {
+      try {
+        // A sweep or a census in progress would send its calls after the last ones.
+        keeper.awaitTermination(SECONDS_TO_STOP, TimeUnit.SECONDS);
+      } catch (InterruptedException e) {
+        Thread.currentThread().interrupt();
+      }
       sweep(Lease.Urgency.SHUTDOWN);
       census.leave();
     }

@@ -26,6 +26,10 @@ record Outlook(Answer known, long answeredMicros) {
     return Math.max(0, now - answeredMicros);
   }
 
+  long banMicros(long now) {
+    return Math.max(0, known.banMicros() - age(now));
+  }
+
   /** Returns what is left of the tightest limit. */
   long remaining(long now) {
     long least = Long.MAX_VALUE;
@@ -51,9 +55,18 @@ record Outlook(Answer known, long answeredMicros) {
       // The time is rounded up, so it can understate a remainder that the store gave exactly.
       return verdict.remaining() > 0 ? Math.max(refilled, verdict.remaining()) : refilled;
     }
+    long remaining = verdict.remaining();
+    if (limit instanceof SlidingCounter counter) {
+      // At the latest, the use slides out evenly over the last period before it is whole.
+      long slide = slideMicros(counter, verdict);
+      remaining =
+          limit.capacity()
+              - Quotient.of(limit.capacity() - remaining, Math.min(untilWhole, slide), 0, slide)
+                  .roundedUp();
+    }
     return !verdict.fits() && age(now) >= verdict.waitMicros()
-        ? known.charge().due()
-        : verdict.remaining();
+        ? Math.max(remaining, known.charge().due())
+        : remaining;
   }
 
   /**
@@ -79,9 +92,9 @@ record Outlook(Answer known, long answeredMicros) {
       receipt = now - now % counter.periodMicros() + counter.periodMicros();
       reset = receipt - now + counter.periodMicros();
       wait =
-          refusedCost <= known.charge().due() && verdict.waitMicros() > age(now)
-              ? verdict.waitMicros() - age(now)
-              : reset;
+          refusedCost == 0 || remaining < remaining(index, now)
+              ? reset
+              : counterWait(counter, verdict, refusedCost, now);
     } else {
       boolean sameWindow = verdict.resetMicros() > age(now);
       receipt = sameWindow ? verdict.receipt() : ((Window) limit).endAfter(now);
@@ -95,6 +108,26 @@ record Outlook(Answer known, long answeredMicros) {
         Math.max(0, Math.min(remaining, limit.capacity())),
         reset,
         receipt);
+  }
+
+  /** Holds if this node has spent nothing since the answer. */
+  private long counterWait(SlidingCounter counter, Verdict verdict, long cost, long now) {
+    long used = Math.max(1, counter.capacity() - verdict.remaining());
+    long room = Math.max(0, Math.min(used, counter.capacity() - cost));
+    long projected =
+        verdict.resetMicros() - Quotient.of(room, slideMicros(counter, verdict), 0, used).whole();
+    // The store's own figure also knows of an overdraft, and of the window before.
+    long wait =
+        verdict.fits() || cost > known.charge().due()
+            ? projected
+            : cost == known.charge().due()
+                ? verdict.waitMicros()
+                : Math.min(projected, verdict.waitMicros());
+    return Math.max(NEW_SHARE_MICROS, wait - age(now));
+  }
+
+  private static long slideMicros(SlidingCounter counter, Verdict verdict) {
+    return Math.min(counter.periodMicros(), verdict.resetMicros());
   }
 
   private static long refillMicros(Bucket bucket, long tokens) {

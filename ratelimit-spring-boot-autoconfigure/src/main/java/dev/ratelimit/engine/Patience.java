@@ -4,6 +4,7 @@ import static java.util.Objects.requireNonNull;
 
 import dev.ratelimit.store.StoreException;
 import java.time.Duration;
+import java.util.concurrent.CancellationException;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ExecutionException;
 import java.util.concurrent.TimeUnit;
@@ -52,6 +53,8 @@ final class Patience {
           return answer.get(slice, TimeUnit.NANOSECONDS);
         } catch (ExecutionException e) {
           throw (StoreException) requireNonNull(e.getCause());
+        } catch (CancellationException e) {
+          throw new StoreException(StoreException.Reason.TIMEOUT, "another waiter gave up", e);
         } catch (InterruptedException | TimeoutException e) {
           interrupted |= e instanceof InterruptedException;
           long due = now + slice;

@@ -1,9 +1,12 @@
 package dev.ratelimit.engine;
 
+import dev.ratelimit.store.Check;
 import dev.ratelimit.store.MicroClock;
 import dev.ratelimit.store.Verdict;
+import dev.ratelimit.store.Window;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 import org.springframework.cglib.core.Block;
 
@@ -19,7 +22,20 @@ final class PostpaidLease extends Lease {
   /** How long spending may go unreported, and an answer unrefreshed while the lease is in use. */
   private final long delayMicros;
 
-  private Block open = new Block();
+  private final class OwedBlock extends Block {
+    /** The answer to the first request that spent from it, and when that was. */
+    @Nullable Answer first;
+
+    long firstMicros;
+
+    boolean hasOutlivedWindow(int index, long now) {
+      return first != null
+          && first.limit(index) instanceof Window
+          && now - firstMicros >= first.verdicts().get(index).resetMicros();
+    }
+  }
+
+  private OwedBlock open = new OwedBlock();
 
   /** What has been reported, but is not in the outlook yet. */
   private long reported;
@@ -31,7 +47,7 @@ final class PostpaidLease extends Lease {
     super(first, stores, census, clock);
     this.delayMicros =
         Math.min(LONGEST_DELAY_MICROS, first.allowance().shortestPeriodMicros() / 50);
-    this.latest = first;
+    this.latest = first.costing(1, 0);
   }
 
   @Override
@@ -40,20 +56,23 @@ final class PostpaidLease extends Lease {
       return null;
     }
     Answer answer;
-    long owed;
+    List<Check> late;
+    List<Check> due;
     synchronized (this) {
       if (closed) {
         return null;
       }
       usedMicros = now;
+      late = hasOutlivedAWindow(now) ? squareOpenBlock(now) : List.of();
       answer = decide(charge, spend, now);
       latest =
           charge.cost() > 0 && charge.cost() <= charge.allowance().smallestCapacity()
               ? charge
               : latest;
-      owed = isStale(now) || hasSpentMuch(now) ? squareOpenBlock() : -1;
+      due = isStale(now) || hasSpentMuch(now) ? startReport(now) : null;
     }
-    report(owed);
+    pay(late);
+    report(due);
     return answer;
   }
 
@@ -65,26 +84,28 @@ final class PostpaidLease extends Lease {
 
   @Override
   StoreGuard.Pending tidy(long now, Urgency urgent) {
-    long owed;
+    List<Check> due;
     synchronized (this) {
       boolean idle = Math.abs(now - usedMicros) >= IDLE_MICROS && open.balance == 0 && !isAsking();
-      // A node that forgets a caller near its limit would grant it a share of the whole again.
-      closed |=
-          urgent == Urgency.SHUTDOWN
-              || (idle
-                  && (urgent == Urgency.CROWDED
-                      || 2 * outlook.remaining(now) > latest.allowance().smallestCapacity()));
-      owed = open.balance < 0 && (closed || isStale(now)) ? squareOpenBlock() : -1;
+      // A node that forgets a caller who is banned or near its limit would grant it a share again.
+      boolean harmless =
+          outlook.banMicros(now) == 0
+              && 2 * outlook.remaining(now) > latest.allowance().smallestCapacity();
+      closed |= urgent == Urgency.SHUTDOWN || (idle && (harmless || urgent == Urgency.CROWDED));
+      due =
+          closed
+              ? squareOpenBlock(now)
+              : open.balance < 0 && isStale(now) ? startReport(now) : null;
     }
-    return report(owed);
+    return due != null && isClosed() ? pay(due) : report(due);
   }
 
   private Answer decide(Charge charge, boolean spend, long now) {
     long cost =
         charge.cost() > charge.allowance().smallestCapacity() ? charge.cost() : charge.due();
     long unknown = reported - open.balance;
-    long ban = outlook.known().banMicros() - outlook.age(now);
-    boolean fits = ban <= 0 && withinShare(outlook.remaining(now), unknown, cost);
+    long ban = outlook.banMicros(now);
+    boolean fits = ban == 0 && withinShare(outlook.remaining(now), unknown, cost);
     long spent = fits && spend ? cost : 0;
     open.balance -= spent;
     List<Verdict> verdicts = new ArrayList<>(outlook.known().limitCount());
@@ -98,6 +119,10 @@ final class PostpaidLease extends Lease {
               now));
     }
     Answer answer = new Answer(charge, verdicts, Source.LOCAL, open);
+    if (spent > 0 && open.first == null) {
+      open.first = answer;
+      open.firstMicros = now;
+    }
     return ban > 0 ? answer.bannedFor(ban) : answer;
   }
 
@@ -119,29 +144,54 @@ final class PostpaidLease extends Lease {
     return open.balance < 0 && -open.balance >= share(outlook.remaining(now)) / 4;
   }
 
-  /** Returns what to {@link #report}, or -1 if a report is under way. */
-  private long squareOpenBlock() {
-    if (!startAsking()) {
-      return -1;
+  private boolean hasOutlivedAWindow(long now) {
+    for (int i = 0; i < outlook.known().limitCount(); i++) {
+      if (open.hasOutlivedWindow(i, now)) {
+        return true;
+      }
     }
-    reported = -open.balance;
-    open.squared = true;
-    open = new Block();
-    return reported;
+    return false;
   }
 
-  private StoreGuard.Pending report(long owed) {
-    if (owed < 0) {
+  /**
+   * Returns the payment for it. What was spent in a window that has ended is not charged to the
+   * next.
+   */
+  private List<Check> squareOpenBlock(long now) {
+    OwedBlock block = open;
+    block.squared = true;
+    open = new OwedBlock();
+    List<Check> all = block.balance == 0 ? List.of() : latest.raising(-block.balance);
+    return IntStream.range(0, all.size())
+        .filter(i -> !block.hasOutlivedWindow(i, now))
+        .mapToObj(all::get)
+        .toList();
+  }
+
+  /** Returns the payment to {@link #report}, or null if a report is under way. */
+  private @Nullable List<Check> startReport(long now) {
+    if (!startAsking()) {
+      return null;
+    }
+    reported = -open.balance;
+    return squareOpenBlock(now);
+  }
+
+  private StoreGuard.Pending pay(List<Check> payment) {
+    return payment.isEmpty()
+        ? StoreGuard.Pending.NOTHING
+        : stores.send(payment, Source.STORE, false);
+  }
+
+  private StoreGuard.Pending report(@Nullable List<Check> payment) {
+    if (payment == null) {
       return StoreGuard.Pending.NOTHING;
     }
     Charge charge = latestCharge();
-    StoreGuard.Pending sent =
-        owed == 0
-            ? StoreGuard.Pending.NOTHING
-            : stores.send(charge.raising(owed), Source.STORE, false);
+    StoreGuard.Pending sent = pay(payment);
     // It follows the payment to the store, and learns the wait for a request like the last.
     ask(
-        charge.costing(Math.max(1, charge.cost()), 0),
+        charge.costing(charge.cost(), 0),
         Terms.PEEK,
         answer -> {
           informed |= answer != null;
@@ -156,11 +206,11 @@ final class PostpaidLease extends Lease {
   }
 
   private void reportMoreIfDue() {
-    long owed;
+    List<Check> due;
     synchronized (this) {
-      owed =
-          hasSpentMuch(clock.nowMicros()) || (closed && open.balance < 0) ? squareOpenBlock() : -1;
+      long now = clock.nowMicros();
+      due = hasSpentMuch(now) ? startReport(now) : null;
     }
-    report(owed);
+    report(due);
   }
 }

@@ -71,7 +71,9 @@ final class PrepaidLease extends Lease {
     Answer answer;
     long toBuy;
     synchronized (this) {
-      if (closed || charge.cost() > charge.allowance().smallestCapacity()) {
+      if (closed
+          || charge.cost() > charge.allowance().smallestCapacity()
+          || outlook.banMicros(now) > 0) {
         return null;
       }
       PaidBlock source = null;
@@ -87,7 +89,12 @@ final class PrepaidLease extends Lease {
         credit -= cost;
       }
       answer = source == null ? null : answerFrom(source, charge, credit, now);
+      // The store may need this node's permits to fit so large a cost, so they go back ahead of it.
+      closed = source == null && credit > 0 && cost > outlook.remaining(now) / 2;
       toBuy = spend && cost > 0 ? noteDemand(charge, credit, now) : 0;
+    }
+    if (answer == null) {
+      returnIfClosed();
     }
     buy(charge, toBuy, now);
     return answer;
@@ -203,9 +210,7 @@ final class PrepaidLease extends Lease {
 
   /** Returns how many permits the caller must now {@link #buy}, or 0. */
   private long claimPurchase(long cost, long credit, long now) {
-    if (closed
-        || demand + lastDemand < FEWEST_REQUESTS * cost
-        || outlook.known().banMicros() > outlook.age(now)) {
+    if (closed || demand + lastDemand < FEWEST_REQUESTS * cost || outlook.banMicros(now) > 0) {
       return 0;
     }
     long size =

@@ -119,13 +119,14 @@ public final class StoreGuard implements AutoCloseable {
       return Pending.NOTHING;
     }
     CompletableFuture<List<Verdict>> answer = store.decide(checks);
-    var unused =
-        answer.whenComplete(
+    CompletableFuture<?> heard =
+        answer.handle(
             (verdicts, failure) -> {
               if (failure instanceof StoreException cause) {
                 failed(shard, cause);
               }
               then.accept(verdicts);
+              return true;
             });
     return () -> {
       if (isDown(shard)) {
@@ -133,6 +134,7 @@ public final class StoreGuard implements AutoCloseable {
       } else if (!answer.isDone()) {
         await(shard, answer, null);
       }
+      heard.join();
     };
   }
 

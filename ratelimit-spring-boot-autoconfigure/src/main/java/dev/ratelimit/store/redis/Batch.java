@@ -11,6 +11,7 @@ import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.concurrent.ThreadLocalRandom;
 
 /** The requests of one script call, and their wire format, which {@code decide.lua} describes. */
 final class Batch {
@@ -18,7 +19,7 @@ final class Batch {
   /** Bounds how long one call holds Redis, and stays well under what Lua can unpack. */
   private static final int FULL_AT_CHECKS = 256;
 
-  private static final int HEADER_BYTES = 3 * Double.BYTES + 2 * Short.BYTES;
+  private static final int HEADER_BYTES = Long.BYTES + 3 * Double.BYTES + 2 * Short.BYTES;
   private static final int CHECK_BYTES = 1 + 2 * Short.BYTES + 2 * Double.BYTES;
   private static final int LAST_OF_REQUEST = 4;
 
@@ -102,6 +103,7 @@ final class Batch {
         ByteBuffer.allocate(
                 HEADER_BYTES + limitNumbers.size() * LimitEncoding.BYTES + checks.position())
             .order(ByteOrder.LITTLE_ENDIAN)
+            .putLong(ThreadLocalRandom.current().nextLong())
             .putDouble(serverClock ? 0 : (double) nowMicros)
             .putDouble((double) deadlineMicros)
             .putDouble(serverClock ? 0 : (double) MicroClock.SKEW_MICROS)

@@ -55,9 +55,18 @@ final class Link {
                       failure ->
                           RedisErrors.isNoScript(failure)
                               ? send(connection, asking, Command.EVAL, Script.byText(input))
-                              : CompletableFuture.failedFuture(failure));
-            })
-        .thenApply(reply -> (byte[]) reply.get(0));
+                              : CompletableFuture.failedFuture(failure))
+                  .thenApply(
+                      reply -> {
+                        // A proxy that loses one of several calls in flight shifts every later
+                        // reply.
+                        if (!Script.answers(input, reply)) {
+                          hangUp(connection);
+                          throw new IllegalStateException("the reply belongs to another call");
+                        }
+                        return (byte[]) reply.get(0);
+                      });
+            });
   }
 
   CompletableFuture<List<Object>> send(Command command, byte[]... arguments) {

@@ -10,7 +10,9 @@ import dev.ratelimit.store.Verdict;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.atomic.AtomicLongArray;
 import java.util.function.Consumer;
+import java.util.stream.LongStream;
 
 /**
  * Turns equal requests that follow each other into one for their total cost, so that a hot key
@@ -20,8 +22,13 @@ final class Merger {
   /** Near a limit, merging would cost every request a second round trip. */
   private static final long PAUSE_MICROS = 1_000_000;
 
+  private static final int STRIPES = 64;
+
   private final Consumer<Request> resend;
-  private volatile long pausedUntilMicros = Request.nowMicros();
+
+  /** By a key's hash, so that one caller at its limit leaves the others merged. */
+  private final AtomicLongArray pausedUntilMicros =
+      new AtomicLongArray(LongStream.generate(Request::nowMicros).limit(STRIPES).toArray());
 
   Merger(Consumer<Request> resend) {
     this.resend = resend;
@@ -29,7 +36,7 @@ final class Merger {
 
   /** Returns the requests in order, with each run of equal ones replaced. */
   List<Request> merge(List<Request> requests) {
-    if (requests.size() == 1 || Request.nowMicros() < pausedUntilMicros) {
+    if (requests.size() == 1) {
       return requests;
     }
     List<Request> merged = new ArrayList<>(requests.size());
@@ -39,7 +46,9 @@ final class Merger {
       while (to < requests.size() && areEqual(first, requests.get(to))) {
         to++;
       }
-      if (to - from > 1 && first.checks().stream().allMatch(Merger::adds)) {
+      if (to - from > 1
+          && Request.nowMicros() >= pausedUntilMicros.get(stripe(first))
+          && first.checks().stream().allMatch(Merger::adds)) {
         merged.add(total(List.copyOf(requests.subList(from, to))));
       } else {
         for (int i = from; i < to; i++) {
@@ -83,7 +92,7 @@ final class Merger {
 
   private void share(List<Request> parts, List<Verdict> total) {
     if (!total.stream().allMatch(Verdict::fits)) {
-      pausedUntilMicros = Request.nowMicros() + PAUSE_MICROS;
+      pausedUntilMicros.set(stripe(parts.get(0)), Request.nowMicros() + PAUSE_MICROS);
       parts.forEach(resend);
       return;
     }
@@ -106,6 +115,10 @@ final class Merger {
             : 0;
     return new Verdict(
         0, last.remaining() + permits, last.resetMicros() - micros, last.receipt() - micros);
+  }
+
+  private static int stripe(Request request) {
+    return request.keys().get(0).hashCode() & (STRIPES - 1);
   }
 
   private static long spent(Check check) {

@@ -4,6 +4,8 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 
 import java.io.IOException;
 import java.io.UncheckedIOException;
+import java.util.Arrays;
+import java.util.List;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.springframework.core.io.ClassPathResource;
@@ -36,6 +38,15 @@ final class Script {
   /** Returns the arguments of {@code EVAL}, which makes Redis remember the script. */
   static byte[][] byText(byte[][] keysAndArgument) {
     return arguments(SOURCE, keysAndArgument);
+  }
+
+  /** Returns whether a reply starts with the id of this call. */
+  static boolean answers(byte[][] keysAndArgument, List<Object> reply) {
+    return !reply.isEmpty()
+        && reply.get(0) instanceof byte[] bytes
+        && bytes.length >= Long.BYTES
+        && Arrays.equals(
+            bytes, 0, Long.BYTES, keysAndArgument[keysAndArgument.length - 1], 0, Long.BYTES);
   }
 
   private static byte[][] arguments(byte[] script, byte[][] keysAndArgument) {

@@ -77,7 +77,10 @@ final class Shard {
             (reply, failure) -> {
               if (failure == null) {
                 receive(
-                    batch, ByteBuffer.wrap(reply).order(ByteOrder.LITTLE_ENDIAN), sentMicros, next);
+                    batch,
+                    ByteBuffer.wrap(reply).position(Long.BYTES).order(ByteOrder.LITTLE_ENDIAN),
+                    sentMicros,
+                    next);
                 return;
               }
               if (RedisErrors.keysAreApart(failure)) {

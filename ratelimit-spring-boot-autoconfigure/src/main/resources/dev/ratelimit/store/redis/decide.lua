@@ -3,23 +3,23 @@
 --
 -- KEYS     the batch's distinct keys
 -- ARGV[1]  little-endian, as Batch.java writes it:
---            now (0: use Redis's clock), deadline (0: none), extra time to live, #limits, #checks
+--            the call's id (8 bytes), now (0: use Redis's clock), deadline (0: none), extra time to live, #limits, #checks
 --            each limit: algorithm, capacity, three numbers of its own
 --            each check: key number, limit number, cost, token, action (+ 4 if it ends its request)
--- Reply    now; then for each check: wait, remaining, reset, receipt. If now is past the deadline, or
---          outside of a quota's calendar, there is only now, and nothing was charged.
+-- Reply    the id and now; then for each check: wait, remaining, reset, receipt. If now is past the
+--          deadline, or outside of a quota's calendar, there are no checks, and nothing was charged.
 
 local PEEK, ADJUST, LAST = 1, 2, 4
 local read, input, keys = struct.unpack, ARGV[1], KEYS
 
-local deadline, limit_count, check_count, at
-now, deadline, extra_life, limit_count, check_count, at = read('<dddHH', input)
+local id, deadline, limit_count, check_count, at
+id, now, deadline, extra_life, limit_count, check_count, at = read('<c8dddHH', input)
 if now == 0 then
   local time = call('TIME')
   now = time[1] * 1e6 + time[2]
 end
 if deadline > 0 and now > deadline then
-  return struct.pack('<d', now)
+  return struct.pack('<c8d', id, now)
 end
 
 local limits, built = {}, {}
@@ -29,7 +29,7 @@ for i = 1, limit_count do
   built[number] = built[number] or algorithms[number]()
   limits[i] = built[number].limit(capacity, a, b, c)
   if not limits[i] then
-    return struct.pack('<d', now)
+    return struct.pack('<c8d', id, now)
   end
 end
 
@@ -75,4 +75,4 @@ for key = 1, loaded do
   end
 end
 
-return struct.pack('<d' .. string.rep('dddd', check_count), now, unpack(slots, 1, written))
+return struct.pack('<c8d' .. string.rep('dddd', check_count), id, now, unpack(slots, 1, written))
