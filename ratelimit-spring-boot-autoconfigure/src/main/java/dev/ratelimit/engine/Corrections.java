@@ -126,8 +126,6 @@ final class Corrections implements AutoCloseable {
   }
 
   private StoreGuard.Pending send(Payment payment, List<Check> checks, boolean repeatable) {
-    return checks.isEmpty()
-        ? StoreGuard.Pending.NOTHING
-        : stores.send(checks, payment.source(), repeatable);
+    return stores.send(checks, payment.source(), repeatable);
   }
 }

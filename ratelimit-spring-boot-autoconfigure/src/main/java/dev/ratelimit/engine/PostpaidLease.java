@@ -178,9 +178,7 @@ final class PostpaidLease extends Lease {
   }
 
   private StoreGuard.Pending pay(List<Check> payment) {
-    return payment.isEmpty()
-        ? StoreGuard.Pending.NOTHING
-        : stores.send(payment, Source.STORE, false);
+    return stores.send(payment, Source.STORE, false);
   }
 
   private StoreGuard.Pending report(@Nullable List<Check> payment) {

@@ -41,7 +41,9 @@ public final class Stores implements AutoCloseable {
 
   /** As {@link #decide}, but returns at once, with a way to wait for the end. */
   StoreGuard.Pending send(List<Check> checks, Source source, boolean repeatable) {
-    if (remote == null || source == Source.FALLBACK) {
+    if (checks.isEmpty()) {
+      return StoreGuard.Pending.NOTHING;
+    } else if (remote == null || source == Source.FALLBACK) {
       memory.decideNow(checks);
       return StoreGuard.Pending.NOTHING;
     }
