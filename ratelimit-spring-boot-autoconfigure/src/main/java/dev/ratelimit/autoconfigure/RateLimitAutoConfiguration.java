@@ -38,6 +38,7 @@ public final class RateLimitAutoConfiguration {
   @Import({
     EngineConfiguration.class,
     AopConfiguration.class,
+    WebConfiguration.class,
     ServletConfiguration.class,
     ActuatorConfiguration.class
   })

@@ -1,21 +1,8 @@
 package dev.ratelimit.autoconfigure;
 
-import dev.ratelimit.ApiKeyResolver;
-import dev.ratelimit.CallerResolver;
 import dev.ratelimit.RejectionHandler;
 import dev.ratelimit.aop.LimitedMethods;
-import dev.ratelimit.engine.Engine;
-import dev.ratelimit.engine.ListedCallers;
-import dev.ratelimit.engine.WaitingRoom;
-import dev.ratelimit.store.MicroClock;
-import dev.ratelimit.store.memory.MemoryStore;
-import dev.ratelimit.web.ApiKeys;
-import dev.ratelimit.web.Callers;
-import dev.ratelimit.web.ClientAddresses;
-import dev.ratelimit.web.PrincipalTiers;
 import dev.ratelimit.web.ProblemBody;
-import dev.ratelimit.web.RateLimitHeaders;
-import dev.ratelimit.web.ResolvedApiKeys;
 import dev.ratelimit.web.WebRules;
 import dev.ratelimit.web.servlet.Controllers;
 import dev.ratelimit.web.servlet.JettyPeer;
@@ -28,7 +15,6 @@ import dev.ratelimit.web.servlet.ServletExchanges;
 import dev.ratelimit.web.servlet.TomcatPeerValve;
 import dev.ratelimit.web.servlet.TomcatThreads;
 import jakarta.servlet.DispatcherType;
-import java.util.List;
 import org.springframework.beans.factory.ObjectProvider;
 import org.springframework.boot.autoconfigure.condition.ConditionalOnClass;
 import org.springframework.boot.autoconfigure.condition.ConditionalOnMissingClass;
@@ -53,53 +39,8 @@ class ServletConfiguration {
   /** Leaves room for an application's own authentication filter after Spring Security's. */
   private static final int AFTER_SECURITY = 10;
 
-  private static final int MAX_LOOKUP_COUNTS = 50_000;
-
   @Bean
-  ServletExchanges rateLimitExchanges(
-      Settings settings,
-      Engine engine,
-      Controllers controllers,
-      ObjectProvider<CallerResolver> callerResolver,
-      ObjectProvider<ApiKeyResolver> apiKeyResolver,
-      ObjectProvider<FreeRoutes> freeRoutes,
-      ObjectProvider<MicroClock> clocks,
-      ObjectProvider<WaitingRoom.ThreadPool> threads) {
-    MicroClock clock = clocks.getIfAvailable(() -> MicroClock.SYSTEM);
-    RateLimitProperties properties = settings.properties();
-    ApiKeyResolver keys = apiKeyResolver.getIfAvailable();
-    CallerResolver resolver = callerResolver.getIfAvailable();
-    boolean withResolver = resolver != null || keys != null;
-    Callers callers =
-        new Callers(
-            resolver,
-            new ApiKeys(
-                properties.apiKeyHeader(),
-                settings.apiKeys(),
-                keys == null
-                    ? null
-                    : new ResolvedApiKeys(
-                        keys,
-                        properties.apiKeyCacheTtl(),
-                        clock,
-                        new MemoryStore(clock, MAX_LOOKUP_COUNTS),
-                        threads.getIfAvailable())),
-            new PrincipalTiers(settings.policies().tiers(), properties.tierClaim()),
-            new ClientAddresses(
-                settings.trustedProxies(),
-                settings.exempt().addresses(),
-                settings.blocked().addresses()),
-            new ListedCallers(
-                settings.exempt().subjects(withResolver),
-                settings.blocked().subjects(withResolver),
-                settings.policies().tiers()));
-    WebRules rules =
-        new WebRules(
-            engine,
-            callers,
-            new RateLimitHeaders(settings.headers(), settings.policies(), clock),
-            settings.pathPolicies(),
-            () -> freeRoutes.getIfAvailable(() -> List::of).get());
+  ServletExchanges rateLimitExchanges(WebRules rules, Controllers controllers) {
     return new ServletExchanges(rules, controllers);
   }
 

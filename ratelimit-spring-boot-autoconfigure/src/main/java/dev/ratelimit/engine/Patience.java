@@ -14,9 +14,10 @@ import java.util.function.LongSupplier;
 /**
  * Waits for a store's answer, and tells a silent store from a node that is too busy to hear it.
  *
- * <p>Waiters wake up now and then. If one wakes late, this JVM has stalled, for garbage collection
- * or for want of a CPU, and the timeout starts again for all of them. Otherwise every burst on a
- * cold node would be decided by the failure policy, with Redis in good health.
+ * <p>Waiters wake up now and then. If one wakes late, or finds a thread that talks to the store
+ * held up, this JVM has stalled, for garbage collection or for want of a CPU, and the timeout
+ * starts again for all of them. Otherwise every burst on a cold node would be decided by the
+ * failure policy, with Redis in good health.
  */
 final class Patience {
 
@@ -25,9 +26,11 @@ final class Patience {
   private static final long MAX_EXTENSION_NANOS = TimeUnit.SECONDS.toNanos(2);
 
   private final LongSupplier nanoTime;
+  private final LongSupplier storeLagNanos;
   private volatile long lastStallNanos;
 
-  Patience(LongSupplier nanoTime) {
+  Patience(LongSupplier nanoTime, LongSupplier storeLagNanos) {
+    this.storeLagNanos = storeLagNanos;
     this.nanoTime = nanoTime;
     this.lastStallNanos = nanoTime.getAsLong();
   }
@@ -59,7 +62,8 @@ final class Patience {
           interrupted |= e instanceof InterruptedException;
           long due = now + slice;
           now = nanoTime.getAsLong();
-          if (now - due > STALL_NANOS) {
+          // Schedulers favour threads that sleep, so a waiter can be on time while others starve.
+          if (now - due > STALL_NANOS || storeLagNanos.getAsLong() > STALL_NANOS) {
             lastStallNanos = now;
           }
         }

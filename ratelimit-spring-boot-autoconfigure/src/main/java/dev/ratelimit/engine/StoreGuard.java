@@ -40,7 +40,7 @@ public final class StoreGuard implements AutoCloseable {
 
   private final Store store;
   private final Duration timeout;
-  private final Patience patience = new Patience(System::nanoTime);
+  private final Patience patience;
   private final EngineListener listener;
   private final Breakers breakers;
   private final Prober prober;
@@ -50,6 +50,7 @@ public final class StoreGuard implements AutoCloseable {
     this.store = store;
     this.timeout = timeout;
     this.listener = listener;
+    this.patience = new Patience(System::nanoTime, store::lagNanos);
     this.breakers = new Breakers(store.shardCount());
     this.prober = new Prober(store, breakers, patience, timeout, this::sendUnsent);
   }

@@ -26,6 +26,14 @@ public interface Store extends AutoCloseable {
     return 0;
   }
 
+  /**
+   * Returns for how long one of this node's own threads has been holding up calls or replies. It is
+   * asked only while an answer is slow.
+   */
+  default long lagNanos() {
+    return 0;
+  }
+
   @Override
   default void close() {}
 }

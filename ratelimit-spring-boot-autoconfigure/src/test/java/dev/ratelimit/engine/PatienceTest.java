@@ -43,7 +43,8 @@ class PatienceTest {
             () ->
                 1_000_000
                     * millis.addAndGet(
-                        wakings.incrementAndGet() > 0 ? sleepMillis.applyAsInt(wakings.get()) : 0));
+                        wakings.incrementAndGet() > 0 ? sleepMillis.applyAsInt(wakings.get()) : 0),
+            () -> 0);
     assertThatThrownBy(() -> patience.await(answer, 0, TIMEOUT)).isInstanceOf(StoreException.class);
     return millis.get();
   }

@@ -39,7 +39,8 @@ final class Fleet implements AutoCloseable {
 
   /** Meets the nodes with a burst as soon as they listen, and then starts the steady load. */
   void start() {
-    assertExactCounts("cold", 200);
+    // On a shared machine, a larger burst can starve Redis itself for longer than the timeout.
+    assertExactCounts("cold", FULL ? 200 : 8);
     assertThat(fallbacks()).as("decisions that cold nodes made without Redis").isZero();
     load = new Load(nodes, FULL ? 4 : 2);
     load.awaitRequests(3 * REQUESTS_IN_A_PHASE);

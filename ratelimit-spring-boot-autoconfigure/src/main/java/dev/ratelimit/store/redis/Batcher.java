@@ -7,7 +7,7 @@ import java.util.concurrent.ScheduledExecutorService;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.concurrent.atomic.AtomicInteger;
-import java.util.function.Consumer;
+import java.util.function.ObjLongConsumer;
 
 /**
  * Gathers requests into script calls. A lone request is sent at once, and those that arrive while a
@@ -30,14 +30,16 @@ final class Batcher {
   private final AtomicBoolean sending = new AtomicBoolean();
 
   private final AtomicBoolean timerSet = new AtomicBoolean();
-  private final Consumer<Batch> sender;
+  private final ObjLongConsumer<Batch> sender;
   private final ScheduledExecutorService timer;
   private volatile long lastSentMicros;
 
   private final Distance distance = new Distance();
 
-  /** The sender must not throw, and must call {@link #ended} once each call has. */
-  Batcher(Consumer<Batch> sender, ScheduledExecutorService timer) {
+  /**
+   * The sender gets the time. It must not throw, and must call {@link #ended} once each call has.
+   */
+  Batcher(ObjLongConsumer<Batch> sender, ScheduledExecutorService timer) {
     this.sender = sender;
     this.timer = timer;
   }
@@ -62,14 +64,22 @@ final class Batcher {
     sendWhatMayLeave();
   }
 
+  /** Returns for how long a thread has been sending one call. */
+  long lagMicros() {
+    return sending.get() ? Request.nowMicros() - lastSentMicros : 0;
+  }
+
   /** Whoever finds another thread sending can leave: that one looks again afterwards. */
   private void sendWhatMayLeave() {
     while (mayLeave() && !waiting.isEmpty() && sending.compareAndSet(false, true)) {
-      Batch batch = mayLeave() ? drain() : new Batch();
-      if (!batch.isEmpty()) {
-        inFlight.incrementAndGet();
-        lastSentMicros = Request.nowMicros();
-        sender.accept(batch);
+      if (mayLeave()) {
+        long now = Request.nowMicros();
+        lastSentMicros = now;
+        Batch batch = drain();
+        if (!batch.isEmpty()) {
+          inFlight.incrementAndGet();
+          sender.accept(batch, now);
+        }
       }
       sending.set(false);
     }
@@ -100,7 +110,7 @@ final class Batcher {
     Request request;
     while (!batch.isFull() && (request = waiting.poll()) != null) {
       taken++;
-      // One that timed out was decided by the failure policy, and must not be charged now.
+      // After a silence, calls full of requests that have timed out would delay the others.
       if (!request.answer().isDone()) {
         batch.add(request);
       }

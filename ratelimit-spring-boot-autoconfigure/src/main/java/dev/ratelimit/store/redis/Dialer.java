@@ -14,5 +14,8 @@ interface Dialer {
   /** Blocks. */
   Connection dialSentinel(Address address, RedisSentinelConfiguration sentinels);
 
+  /** Returns for how long a thread that reads the replies has been held up. */
+  long lagNanos();
+
   default void close() {}
 }

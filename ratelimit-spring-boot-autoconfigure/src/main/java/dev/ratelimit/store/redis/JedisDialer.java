@@ -3,6 +3,8 @@ package dev.ratelimit.store.redis;
 import static java.util.Objects.requireNonNull;
 
 import java.time.Duration;
+import java.util.Set;
+import java.util.concurrent.ConcurrentHashMap;
 import org.springframework.beans.DirectFieldAccessor;
 import org.springframework.data.redis.connection.RedisSentinelConfiguration;
 import org.springframework.data.redis.connection.jedis.JedisConnectionFactory;
@@ -15,6 +17,7 @@ import redis.clients.jedis.JedisClientConfig;
 final class JedisDialer implements Dialer {
   private final JedisClientConfig settings;
   private final int patienceMillis;
+  private final Set<JedisPipe> pipes = ConcurrentHashMap.newKeySet();
 
   JedisDialer(JedisConnectionFactory application, Duration patience) {
     // No getter gives the settings as the application's customizers have left them.
@@ -42,10 +45,19 @@ final class JedisDialer implements Dialer {
                     sentinels.getSentinelPassword().toOptional().orElse(null))));
   }
 
+  @Override
+  public long lagNanos() {
+    return pipes.stream().mapToLong(JedisPipe::lagNanos).max().orElse(0);
+  }
+
   private Connection connect(Address address, DefaultJedisClientConfig.Builder own) {
-    return JedisPipe.start(
-        new redis.clients.jedis.Connection(
-            new HostAndPort(address.host(), address.port()),
-            own.timeoutMillis(patienceMillis).build()));
+    JedisPipe pipe =
+        JedisPipe.start(
+            new redis.clients.jedis.Connection(
+                new HostAndPort(address.host(), address.port()),
+                own.timeoutMillis(patienceMillis).build()));
+    pipes.removeIf(other -> !other.isOpen());
+    pipes.add(pipe);
+    return pipe;
   }
 }

@@ -31,6 +31,7 @@ final class LettuceDialer implements Dialer {
   private final RedisCredentialsProviderFactory credentials;
   private final Duration patience;
   private final RedisClient client;
+  private final EventLoopLag lag = new EventLoopLag();
 
   LettuceDialer(
       LettuceConnectionFactory application, RedisConfiguration servers, Duration patience) {
@@ -43,6 +44,7 @@ final class LettuceDialer implements Dialer {
     this.patience = patience;
     this.client =
         settings.getClientResources().map(RedisClient::create).orElseGet(RedisClient::create);
+    client.addListener(lag);
     ClientOptions theirs = settings.getClientOptions().orElseGet(ClientOptions::create);
     client.setOptions(
         theirs
@@ -66,6 +68,11 @@ final class LettuceDialer implements Dialer {
   @Override
   public Connection dialSentinel(Address address, RedisSentinelConfiguration sentinels) {
     return connect(address, credentials.createSentinelCredentialsProvider(sentinels), 0);
+  }
+
+  @Override
+  public long lagNanos() {
+    return lag.nanos();
   }
 
   @Override

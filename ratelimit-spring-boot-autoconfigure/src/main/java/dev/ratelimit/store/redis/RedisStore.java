@@ -16,7 +16,7 @@ import org.springframework.data.redis.connection.RedisConnectionFactory;
 
 /** Keeps counts in Redis, and decides concurrent requests in shared script calls. */
 public final class RedisStore implements Store {
-  private final Router router;
+  private final Topology topology;
   private final List<Shard> shards;
   private final ScheduledExecutorService timer = Daemons.scheduler("ratelimit-batches-");
 
@@ -32,8 +32,7 @@ public final class RedisStore implements Store {
       String keyPrefix,
       Duration timeout,
       @Nullable MicroClock applicationClock) {
-    Topology topology = Topology.of(factory, timeout);
-    this.router = topology.router();
+    this.topology = Topology.of(factory, timeout);
     List<RedisKeys> keys =
         topology.cluster() ? RedisKeys.byTag(keyPrefix) : List.of(RedisKeys.untagged(keyPrefix));
     this.shards =
@@ -65,8 +64,15 @@ public final class RedisStore implements Store {
   }
 
   @Override
+  public long lagNanos() {
+    return shards.stream()
+        .mapToLong(Shard::lagNanos)
+        .reduce(topology.lagNanos().getAsLong(), Math::max);
+  }
+
+  @Override
   public void close() {
     timer.shutdownNow();
-    router.close();
+    topology.router().close();
   }
 }

@@ -50,11 +50,15 @@ final class Shard {
     return request.answer();
   }
 
+  long lagNanos() {
+    return batcher.lagMicros() * 1_000;
+  }
+
   private CompletableFuture<List<Verdict>> decideAlone(List<Check> checks, long deadlineMicros) {
     Request request = request(checks, deadlineMicros);
     Batch batch = new Batch();
     batch.add(request);
-    send(batch, () -> {});
+    send(batch, Request.nowMicros(), () -> {});
     return request.answer();
   }
 
@@ -62,14 +66,12 @@ final class Shard {
     return new Request(checks, keys.of(checks), deadlineMicros, new CompletableFuture<>());
   }
 
-  private void sendInTurn(Batch batch) {
-    long sentMicros = Request.nowMicros();
-    send(batch, () -> batcher.ended(sentMicros));
+  private void sendInTurn(Batch batch, long sentMicros) {
+    send(batch, sentMicros, () -> batcher.ended(sentMicros));
   }
 
   @SuppressWarnings("FutureReturnValueIgnored") // The callback hands on every failure.
-  private void send(Batch batch, Runnable next) {
-    long sentMicros = Request.nowMicros();
+  private void send(Batch batch, long sentMicros, Runnable next) {
     // Composing turns an exception, as from a store that is closed, into a failure.
     CompletableFuture.completedFuture(batch)
         .thenCompose(unused -> script.apply(() -> encode(batch)))

@@ -4,6 +4,7 @@ import static java.util.Objects.requireNonNull;
 
 import java.time.Duration;
 import java.util.List;
+import java.util.function.LongSupplier;
 import org.springframework.beans.DirectFieldAccessor;
 import org.springframework.data.redis.connection.RedisConfiguration;
 import org.springframework.data.redis.connection.RedisConnectionFactory;
@@ -12,7 +13,7 @@ import org.springframework.data.redis.connection.jedis.JedisConnectionFactory;
 import org.springframework.data.redis.connection.lettuce.LettuceConnectionFactory;
 
 /** What the application's connection factory says about its Redis. */
-record Topology(Router router, boolean cluster) {
+record Topology(Router router, boolean cluster, LongSupplier lagNanos) {
   /**
    * For connecting and for replies. A handshake in a cold JVM can take far longer than a request
    * may wait.
@@ -23,13 +24,13 @@ record Topology(Router router, boolean cluster) {
     Duration patience = timeout.compareTo(MIN_PATIENCE) > 0 ? timeout : MIN_PATIENCE;
     if (factory instanceof LettuceConnectionFactory lettuce) {
       RedisConfiguration servers = servers(lettuce, lettuce.getStandaloneConfiguration());
-      return of(servers, new Links(new LettuceDialer(lettuce, servers, patience)));
+      return of(servers, new LettuceDialer(lettuce, servers, patience));
     } else if (factory instanceof JedisConnectionFactory jedis) {
       return of(
           servers(jedis, requireNonNull(jedis.getStandaloneConfiguration())),
-          new Links(new JedisDialer(jedis, patience)));
+          new JedisDialer(jedis, patience));
     }
-    return new Topology(new FactoryRouter(factory), false);
+    return new Topology(new FactoryRouter(factory), false, () -> 0);
   }
 
   /** The getters do not tell every topology apart, and some would answer with localhost. */
@@ -41,12 +42,14 @@ record Topology(Router router, boolean cluster) {
         : standalone;
   }
 
-  private static Topology of(RedisConfiguration servers, Links links) {
+  private static Topology of(RedisConfiguration servers, Dialer dialer) {
+    Links links = new Links(dialer);
     if (servers instanceof RedisSentinelConfiguration sentinels) {
-      return new Topology(new SentinelRouter(links, sentinels), false);
+      return new Topology(new SentinelRouter(links, sentinels), false, dialer::lagNanos);
     }
     boolean cluster = servers instanceof RedisConfiguration.ClusterConfiguration;
-    return new Topology(new SeededRouter(links, seeds(servers), cluster), cluster);
+    return new Topology(
+        new SeededRouter(links, seeds(servers), cluster), cluster, dialer::lagNanos);
   }
 
   private static List<Address> seeds(RedisConfiguration servers) {
