@@ -11,6 +11,7 @@ import dev.ratelimit.store.redis.RedisStore;
 import dev.ratelimit.testing.App;
 import dev.ratelimit.testing.Concurrently;
 import dev.ratelimit.testing.Meters;
+import dev.ratelimit.testing.Operator;
 import dev.ratelimit.testing.Parse;
 import dev.ratelimit.testing.RedisCluster;
 import dev.ratelimit.testing.RedisServer;
@@ -64,6 +65,21 @@ class ClusterTest {
   void empty() {
     cluster.awaitWhole();
     cluster.masters().forEach(master -> master.commands().flushall());
+  }
+
+  @Test
+  void resetsAndOverridesReachEveryShard() {
+    try (App app = App.onRedis(Operator.WRITABLE + SETTINGS + cluster.settings())) {
+      Operator operator = new Operator(app);
+      for (int i = 0; i < 12; i++) {
+        String id = "customer-" + i;
+        app.limiter().tryAcquire("mixed", id, 40);
+        operator.reset("mixed", id);
+        operator.post("mixed", "{'key':'" + id + "','limits':'7/hour'}");
+
+        assertThat(app.limiter().tryAcquire("mixed", id).remaining()).isEqualTo(6);
+      }
+    }
   }
 
   @Test

@@ -2,7 +2,9 @@ package dev.ratelimit;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.ratelimit.store.Sha256;
 import dev.ratelimit.testing.App;
+import dev.ratelimit.testing.Operator;
 import dev.ratelimit.testing.RedisServer;
 import io.lettuce.core.ScriptOutputType;
 import java.util.Map;
@@ -81,6 +83,40 @@ class StoredFormatTest {
               "shop:1:Pt0XoNn83gafkV 00708653094c0600000000000014400500",
               "shop:1:Gjp9rIe_dy8B0K 00708653094c06000000000000f03f0100",
               "shop:1:8emX_f24tA40ko 177245640000000010");
+    }
+  }
+
+  /** A version, then a note: its end, its id and its text, each of those two after its length. */
+  @Test
+  void writesAndReadsFormatOneForOverrides() {
+    String id = "override:" + Sha256.hex("plan cacme").substring(0, 32);
+    String text = "plan cacme caller%3Aacme  7%2Fmin";
+    String board = "struct.pack('<dHc0Hc0', 2^53, #ARGV[1], ARGV[1], #ARGV[2], ARGV[2])";
+    String[] key = {"shop:1:overrides"};
+    try (RedisServer redis = new RedisServer().start()) {
+      redis
+          .commands()
+          .eval(
+              "return redis.call('SET', KEYS[1], 'version!' .. " + board + ")",
+              ScriptOutputType.STATUS,
+              key,
+              id,
+              text);
+      try (App app = App.onRedis(redis.port(), "shop", Operator.WRITABLE + SETTINGS)) {
+        assertThat(app.limiter().tryAcquire("plan", "acme").limit()).isEqualTo(7);
+
+        new Operator(app).post("plan", "{'key':'acme','limits':'8/min'}");
+      }
+      assertThat(
+              redis
+                  .commands()
+                  .<Boolean>eval(
+                      "return redis.call('GET', KEYS[1]):sub(9) == " + board,
+                      ScriptOutputType.BOOLEAN,
+                      key,
+                      id,
+                      text.replace('7', '8')))
+          .isTrue();
     }
   }
 

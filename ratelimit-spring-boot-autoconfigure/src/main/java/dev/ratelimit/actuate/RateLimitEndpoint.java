@@ -1,92 +1,186 @@
 package dev.ratelimit.actuate;
 
-import dev.ratelimit.engine.Ban;
+import static java.util.Objects.requireNonNullElse;
+
 import dev.ratelimit.engine.Engine;
-import dev.ratelimit.engine.KeyPart;
-import dev.ratelimit.engine.Names;
+import dev.ratelimit.engine.KeyOverride;
+import dev.ratelimit.engine.Operations;
+import dev.ratelimit.engine.Overrides;
+import dev.ratelimit.engine.PeriodParser;
 import dev.ratelimit.engine.Policies;
 import dev.ratelimit.engine.Policy;
-import java.util.LinkedHashMap;
-import java.util.List;
+import dev.ratelimit.store.StoreException;
+import dev.ratelimit.store.Subject;
+import java.security.Principal;
+import java.time.Duration;
+import java.util.Locale;
 import java.util.Map;
 import java.util.function.Function;
+import org.apache.commons.logging.Log;
+import org.apache.commons.logging.LogFactory;
 import org.springframework.boot.actuate.endpoint.Access;
+import org.springframework.boot.actuate.endpoint.SecurityContext;
+import org.springframework.boot.actuate.endpoint.annotation.DeleteOperation;
 import org.springframework.boot.actuate.endpoint.annotation.Endpoint;
 import org.springframework.boot.actuate.endpoint.annotation.ReadOperation;
+import org.springframework.boot.actuate.endpoint.annotation.Selector;
+import org.springframework.boot.actuate.endpoint.annotation.WriteOperation;
+import org.springframework.boot.actuate.endpoint.web.WebEndpointResponse;
+import org.springframework.lang.Nullable;
+import org.springframework.util.Assert;
 
-/** Shows the policies in force, this node's totals and the store's state. */
+/** Shows who is limited and why, and lets an operator reset or override a key. */
 @Endpoint(id = "ratelimit", defaultAccess = Access.READ_ONLY)
+@SuppressWarnings(
+    "deprecation") // Boot 3.5 knows an optional parameter by Spring's @Nullable alone.
 public final class RateLimitEndpoint {
 
-  private final Policies policies;
-  private final Engine engine;
-  private final Map<String, String> store;
-  private final Function<Policy, Map<String, Object>> placement;
+  private static final Log log = LogFactory.getLog(RateLimitEndpoint.class);
 
-  /**
-   * Creates the endpoint.
-   *
-   * @param store the store's settings
-   * @param placement a policy's paths and costs
-   */
-  public RateLimitEndpoint(
-      Policies policies,
-      Engine engine,
-      Map<String, String> store,
-      Function<Policy, Map<String, Object>> placement) {
+  private final Policies policies;
+  private final Operations operations;
+  private final Overview overview;
+  private final KeyReader keys;
+  private final KeyView keyView;
+
+  public RateLimitEndpoint(Policies policies, Engine engine, SettingsView settings) {
     this.policies = policies;
-    this.engine = engine;
-    this.store = store;
-    this.placement = placement;
+    this.operations = engine.operations();
+    this.overview = new Overview(policies, engine, settings);
+    this.keys = new KeyReader(operations, settings);
+    this.keyView = new KeyView(policies, operations, settings, overview);
+    operations.topKeys().watch();
   }
 
   @ReadOperation
   public Map<String, Object> overview() {
-
-    Map<String, Object> overview = new LinkedHashMap<>();
-    overview.put("store", StoreState.describe(store, engine.stores().outage()));
-    overview.put("defaultTier", policies.tiers().defaultTier());
-    overview.put("totals", totals(policies.all()));
-    overview.put("policies", policies.all().stream().map(this::describe).toList());
-    return overview;
+    return overview.describe();
   }
 
-  private Map<String, Object> describe(Policy policy) {
-    Map<String, String> limits = new LinkedHashMap<>();
-    policy
-        .allowances()
-        .forEach(allowance -> limits.put(allowance.tier(), allowance.limits().text()));
-    Map<String, Object> view = new LinkedHashMap<>();
-    view.put("name", policy.name());
-    view.putAll(placement.apply(policy));
-    view.put("key", policy.behavior().key().stream().map(KeyPart::toString).toList());
-    view.put("algorithm", Names.ofConstant(policy.behavior().algorithm()));
-    view.put("onStoreFailure", Names.ofConstant(policy.behavior().onStoreFailure()));
-    view.put("consistency", Names.ofConstant(policy.behavior().consistency()));
-    if (!policy.behavior().countStatus().patterns().isEmpty()) {
-      view.put("countStatus", policy.behavior().countStatus().patterns());
-    }
-    Ban ban = policy.behavior().ban();
-    if (ban != null) {
-      view.put(
-          "ban",
-          Map.of(
-              "after",
-              ban.after(),
-              "within",
-              ban.within().toString(),
-              "duration",
-              ban.duration().toString()));
-    }
-    view.put("limits", limits);
-    view.put("totals", totals(List.of(policy)));
-    return view;
+  @ReadOperation
+  public WebEndpointResponse<Map<String, Object>> look(
+      @Selector String policy, @Nullable String key, @Nullable String tier) {
+    return answer(
+        policy,
+        found -> {
+          operations.overrides().refresh();
+          return keyView.describe(
+              found,
+              keys.read(found, key, true),
+              tier == null ? null : policies.tiers().require(tier));
+        });
   }
 
-  private static Map<String, Long> totals(List<Policy> policies) {
-    Map<String, Long> totals = new LinkedHashMap<>();
-    totals.put("allowed", policies.stream().mapToLong(policy -> policy.total(true)).sum());
-    totals.put("rejected", policies.stream().mapToLong(policy -> policy.total(false)).sum());
-    return totals;
+  @DeleteOperation
+  public WebEndpointResponse<Map<String, Object>> reset(
+      SecurityContext security, @Selector String policy, @Nullable String key) {
+    return answer(
+        policy,
+        found -> {
+          Subject subject = keys.read(found, key, true);
+          audit(security, found, subject.label(), "reset", () -> operations.reset(found, subject));
+          return keyView.describe(found, subject, null);
+        });
+  }
+
+  /**
+   * Takes {@code limit} only to refuse it: unknown fields are dropped, and this slip would remove.
+   */
+  @WriteOperation
+  public WebEndpointResponse<Map<String, Object>> override(
+      SecurityContext security,
+      @Selector String policy,
+      @Nullable String key,
+      @Nullable String tier,
+      @Nullable String limits,
+      @Nullable String ttl,
+      @Nullable String limit) {
+    return answer(
+        policy,
+        found -> {
+          Assert.isNull(limit, "There is no field 'limit'. Did you mean 'limits'?");
+          if (tier == null && limits == null) {
+            Assert.isNull(ttl, "A ttl goes with a tier or limits.");
+            return remove(security, found, key);
+          }
+          Assert.isTrue(tier == null || limits == null, "Give a tier or limits, not both.");
+          String newTier = tier == null ? "" : policies.tiers().require(tier);
+          String newLimits = requireNonNullElse(limits, "").strip();
+          Duration life = ttl == null ? null : life(ttl);
+          Subject subject = keys.read(found, key, false);
+          audit(
+              security,
+              found,
+              subject.label(),
+              "override with %s%s%s"
+                  .formatted(newTier, newLimits, ttl == null ? "" : " for " + ttl),
+              () -> operations.overrides().set(found, subject, newTier, newLimits, life));
+          return keyView.describe(found, subject, null);
+        });
+  }
+
+  private Map<String, Object> remove(
+      SecurityContext security, Policy policy, @Nullable String key) {
+    Overrides overrides = operations.overrides();
+    overrides.refresh();
+    KeyOverride listed = key == null ? null : overrides.find(policy, key);
+    KeyOverride override =
+        listed != null ? listed : overrides.find(policy, keys.read(policy, key, true).label());
+    Assert.isTrue(
+        override != null, "That key has no override to remove. To set one, give a tier or limits.");
+    audit(security, policy, override.label(), "override removed", () -> overrides.remove(override));
+    return Map.of("removed", overview.describe(override));
+  }
+
+  private WebEndpointResponse<Map<String, Object>> answer(
+      String handle, Function<Policy, Map<String, Object>> operation) {
+    Policy policy;
+    try {
+      policy = policies.withHandle(handle);
+    } catch (IllegalArgumentException e) {
+      return error(e.getMessage(), WebEndpointResponse.STATUS_NOT_FOUND);
+    }
+    try {
+      return new WebEndpointResponse<>(operation.apply(policy));
+    } catch (IllegalArgumentException e) {
+      return error(e.getMessage(), WebEndpointResponse.STATUS_BAD_REQUEST);
+    } catch (StoreException e) {
+      return error(
+          "Redis failed (%s), so a change may not have been made. %s"
+              .formatted(e.getMessage(), e.reason().mend()),
+          WebEndpointResponse.STATUS_SERVICE_UNAVAILABLE);
+    }
+  }
+
+  private static Duration life(String ttl) {
+    try {
+      return PeriodParser.parse(ttl.strip().toLowerCase(Locale.ROOT));
+    } catch (IllegalArgumentException e) {
+      throw new IllegalArgumentException(
+          "The ttl must be a time such as 30m, 12h or 7d, up to 366d.", e);
+    }
+  }
+
+  /** Logs a change that was made, or that may have been. */
+  private static void audit(
+      SecurityContext security, Policy policy, String key, String what, Runnable change) {
+    Principal user = security.getPrincipal();
+    String line =
+        "Policy '%s', key '%s': %s, by %s"
+            .formatted(
+                policy.handle(), key, what, user == null ? "an unnamed client" : user.getName())
+            .replaceAll("\\R|\\p{Cc}", " ");
+    try {
+      change.run();
+      log.info(line + ".");
+    } catch (StoreException e) {
+      log.warn(line + "; Redis did not confirm it.");
+      throw e;
+    }
+  }
+
+  private static WebEndpointResponse<Map<String, Object>> error(
+      @Nullable String cause, int status) {
+    return new WebEndpointResponse<>(Map.of("error", String.valueOf(cause)), status);
   }
 }

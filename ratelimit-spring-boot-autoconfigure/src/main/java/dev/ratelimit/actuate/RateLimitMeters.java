@@ -16,22 +16,15 @@ import io.micrometer.core.instrument.Timer;
 import java.util.EnumMap;
 import java.util.Locale;
 import java.util.Map;
-import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.TimeUnit;
-import java.util.concurrent.atomic.AtomicReferenceArray;
 
 /** Records what the engine does. Every tag comes from a closed set; none holds a caller. */
 public final class RateLimitMeters implements EngineListener {
-
-  private static final int SOURCES = Source.values().length;
 
   private final MeterRegistry registry;
   private final Timer latency;
   private final Map<StoreException.Reason, Counter> failures =
       new EnumMap<>(StoreException.Reason.class);
-
-  /** By outcome and source. Bounded by policies times tiers. */
-  private final Map<Allowance, AtomicReferenceArray<Counter>> decisions = new ConcurrentHashMap<>();
 
   public RateLimitMeters(MeterRegistry registry) {
     this.registry = registry;
@@ -63,8 +56,8 @@ public final class RateLimitMeters implements EngineListener {
   }
 
   @Override
-  public void decided(Allowance allowance, boolean allowed, Source source) {
-    counter(allowance, allowed, source).increment();
+  public Runnable meter(Allowance allowance, boolean allowed, Source source) {
+    return counter(allowance, allowed, source)::increment;
   }
 
   @Override
@@ -78,26 +71,14 @@ public final class RateLimitMeters implements EngineListener {
   }
 
   private Counter counter(Allowance allowance, boolean allowed, Source source) {
-    AtomicReferenceArray<Counter> counters = decisions.get(allowance);
-    if (counters == null) {
-      counters =
-          decisions.computeIfAbsent(allowance, unused -> new AtomicReferenceArray<>(2 * SOURCES));
-    }
-    @SuppressWarnings("EnumOrdinal") // An index that never leaves this class.
-    int slot = (allowed ? 0 : SOURCES) + source.ordinal();
-    Counter counter = counters.get(slot);
-    if (counter == null) {
-      counter =
-          Counter.builder("ratelimit.decisions")
-              .description("Requests that a policy allowed or rejected")
-              .tag("policy", allowance.policy().name())
-              .tag("tier", allowance.tier())
-              .tag("outcome", allowed ? "allowed" : "rejected")
-              .tag("source", tag(source))
-              .register(registry);
-      counters.set(slot, counter);
-    }
-    return counter;
+    String refused = allowance.policy().isShadow() ? "shadow_rejected" : "rejected";
+    return Counter.builder("ratelimit.decisions")
+        .description("Requests that a policy allowed or rejected")
+        .tag("policy", allowance.policy().name())
+        .tag("tier", allowance.tier())
+        .tag("outcome", allowed ? "allowed" : refused)
+        .tag("source", tag(source))
+        .register(registry);
   }
 
   private static String tag(Enum<?> value) {

@@ -2,9 +2,11 @@ package dev.ratelimit.aop;
 
 import dev.ratelimit.engine.Demand;
 import dev.ratelimit.engine.MethodDemands;
+import dev.ratelimit.engine.Policies;
 import dev.ratelimit.engine.Requester;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 
 /** The rules of one annotated method. */
@@ -12,20 +14,28 @@ final class LimitedMethod implements MethodDemands {
 
   private static final Object[] NO_ARGUMENTS = {};
 
-  private final List<Rule> fixed;
-  private final List<Rule> computed;
+  private record Rules(List<Rule> fixed, List<Rule> computed) {}
+
+  private final Function<Policies, List<Rule>> reader;
+  private volatile Rules rules;
 
   private final boolean handler;
 
-  LimitedMethod(List<Rule> rules, boolean handler) {
+  LimitedMethod(Function<Policies, List<Rule>> reader, Policies policies, boolean handler) {
+    this.reader = reader;
     this.handler = handler;
-    this.fixed = rules.stream().filter(rule -> !rule.needsArguments()).toList();
-    this.computed = rules.stream().filter(Rule::needsArguments).toList();
+    this.rules = split(reader.apply(policies));
+  }
+
+  /** Reads the annotations against other policies, and returns what puts the result in force. */
+  Runnable reread(Policies next) {
+    Rules changed = split(reader.apply(next));
+    return () -> rules = changed;
   }
 
   @Override
   public List<Demand> fixed(Requester requester) {
-    return demands(fixed, requester, NO_ARGUMENTS);
+    return demands(rules.fixed, requester, NO_ARGUMENTS);
   }
 
   /** Returns whether it is a controller's method for requests. */
@@ -34,7 +44,13 @@ final class LimitedMethod implements MethodDemands {
   }
 
   List<Demand> computed(Requester requester, @Nullable Object[] arguments) {
-    return demands(computed, requester, arguments);
+    return demands(rules.computed, requester, arguments);
+  }
+
+  private static Rules split(List<Rule> all) {
+    return new Rules(
+        all.stream().filter(rule -> !rule.needsArguments()).toList(),
+        all.stream().filter(Rule::needsArguments).toList());
   }
 
   private static List<Demand> demands(

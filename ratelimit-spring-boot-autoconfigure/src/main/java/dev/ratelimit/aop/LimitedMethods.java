@@ -57,6 +57,17 @@ public final class LimitedMethods implements MethodDemands.Finder, BeanPostProce
     }
   }
 
+  /** Reads all annotations against changed settings, and returns what puts the result in force. */
+  public Runnable reread(Policies next) {
+    List<Runnable> changes =
+        methods.values().stream()
+            .flatMap(Optional::stream)
+            .distinct()
+            .map(method -> method.reread(next))
+            .toList();
+    return () -> changes.forEach(Runnable::run);
+  }
+
   /** Returns whether annotations govern any method of the type. */
   boolean readAll(Class<?> beanType) {
     Class<?> type = ClassUtils.getUserClass(beanType);
@@ -106,8 +117,10 @@ public final class LimitedMethods implements MethodDemands.Finder, BeanPostProce
     if (annotations.isEmpty()) {
       return Optional.empty();
     }
-    RuleReader reader = new RuleReader(method, type, beans.getBean(Policies.class), beans);
     return Optional.of(
-        new LimitedMethod(reader.read(annotations), Annotations.isHandler(method, type)));
+        new LimitedMethod(
+            policies -> new RuleReader(method, type, policies, beans).read(annotations),
+            beans.getBean(Policies.class),
+            Annotations.isHandler(method, type)));
   }
 }

@@ -1,5 +1,7 @@
 package dev.ratelimit.autoconfigure;
 
+import dev.ratelimit.ApiKeyResolver;
+import dev.ratelimit.CallerResolver;
 import dev.ratelimit.actuate.RateLimitEndpoint;
 import dev.ratelimit.actuate.RateLimitHealth;
 import dev.ratelimit.actuate.RateLimitMeters;
@@ -10,6 +12,7 @@ import io.micrometer.core.instrument.composite.CompositeMeterRegistry;
 import java.util.LinkedHashMap;
 import java.util.Locale;
 import java.util.Map;
+import java.util.stream.Stream;
 import org.springframework.beans.factory.ObjectProvider;
 import org.springframework.beans.factory.SmartInitializingSingleton;
 import org.springframework.boot.actuate.autoconfigure.endpoint.condition.ConditionalOnAvailableEndpoint;
@@ -69,9 +72,14 @@ class ActuatorConfiguration {
     @Bean
     @ConditionalOnAvailableEndpoint
     RateLimitEndpoint rateLimitEndpoint(
-        Settings settings, Engine engine, ApplicationContext context) {
+        SettingsInForce settings, Policies policies, Engine engine, ApplicationContext context) {
+      boolean withResolver =
+          Stream.of(CallerResolver.class, ApiKeyResolver.class)
+              .anyMatch(type -> context.getBeanNamesForType(type).length > 0);
       return new RateLimitEndpoint(
-          settings.policies(), engine, storeSettings(settings, context), settings::placementOf);
+          policies,
+          engine,
+          new EndpointSettings(settings, storeSettings(settings.get(), context), withResolver));
     }
 
     @Bean

@@ -7,6 +7,7 @@ import dev.ratelimit.autoconfigure.RateLimitProperties.StoreType;
 import dev.ratelimit.engine.Engine;
 import dev.ratelimit.engine.EngineListener;
 import dev.ratelimit.engine.EngineRateLimiter;
+import dev.ratelimit.engine.Events;
 import dev.ratelimit.engine.InvalidSettingException;
 import dev.ratelimit.engine.Policies;
 import dev.ratelimit.engine.Policy;
@@ -14,14 +15,13 @@ import dev.ratelimit.engine.Requester;
 import dev.ratelimit.engine.StoreGuard;
 import dev.ratelimit.engine.Stores;
 import dev.ratelimit.engine.WaitingRoom;
+import dev.ratelimit.store.AbsentStore;
 import dev.ratelimit.store.MicroClock;
 import dev.ratelimit.store.Store;
-import dev.ratelimit.store.StoreException;
 import dev.ratelimit.store.memory.MemoryStore;
 import dev.ratelimit.store.redis.RedisStore;
 import dev.ratelimit.web.PathPolicy;
 import java.util.List;
-import java.util.concurrent.CompletableFuture;
 import java.util.function.Supplier;
 import org.apache.commons.logging.Log;
 import org.apache.commons.logging.LogFactory;
@@ -58,8 +58,34 @@ class EngineConfiguration {
   }
 
   @Bean
+  SettingsInForce rateLimitSettingsInForce(
+      Settings first, Engine engine, LimitedMethods methods, ApplicationContext context) {
+    SettingsInForce settings = new SettingsInForce(first);
+    // First the annotations, which add policies; but they change last, once the overrides are on
+    // those.
+    settings.add(
+        next -> {
+          Runnable annotations = methods.reread(next.policies());
+          if (!next.policies().all().isEmpty() && next.properties().store() == StoreType.REDIS) {
+            RedisChoice.requireUsable(context);
+          }
+          return () -> {
+            engine.switchTo(next.policies());
+            annotations.run();
+          };
+        });
+    return settings;
+  }
+
+  @Bean
+  Events rateLimitEvents(ApplicationContext context) {
+    return new Events(context::publishEvent);
+  }
+
+  @Bean
   Engine rateLimitEngine(
       Settings settings,
+      Events events,
       ObjectProvider<MicroClock> clocks,
       ObjectProvider<EngineListener> listeners,
       ObjectProvider<WaitingRoom.ThreadPool> threads,
@@ -70,13 +96,19 @@ class EngineConfiguration {
     StoreGuard redis =
         properties.store() == StoreType.REDIS
             ? new StoreGuard(
-                redisStore(properties, clock, context), properties.redis().timeout(), listener)
+                redisStore(properties, clock, context),
+                properties.redis().timeout(),
+                listener,
+                events)
             : null;
     return new Engine(
+        settings.policies(),
         new Stores(redis, new MemoryStore(clock, properties.memory().maxKeys())),
         clock,
         new WaitingRoom(properties.maxWaiting(), threads.getIfAvailable(() -> change -> {})),
-        listener);
+        listener,
+        events,
+        properties.redis().syncInterval());
   }
 
   @Bean
@@ -111,7 +143,7 @@ class EngineConfiguration {
                   redis
                       ? "Redis under '" + RedisChoice.keyPrefix(properties, context) + ":'"
                       : "this node's memory"));
-      engine.warmUp(policies);
+      engine.warmUp();
     };
   }
 
@@ -132,11 +164,7 @@ class EngineConfiguration {
       RateLimitProperties properties, MicroClock clock, ApplicationContext context) {
     RedisConnectionFactory factory = RedisChoice.factory(context);
     if (factory == null) {
-      // Fine while there is nothing to limit; otherwise start-up stops.
-      return checks ->
-          CompletableFuture.failedFuture(
-              new StoreException(
-                  StoreException.Reason.CONNECTION, "no RedisConnectionFactory", null));
+      return new AbsentStore();
     }
     MicroClock applicationClock =
         properties.redis().clock() == ClockSource.APPLICATION ? clock : null;

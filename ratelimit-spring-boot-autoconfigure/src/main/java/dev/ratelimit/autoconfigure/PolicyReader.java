@@ -63,6 +63,7 @@ final class PolicyReader {
             parser.algorithm(),
             requireNonNullElse(settings.onStoreFailure(), properties.defaults().onStoreFailure()),
             requireNonNullElse(settings.consistency(), properties.defaults().consistency()),
+            requireNonNullElse(settings.shadow(), properties.defaults().shadow()),
             new Statuses(each("count-status", settings.countStatus(), Statuses::parseOne)),
             ban());
     Map<String, Limits> byTier = new HashMap<>();

@@ -51,6 +51,12 @@ final class PropertiesReader {
         "redis.timeout",
         timeout,
         "Use a time from 1ms to 1m, such as 250ms.");
+    Duration sync = properties.redis().syncInterval();
+    require(
+        sync.compareTo(Duration.ofMillis(50)) >= 0 && sync.compareTo(Duration.ofHours(1)) <= 0,
+        "redis.sync-interval",
+        sync,
+        "Use a time from 50ms to 1h, such as 500ms.");
     require(
         !properties.apiKeyCacheTtl().isNegative(),
         "api-key-cache-ttl",
@@ -109,7 +115,7 @@ final class PropertiesReader {
       return "It takes no value of its own. Below it go " + SettingNames.of(type).keySet() + ".";
     } else if (type == Duration.class) {
       return "Use a time such as 250ms, 2s or 1m.";
-    } else if (type == boolean.class) {
+    } else if (type == boolean.class || type == Boolean.class) {
       return "Use true or false.";
     } else if (type == ZoneId.class) {
       return "Use a zone's id, such as UTC or Europe/Berlin.";

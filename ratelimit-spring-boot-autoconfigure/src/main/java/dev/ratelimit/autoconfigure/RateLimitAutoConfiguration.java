@@ -40,7 +40,8 @@ public final class RateLimitAutoConfiguration {
     AopConfiguration.class,
     WebConfiguration.class,
     ServletConfiguration.class,
-    ActuatorConfiguration.class
+    ActuatorConfiguration.class,
+    RefreshConfiguration.class
   })
   static class Enabled {}
 

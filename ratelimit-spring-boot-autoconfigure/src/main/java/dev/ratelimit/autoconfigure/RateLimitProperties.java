@@ -93,6 +93,7 @@ record RateLimitProperties(
    * @param algorithm How rates are enforced.
    * @param onStoreFailure What happens while Redis does not answer.
    * @param consistency Whether nodes may decide by themselves, for speed.
+   * @param shadow Whether it only counts and reports, and refuses nothing.
    * @param countStatus Statuses that count, such as "401, 403" or "2xx". Other responses are
    *     refunded. Defaults to all.
    * @param ban Shuts out a key that keeps being refused.
@@ -107,6 +108,7 @@ record RateLimitProperties(
       @Nullable Algorithm algorithm,
       @Nullable OnStoreFailure onStoreFailure,
       @Nullable Consistency consistency,
+      @Nullable Boolean shadow,
       @DefaultValue List<String> countStatus,
       @Nullable BanSettings ban) {}
 
@@ -133,11 +135,13 @@ record RateLimitProperties(
    * @param algorithm How rates are enforced.
    * @param onStoreFailure What happens while Redis does not answer.
    * @param consistency Whether nodes may decide by themselves, for speed.
+   * @param shadow Whether policies only count and report, and refuse nothing.
    */
   record Defaults(
       @DefaultValue("token-bucket") Algorithm algorithm,
       @DefaultValue("local") OnStoreFailure onStoreFailure,
-      @DefaultValue("exact") Consistency consistency) {}
+      @DefaultValue("exact") Consistency consistency,
+      @DefaultValue("false") boolean shadow) {}
 
   /**
    * One API key.
@@ -160,11 +164,13 @@ record RateLimitProperties(
    *     spring.application.name.
    * @param timeout Longest time that a request waits on Redis, connecting and queueing included.
    * @param clock Whose clock decides.
+   * @param syncInterval How often a node looks for overrides and resets made on other nodes.
    */
   record Redis(
       @Nullable String keyPrefix,
       @DefaultValue("250ms") Duration timeout,
-      @DefaultValue("server") ClockSource clock) {}
+      @DefaultValue("server") ClockSource clock,
+      @DefaultValue("500ms") Duration syncInterval) {}
 
   /**
    * The store in the heap.

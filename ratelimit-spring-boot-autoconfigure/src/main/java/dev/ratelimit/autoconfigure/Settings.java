@@ -9,9 +9,9 @@ import dev.ratelimit.engine.Policies;
 import dev.ratelimit.engine.Policy;
 import dev.ratelimit.engine.Tiers;
 import dev.ratelimit.web.AddressRanges;
+import dev.ratelimit.web.ClientAddresses;
 import dev.ratelimit.web.HeaderStyle;
 import dev.ratelimit.web.PathPolicy;
-import dev.ratelimit.web.Route;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
@@ -36,7 +36,8 @@ record Settings(
 
   private static final PolicySettings PLAN_DEFAULTS =
       new PolicySettings(
-          null, List.of(), null, Map.of(), List.of(), List.of(), null, null, null, List.of(), null);
+          null, List.of(), null, Map.of(), List.of(), List.of(), null, null, null, null, List.of(),
+          null);
 
   static Settings read(Environment environment) {
     RateLimitProperties properties = PropertiesReader.read(environment);
@@ -60,7 +61,8 @@ record Settings(
         Policy.Behavior.plain(
             properties.defaults().algorithm(),
             properties.defaults().onStoreFailure(),
-            properties.defaults().consistency());
+            properties.defaults().consistency(),
+            properties.defaults().shadow());
     Map<String, Caller> apiKeys = ApiKeySettings.read(properties, tiers);
     ClientList exempt = ClientList.read("ratelimit.exempt", properties.exempt(), apiKeys.values());
     ClientList blocked =
@@ -88,29 +90,18 @@ record Settings(
             "ratelimit.headers", String.join(", ", properties.headers()), HeaderStyle::parse));
   }
 
-  /** Returns a policy's paths and costs, for the operator. */
-  Map<String, Object> placementOf(Policy policy) {
-    Map<String, Object> view = new LinkedHashMap<>();
-    for (PathPolicy paths : pathPolicies) {
-      if (paths.policy() == policy) {
-        view.put("paths", texts(paths.paths()));
-        view.put("excludePaths", texts(paths.excluded()));
-        view.put(
-            "costs",
-            paths.costs().stream()
-                .map(cost -> Map.of("paths", texts(cost.paths()), "cost", cost.cost()))
-                .toList());
-      }
-    }
-    return view;
+  ClientAddresses addresses() {
+    return new ClientAddresses(trustedProxies, exempt.addresses(), blocked.addresses());
+  }
+
+  /** Returns the exempt and blocked ids, as they apply to web requests. */
+  ListedCallers listed(boolean withResolver) {
+    return new ListedCallers(
+        exempt.subjects(withResolver), blocked.subjects(withResolver), policies.tiers());
   }
 
   @Override
   public String toString() {
     return "Settings";
-  }
-
-  private static List<String> texts(List<Route> routes) {
-    return routes.stream().map(Route::toString).toList();
   }
 }

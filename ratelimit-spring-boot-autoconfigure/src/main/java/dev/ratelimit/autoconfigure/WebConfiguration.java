@@ -3,18 +3,19 @@ package dev.ratelimit.autoconfigure;
 import dev.ratelimit.ApiKeyResolver;
 import dev.ratelimit.CallerResolver;
 import dev.ratelimit.engine.Engine;
-import dev.ratelimit.engine.ListedCallers;
+import dev.ratelimit.engine.Policies;
 import dev.ratelimit.engine.WaitingRoom;
 import dev.ratelimit.store.MicroClock;
 import dev.ratelimit.store.memory.MemoryStore;
 import dev.ratelimit.web.ApiKeys;
 import dev.ratelimit.web.Callers;
-import dev.ratelimit.web.ClientAddresses;
+import dev.ratelimit.web.PathRules;
 import dev.ratelimit.web.PrincipalTiers;
 import dev.ratelimit.web.RateLimitHeaders;
 import dev.ratelimit.web.ResolvedApiKeys;
 import dev.ratelimit.web.WebRules;
 import java.util.List;
+import org.jspecify.annotations.Nullable;
 import org.springframework.beans.factory.ObjectProvider;
 import org.springframework.boot.autoconfigure.condition.ConditionalOnWebApplication;
 import org.springframework.context.annotation.Bean;
@@ -29,7 +30,8 @@ class WebConfiguration {
 
   @Bean
   WebRules rateLimitWebRules(
-      Settings settings,
+      SettingsInForce inForce,
+      Policies policies,
       Engine engine,
       ObjectProvider<CallerResolver> callerResolver,
       ObjectProvider<ApiKeyResolver> apiKeyResolver,
@@ -37,38 +39,42 @@ class WebConfiguration {
       ObjectProvider<MicroClock> clocks,
       ObjectProvider<WaitingRoom.ThreadPool> threads) {
     MicroClock clock = clocks.getIfAvailable(() -> MicroClock.SYSTEM);
-    RateLimitProperties properties = settings.properties();
+    Settings first = inForce.get();
     ApiKeyResolver keys = apiKeyResolver.getIfAvailable();
     CallerResolver resolver = callerResolver.getIfAvailable();
-    boolean withResolver = resolver != null || keys != null;
-    Callers callers =
+    ResolvedApiKeys resolved =
+        keys == null
+            ? null
+            : new ResolvedApiKeys(
+                keys,
+                first.properties().apiKeyCacheTtl(),
+                clock,
+                new MemoryStore(clock, MAX_LOOKUP_COUNTS),
+                threads.getIfAvailable());
+    WebRules rules =
+        new WebRules(
+            engine,
+            new RateLimitHeaders(first.headers(), policies, clock),
+            pathRules(first, resolver, resolved),
+            () -> freeRoutes.getIfAvailable(() -> List::of).get());
+    inForce.add(
+        next -> {
+          PathRules changed = pathRules(next, resolver, resolved);
+          return () -> rules.switchTo(changed);
+        });
+    return rules;
+  }
+
+  private static PathRules pathRules(
+      Settings settings, @Nullable CallerResolver resolver, @Nullable ResolvedApiKeys resolved) {
+    RateLimitProperties properties = settings.properties();
+    return new PathRules(
         new Callers(
             resolver,
-            new ApiKeys(
-                properties.apiKeyHeader(),
-                settings.apiKeys(),
-                keys == null
-                    ? null
-                    : new ResolvedApiKeys(
-                        keys,
-                        properties.apiKeyCacheTtl(),
-                        clock,
-                        new MemoryStore(clock, MAX_LOOKUP_COUNTS),
-                        threads.getIfAvailable())),
+            new ApiKeys(properties.apiKeyHeader(), settings.apiKeys(), resolved),
             new PrincipalTiers(settings.policies().tiers(), properties.tierClaim()),
-            new ClientAddresses(
-                settings.trustedProxies(),
-                settings.exempt().addresses(),
-                settings.blocked().addresses()),
-            new ListedCallers(
-                settings.exempt().subjects(withResolver),
-                settings.blocked().subjects(withResolver),
-                settings.policies().tiers()));
-    return new WebRules(
-        engine,
-        callers,
-        new RateLimitHeaders(settings.headers(), settings.policies(), clock),
-        settings.pathPolicies(),
-        () -> freeRoutes.getIfAvailable(() -> List::of).get());
+            settings.addresses(),
+            settings.listed(resolver != null || resolved != null)),
+        settings.pathPolicies());
   }
 }

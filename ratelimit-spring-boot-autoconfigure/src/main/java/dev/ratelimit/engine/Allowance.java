@@ -4,6 +4,7 @@ import dev.ratelimit.store.CalendarQuota;
 import dev.ratelimit.store.Concurrency;
 import dev.ratelimit.store.Counter;
 import dev.ratelimit.store.FixedWindow;
+import dev.ratelimit.store.LeakyBucket;
 import dev.ratelimit.store.Limit;
 import dev.ratelimit.store.SlidingCounter;
 import dev.ratelimit.store.TokenBucket;
@@ -12,9 +13,13 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.TimeUnit;
+import java.util.concurrent.atomic.AtomicReferenceArray;
+import org.jspecify.annotations.Nullable;
 
 /** What one policy gives to one tier. */
 public final class Allowance {
+
+  private static final int SOURCES = Source.values().length;
 
   private final Policy policy;
   private final String tier;
@@ -24,6 +29,12 @@ public final class Allowance {
   private final Consistency consistency;
   private final long smallestCapacity;
   private final long shortestPeriodMicros;
+  private final boolean hasQuota;
+  private final boolean plain;
+
+  /** By outcome and source. Kept here, since a lookup would cost a tenth of a local decision. */
+  private final AtomicReferenceArray<@Nullable Runnable> meters =
+      new AtomicReferenceArray<>(2 * SOURCES);
 
   Allowance(Policy policy, String scope, String tier, Limits limits) {
     this.policy = policy;
@@ -44,6 +55,13 @@ public final class Allowance {
     // If one limit needs a call for each request, the others ride along for nothing.
     this.consistency =
         shortestPeriodMicros > 0 ? policy.behavior().consistency() : Consistency.EXACT;
+    this.hasQuota = limits.list().stream().anyMatch(CalendarQuota.class::isInstance);
+    this.plain =
+        counters.size() == 1
+            && !limitsConcurrency
+            && !(limits.list().get(0) instanceof LeakyBucket)
+            && policy.banCounters() == null
+            && !policy.isShadow();
   }
 
   public Policy policy() {
@@ -56,6 +74,29 @@ public final class Allowance {
 
   public Limits limits() {
     return limits;
+  }
+
+  boolean hasQuota() {
+    return hasQuota;
+  }
+
+  /**
+   * Returns whether it is one enforced limit, with no ban, no permit to hold and no slot to wait
+   * for.
+   */
+  boolean isPlain() {
+    return plain;
+  }
+
+  Runnable meter(boolean allowed, Source source, EngineListener listener) {
+    @SuppressWarnings("EnumOrdinal") // An index that never leaves this class.
+    int slot = (allowed ? 0 : SOURCES) + source.ordinal();
+    Runnable meter = meters.getAcquire(slot);
+    if (meter == null) {
+      meter = listener.meter(this, allowed, source);
+      meters.set(slot, meter);
+    }
+    return meter;
   }
 
   boolean limitsConcurrency() {

@@ -38,8 +38,8 @@ record Answer(Charge charge, List<Verdict> verdicts, Source source, Lease.@Nulla
   }
 
   boolean fits() {
-    for (Verdict verdict : verdicts) {
-      if (!verdict.fits()) {
+    for (int i = 0; i < verdicts.size(); i++) {
+      if (!verdicts.get(i).fits()) {
         return false;
       }
     }
@@ -123,6 +123,16 @@ record Answer(Charge charge, List<Verdict> verdicts, Source source, Lease.@Nulla
   }
 
   private Nearest nearest(int index) {
+    Decision decision = decision(index);
+    long remaining = decision.remaining();
+    return new Nearest(
+        decision,
+        limit(index) instanceof Concurrency ? remaining : remaining / Math.max(1, charge.cost()),
+        limit(index));
+  }
+
+  /** Returns the decision in terms of one limit. */
+  Decision decision(int index) {
     Verdict verdict = verdicts.get(index);
     long capacity = limit(index).capacity();
     long ban = banMicros();
@@ -136,17 +146,12 @@ record Answer(Charge charge, List<Verdict> verdicts, Source source, Lease.@Nulla
     // After a refusal, the part that was paid goes back.
     long remaining =
         ban > 0 ? 0 : Math.min(capacity, verdict.remaining() + (wait == 0 ? 0 : charge.paid()));
-    Decision decision =
-        new Decision(
-            outcome,
-            charge.policy().name(),
-            capacity,
-            remaining,
-            wait == Verdict.NEVER ? Decision.NEVER : Duration.ofNanos(wait * 1_000),
-            Duration.ofNanos(Math.max(verdict.resetMicros(), ban) * 1_000));
-    return new Nearest(
-        decision,
-        limit(index) instanceof Concurrency ? remaining : remaining / Math.max(1, charge.cost()),
-        limit(index));
+    return new Decision(
+        outcome,
+        charge.policy().name(),
+        capacity,
+        remaining,
+        wait == Verdict.NEVER ? Decision.NEVER : Duration.ofNanos(wait * 1_000),
+        Duration.ofNanos(Math.max(verdict.resetMicros(), ban) * 1_000));
   }
 }

@@ -8,6 +8,7 @@ import dev.ratelimit.store.TokenBucket;
 import dev.ratelimit.store.Verdict;
 import java.time.Duration;
 import java.util.List;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Shuts a key out for {@code duration}, once it has been refused {@code after} times {@code within}
@@ -21,17 +22,20 @@ public record Ban(long after, Duration within, Duration duration) {
    */
   record Counters(Counter refusals, Counter shutOut) {
 
-    /** Logs a refusal, and returns for how long its subject is now banned. */
-    long strike(Stores stores, Answer refusal) {
+    /**
+     * Logs a refusal. Returns the verdict of {@link #shutOut} if its subject is now banned, or
+     * null.
+     */
+    @Nullable Verdict strike(Stores stores, Answer refusal) {
       Subject subject = refusal.charge().subject();
       List<Verdict> logged =
           stores.decide(List.of(new Check(refusals, subject, 1)), refusal.source());
       if (logged == null || logged.get(0).remaining() > 0) {
-        return 0;
+        return null;
       }
       List<Verdict> banned =
           stores.decide(List.of(new Check(shutOut, subject, 1)), refusal.source());
-      return banned == null ? 0 : banned.get(0).resetMicros();
+      return banned == null ? null : banned.get(0);
     }
   }
 

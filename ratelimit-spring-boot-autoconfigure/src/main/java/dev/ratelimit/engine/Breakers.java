@@ -1,8 +1,11 @@
 package dev.ratelimit.engine;
 
+import dev.ratelimit.RateLimitEvent;
 import dev.ratelimit.store.StoreException;
+import java.time.Duration;
 import java.time.Instant;
 import java.util.Collections;
+import java.util.Locale;
 import java.util.concurrent.atomic.AtomicReferenceArray;
 import java.util.stream.IntStream;
 import org.apache.commons.logging.Log;
@@ -22,9 +25,11 @@ final class Breakers {
   }
 
   private final AtomicReferenceArray<State> states;
+  private final Events events;
   private volatile @Nullable Outage outage;
 
-  Breakers(int shardCount) {
+  Breakers(int shardCount, Events events) {
+    this.events = events;
     this.states =
         new AtomicReferenceArray<>(Collections.nCopies(shardCount, State.UP).toArray(State[]::new));
   }
@@ -57,6 +62,10 @@ final class Breakers {
                   failure.getMessage(),
                   states.length() > 1 ? " for the keys of the shards that fail" : "",
                   failure.reason().mend()));
+      events.aboutStore(
+          new RateLimitEvent.StoreLost(
+              failure.reason().name().toLowerCase(Locale.ROOT),
+              String.valueOf(failure.getMessage())));
     }
     outage =
         new Outage(
@@ -73,6 +82,8 @@ final class Breakers {
     Outage before = outage;
     if (before != null && count(State.UP) == states.length()) {
       log.info("Redis is counting again.");
+      events.aboutStore(
+          new RateLimitEvent.StoreBack(Duration.between(before.since(), Instant.now())));
       outage = null;
     } else if (before != null) {
       outage =

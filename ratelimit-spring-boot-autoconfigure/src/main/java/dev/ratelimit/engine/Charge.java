@@ -24,7 +24,7 @@ public record Charge(Allowance allowance, Subject subject, long cost, long paid)
 
   /** Returns whether both charges fall on the same counts. */
   boolean sharesCountsWith(Charge other) {
-    return policy() == other.policy() && subject.equals(other.subject);
+    return policy().isSameAs(other.policy()) && subject.equals(other.subject);
   }
 
   Charge costing(long newCost, long newPaid) {

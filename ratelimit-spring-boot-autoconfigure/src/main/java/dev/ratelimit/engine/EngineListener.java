@@ -5,7 +5,10 @@ import dev.ratelimit.store.StoreException;
 /** Hears of each decision and store call, on the request's thread; so it must be quick. */
 public interface EngineListener {
 
-  default void decided(Allowance allowance, boolean allowed, Source source) {}
+  /** Returns what to run for each decision of this kind. It is asked once and kept. */
+  default Runnable meter(Allowance allowance, boolean allowed, Source source) {
+    return () -> {};
+  }
 
   default void storeAnswered(long nanos) {}
 

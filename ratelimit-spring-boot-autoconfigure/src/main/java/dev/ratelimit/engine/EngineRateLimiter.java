@@ -28,7 +28,9 @@ public final class EngineRateLimiter implements RateLimiter {
 
   @Override
   public Decision tryAcquire(String policy, Caller caller, long cost) {
-    return rule(policy, caller, cost, Terms.SPEND, null).decision();
+    return policies.listed().standingOf(caller) == Standing.ORDINARY
+        ? engine.spend(policies.named(policy).charge(caller, cost))
+        : rule(policy, caller, cost, Terms.SPEND, null).decision();
   }
 
   @Override

@@ -71,6 +71,38 @@ final class Inquiry {
     return askStore(charges, terms);
   }
 
+  /** Spends a {@linkplain Allowance#isPlain plain} charge on this node, or returns null. */
+  @Nullable Answer askPlain(Charge charge) {
+    if (stores.isRemote()) {
+      return charge.allowance().consistency() == Consistency.EXACT
+          ? null
+          : leases.take(charge, true);
+    }
+    Check check =
+        new Check(
+            charge.allowance().counters().get(0),
+            charge.subject(),
+            Check.Action.SPEND,
+            charge.cost(),
+            0);
+    return new Answer(charge, List.of(stores.decideInMemory(check)), Source.STORE);
+  }
+
+  /** Spends the charge to which {@link #askPlain} had no answer. */
+  Result askAfterPlain(List<Charge> one) {
+    return teachingLeases(askStore(one, Terms.SPEND));
+  }
+
+  private Result teachingLeases(Result stored) {
+    for (Answer answer : stored.answers) {
+      if (answer.source() == Source.STORE
+          && answer.charge().allowance().consistency() != Consistency.EXACT) {
+        leases.learn(answer);
+      }
+    }
+    return stored;
+  }
+
   private Result askLeasesFirst(List<Charge> charges, Terms terms) {
     List<Answer> answers = new ArrayList<>(charges.size());
     List<Charge> rest = new ArrayList<>(0);
@@ -103,12 +135,7 @@ final class Inquiry {
         corrections.returnToLease(answer);
       }
     }
-    for (Answer answer : stored.answers) {
-      answers.add(answer);
-      if (answer.source() == Source.STORE) {
-        leases.learn(answer);
-      }
-    }
+    answers.addAll(teachingLeases(stored).answers);
     return new Result(answers, stored.denied);
   }
 

@@ -62,6 +62,9 @@ abstract sealed class Lease permits PrepaidLease, PostpaidLease {
    */
   abstract StoreGuard.Pending tidy(long now, Urgency urgent);
 
+  /** Closes it, and writes off what it holds or owes. */
+  abstract void discard();
+
   /** How readily a lease is given up. */
   enum Urgency {
     NONE,

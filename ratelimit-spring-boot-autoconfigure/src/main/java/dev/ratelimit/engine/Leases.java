@@ -24,7 +24,25 @@ final class Leases {
   /** A sweep waits for the store after so many calls, so that requests never queue behind more. */
   private static final int CALLS_AT_ONCE = 128;
 
-  private record Key(Allowance allowance, Subject subject) {}
+  /** Flat, so that a lookup touches little memory. */
+  private record Key(Allowance allowance, Subject.Kind kind, String id) {
+    Key(Charge charge) {
+      this(charge.allowance(), charge.subject().kind(), charge.subject().id());
+    }
+
+    @Override
+    public boolean equals(@Nullable Object other) {
+      return other instanceof Key key
+          && allowance == key.allowance
+          && kind == key.kind
+          && id.equals(key.id);
+    }
+
+    @Override
+    public int hashCode() {
+      return id.hashCode() * 31 + allowance.hashCode();
+    }
+  }
 
   private final Stores stores;
   private final MicroClock clock;
@@ -53,7 +71,7 @@ final class Leases {
    * Returns the answer to a charge whose allowance is not exact, or null if the store must give it.
    */
   @Nullable Answer take(Charge charge, boolean spend) {
-    Key key = new Key(charge.allowance(), charge.subject());
+    Key key = new Key(charge);
     Lease lease = leases.get(key);
     if (lease == null) {
       if (closed || leases.size() >= MAX_LEASES) {
@@ -71,10 +89,22 @@ final class Leases {
   }
 
   void learn(Answer answer) {
-    Lease lease = leases.get(new Key(answer.charge().allowance(), answer.charge().subject()));
+    Lease lease = leases.get(new Key(answer.charge()));
     if (lease != null) {
       lease.learn(answer, clock.nowMicros());
     }
+  }
+
+  /** Drops a subject's leases without squaring them, since its counts are being reset. */
+  void discard(Policy policy, String reference) {
+    leases.forEach(
+        (key, lease) -> {
+          if (key.allowance.policy().isSameAs(policy)
+              && Subject.reference(key.kind, key.id).equals(reference)) {
+            lease.discard();
+            leases.remove(key, lease);
+          }
+        });
   }
 
   /** Gives back what is unused, and pays what is owed. */

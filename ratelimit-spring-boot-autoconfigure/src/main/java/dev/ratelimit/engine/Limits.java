@@ -1,6 +1,7 @@
 package dev.ratelimit.engine;
 
 import dev.ratelimit.store.Limit;
+import java.util.Arrays;
 import java.util.List;
 
 /**
@@ -9,4 +10,13 @@ import java.util.List;
  * @param text as they were written, for the operator
  * @param list empty if unlimited or blocked
  */
-public record Limits(String text, List<Limit> list, boolean blocked) {}
+public record Limits(String text, List<Limit> list, boolean blocked) {
+
+  /** Returns the text of each entry in {@link #list}. */
+  public List<String> texts() {
+    return Arrays.stream(text.split(","))
+        .map(part -> part.replaceAll("[\\s\\p{Zs}]+", " ").strip())
+        .filter(part -> !part.isEmpty())
+        .toList();
+  }
+}

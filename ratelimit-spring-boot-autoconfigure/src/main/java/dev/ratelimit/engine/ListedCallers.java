@@ -25,7 +25,8 @@ public final class ListedCallers {
         new Policy(
             BLOCKED,
             BLOCKED,
-            Policy.Behavior.plain(Algorithm.TOKEN_BUCKET, OnStoreFailure.LOCAL, Consistency.EXACT),
+            Policy.Behavior.plain(
+                Algorithm.TOKEN_BUCKET, OnStoreFailure.LOCAL, Consistency.EXACT, false),
             tiers,
             tier -> new Limits(BLOCKED, List.of(), true));
   }

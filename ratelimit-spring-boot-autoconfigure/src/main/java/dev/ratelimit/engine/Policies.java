@@ -8,6 +8,7 @@ import java.time.ZoneId;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.concurrent.ConcurrentSkipListMap;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
@@ -15,15 +16,21 @@ import org.jspecify.annotations.Nullable;
 /** The policies in force: those from the settings, and those that annotations spell out. */
 public final class Policies {
 
-  private final Tiers tiers;
-  private final Policy.Behavior defaults;
-  private final ZoneId zone;
-  private final List<Policy> configured;
-  private final ListedCallers listed;
-  private final Map<String, Policy> bySpelling = new HashMap<>();
+  /**
+   * What one version of the settings gives.
+   *
+   * @param inline by scope; bounded by the annotations in the application's code
+   */
+  private record Edition(
+      Tiers tiers,
+      Policy.Behavior defaults,
+      ZoneId zone,
+      List<Policy> configured,
+      ListedCallers listed,
+      Map<String, Policy> bySpelling,
+      Map<String, Policy> inline) {}
 
-  /** Bounded by the annotations in the application's code. */
-  private final Map<String, Policy> inline = new ConcurrentSkipListMap<>();
+  private volatile Edition edition;
 
   public Policies(
       Tiers tiers,
@@ -31,28 +38,34 @@ public final class Policies {
       ZoneId zone,
       List<Policy> configured,
       ListedCallers listed) {
-    this.listed = listed;
-    this.zone = zone;
-    this.tiers = tiers;
-    this.defaults = defaults;
-    this.configured = List.copyOf(configured);
+    Map<String, Policy> bySpelling = new HashMap<>();
     for (Policy policy : configured) {
       bySpelling.put(policy.name(), policy);
       bySpelling.put(Names.canonical(policy.name()), policy);
     }
+    this.edition =
+        new Edition(
+            tiers,
+            defaults,
+            zone,
+            List.copyOf(configured),
+            listed,
+            bySpelling,
+            new ConcurrentSkipListMap<>());
   }
 
   public Tiers tiers() {
-    return tiers;
+    return edition.tiers;
   }
 
   /** Returns the exempt and blocked ids, as they apply to a caller that code names. */
   public ListedCallers listed() {
-    return listed;
+    return edition.listed;
   }
 
   public List<Policy> all() {
-    return Stream.concat(configured.stream(), inline.values().stream()).toList();
+    Edition now = edition;
+    return Stream.concat(now.configured.stream(), now.inline.values().stream()).toList();
   }
 
   /** Returns the limit behind a decision, or null unless its policy and size leave only one. */
@@ -74,17 +87,26 @@ public final class Policies {
    * @throws IllegalArgumentException if there is none
    */
   public Policy named(String name) {
-    Policy policy = bySpelling.get(name);
-    if (policy == null) {
-      policy = bySpelling.get(Names.canonical(name));
-    }
-    if (policy == null) {
-      String where = name.equals(Policy.PLAN) ? "ratelimit.tiers" : "ratelimit.policies." + name;
-      throw new IllegalArgumentException(
-          "There is no policy '%s'. Define %s, or name one of %s."
-              .formatted(name, where, configured.stream().map(Policy::name).toList()));
-    }
-    return policy;
+    Policy policy = edition.bySpelling.get(name);
+    return policy != null ? policy : namedLoosely(name);
+  }
+
+  /**
+   * Returns any policy by its {@link Policy#handle}.
+   *
+   * @throws IllegalArgumentException if there is none
+   */
+  public Policy withHandle(String handle) {
+    List<Policy> all = all();
+    return all.stream()
+        .filter(policy -> policy.handle().equals(handle))
+        .findFirst()
+        .or(() -> Optional.ofNullable(edition.bySpelling.get(Names.canonical(handle))))
+        .orElseThrow(
+            () ->
+                new IllegalArgumentException(
+                    "There is no such policy. Name one of %s."
+                        .formatted(all.stream().map(Policy::handle).toList())));
   }
 
   /**
@@ -92,15 +114,51 @@ public final class Policies {
    *
    * @throws IllegalArgumentException if the limits are not valid
    */
-  public Policy inline(
+  public synchronized Policy inline(
       String name, String scope, String limitsText, @Nullable Algorithm algorithm) {
+    Edition now = edition;
     Policy.Behavior behavior =
-        Policy.Behavior.plain(
-            requireNonNullElse(algorithm, defaults.algorithm()),
-            defaults.onStoreFailure(),
-            defaults.consistency());
-    Limits limits = new LimitParser(behavior.algorithm(), zone).parse(limitsText);
-    return inline.computeIfAbsent(
-        scope, unused -> new Policy(name, scope, behavior, tiers, tier -> limits));
+        now.defaults.with(requireNonNullElse(algorithm, now.defaults.algorithm()));
+    Limits limits = new LimitParser(behavior.algorithm(), now.zone).parse(limitsText);
+    Policy policy =
+        now.inline.computeIfAbsent(
+            scope, unused -> new Policy(name, scope, behavior, now.tiers, tier -> limits));
+    List<Policy> namesakes =
+        now.inline.values().stream().filter(other -> other.name().equals(name)).toList();
+    if (namesakes.size() > 1) {
+      namesakes.forEach(Policy::tellApart);
+    }
+    return policy;
+  }
+
+  /**
+   * Returns what an override gives.
+   *
+   * @throws IllegalArgumentException if it names no tier of these, or its limits are not valid
+   */
+  Allowance allowanceFor(Policy policy, KeyOverride override) {
+    return override.tier().isEmpty()
+        ? policy.allowanceOf(
+            new LimitParser(policy.behavior().algorithm(), edition.zone).parse(override.limits()))
+        : policy.allowance(tiers().require(override.tier()));
+  }
+
+  /** Takes on the policies of changed settings. They keep the totals of their predecessors. */
+  void become(Policies next) {
+    Map<String, Policy> before = new HashMap<>();
+    all().forEach(policy -> before.put(policy.handle(), policy));
+    next.all().forEach(policy -> policy.succeed(before.getOrDefault(policy.handle(), policy)));
+    edition = next.edition;
+  }
+
+  private Policy namedLoosely(String name) {
+    Policy policy = edition.bySpelling.get(Names.canonical(name));
+    if (policy == null) {
+      String where = name.equals(Policy.PLAN) ? "ratelimit.tiers" : "ratelimit.policies." + name;
+      throw new IllegalArgumentException(
+          "There is no policy '%s'. Define %s, or name one of %s."
+              .formatted(name, where, edition.configured.stream().map(Policy::name).toList()));
+    }
+    return policy;
   }
 }

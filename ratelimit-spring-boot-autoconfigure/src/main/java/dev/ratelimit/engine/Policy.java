@@ -3,6 +3,7 @@ package dev.ratelimit.engine;
 import static java.util.Objects.requireNonNull;
 
 import dev.ratelimit.Caller;
+import dev.ratelimit.store.Sha256;
 import dev.ratelimit.store.Subject;
 import java.util.Collection;
 import java.util.LinkedHashMap;
@@ -18,31 +19,48 @@ public final class Policy {
   /** The built-in policy, whose limits are {@code ratelimit.tiers}. */
   public static final String PLAN = "plan";
 
+  /** The tier of a key whose limits an operator has set. */
+  static final String OVERRIDE = "override";
+
   /** How a policy behaves, apart from its limits. */
   public record Behavior(
       List<KeyPart> key,
       Algorithm algorithm,
       OnStoreFailure onStoreFailure,
       Consistency consistency,
+      boolean shadow,
       Statuses countStatus,
       @Nullable Ban ban) {
 
     /** Returns the behaviour of a policy that sets nothing else. */
     public static Behavior plain(
-        Algorithm algorithm, OnStoreFailure onStoreFailure, Consistency consistency) {
+        Algorithm algorithm,
+        OnStoreFailure onStoreFailure,
+        Consistency consistency,
+        boolean shadow) {
       return new Behavior(
-          KeyPart.CALLER, algorithm, onStoreFailure, consistency, Statuses.ALL, null);
+          KeyPart.CALLER, algorithm, onStoreFailure, consistency, shadow, Statuses.ALL, null);
+    }
+
+    Behavior with(Algorithm other) {
+      return new Behavior(key, other, onStoreFailure, consistency, shadow, countStatus, ban);
     }
   }
 
   private final String name;
+  private final String scope;
   private final Behavior behavior;
   private final Tiers tiers;
   private final boolean global;
   private final Ban.@Nullable Counters banCounters;
   private final Map<String, Allowance> allowances = new LinkedHashMap<>();
-  private final LongAdder allowedTotal = new LongAdder();
-  private final LongAdder rejectedTotal = new LongAdder();
+  private final Allowance ofDefaultTier;
+  private volatile String handle;
+  private volatile OverrideTable overrides = OverrideTable.EMPTY;
+
+  // Set again only before it comes into force.
+  private LongAdder allowedTotal = new LongAdder();
+  private LongAdder rejectedTotal = new LongAdder();
 
   /**
    * Creates a policy.
@@ -57,6 +75,8 @@ public final class Policy {
       Tiers tiers,
       Function<String, Limits> limitsOfTier) {
     this.name = name;
+    this.handle = name;
+    this.scope = scope;
     this.behavior = behavior;
     this.tiers = tiers;
     this.global = behavior.key().equals(KeyPart.GLOBAL);
@@ -64,10 +84,32 @@ public final class Policy {
     for (String tier : tiers.names()) {
       allowances.put(tier, new Allowance(this, scope, tier, limitsOfTier.apply(tier)));
     }
+    this.ofDefaultTier = requireNonNull(allowances.get(tiers.defaultTier()));
   }
 
   public String name() {
     return name;
+  }
+
+  /** Returns its name, with a suffix if several annotations of one method have that name. */
+  public String handle() {
+    return handle;
+  }
+
+  /**
+   * Returns whether both have the same counts, as one policy has before and after a change of
+   * settings.
+   */
+  boolean isSameAs(Policy other) {
+    return scope.equals(other.scope);
+  }
+
+  void tellApart() {
+    handle = name + "~" + Sha256.hex(scope).substring(0, 4);
+  }
+
+  public boolean isShadow() {
+    return behavior.shadow;
   }
 
   public Behavior behavior() {
@@ -83,7 +125,24 @@ public final class Policy {
   }
 
   public Allowance allowance(@Nullable String tier) {
-    return requireNonNull(allowances.get(tiers.resolve(tier)));
+    return tier == null ? ofDefaultTier : requireNonNull(allowances.get(tiers.resolve(tier)));
+  }
+
+  Allowance allowanceOf(Limits overriding) {
+    return new Allowance(this, scope, OVERRIDE, overriding);
+  }
+
+  OverrideTable overrides() {
+    return overrides;
+  }
+
+  void setOverrides(OverrideTable table) {
+    overrides = table;
+  }
+
+  void succeed(Policy predecessor) {
+    allowedTotal = predecessor.allowedTotal;
+    rejectedTotal = predecessor.rejectedTotal;
   }
 
   /** Returns how many requests it has allowed, or rejected, on this node. */
@@ -102,7 +161,10 @@ public final class Policy {
 
   /** Returns the charge for a subject, which a policy with the key {@code global} ignores. */
   public Charge charge(Subject subject, @Nullable String tier, long cost) {
-    return new Charge(allowance(tier), global ? Subject.EVERYONE : subject, validCost(cost), 0);
+    Subject counted = global ? Subject.EVERYONE : subject;
+    Allowance overriding = overrides.find(counted);
+    return new Charge(
+        overriding != null ? overriding : allowance(tier), counted, validCost(cost), 0);
   }
 
   long validCost(long cost) {

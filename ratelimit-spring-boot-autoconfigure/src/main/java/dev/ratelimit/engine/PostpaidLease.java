@@ -100,6 +100,13 @@ final class PostpaidLease extends Lease {
     return due != null && isClosed() ? pay(due) : report(due);
   }
 
+  @Override
+  synchronized void discard() {
+    closed = true;
+    open.squared = true;
+    open = new OwedBlock();
+  }
+
   private Answer decide(Charge charge, boolean spend, long now) {
     long cost =
         charge.cost() > charge.allowance().smallestCapacity() ? charge.cost() : charge.due();

@@ -116,6 +116,12 @@ final class PrepaidLease extends Lease {
     return sent;
   }
 
+  @Override
+  synchronized void discard() {
+    closed = true;
+    blocks.clear();
+  }
+
   private void buyAhead(long now, Urgency urgent) {
     Charge like;
     long toBuy;

@@ -87,6 +87,12 @@ final class RefusalMemory {
     changes.incrementAndGet(stripe(charge));
   }
 
+  void forgetAll() {
+    for (int i = 0; i < STRIPES; i++) {
+      changes.incrementAndGet(i);
+    }
+  }
+
   private long changesSeen(List<Charge> charges) {
     long sum = 0;
     for (Charge charge : charges) {

@@ -12,6 +12,7 @@ import java.util.Queue;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.LinkedBlockingQueue;
 import java.util.function.Consumer;
+import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -20,6 +21,7 @@ import org.jspecify.annotations.Nullable;
  */
 public final class StoreGuard implements AutoCloseable {
   private static final int MAX_UNSENT = 10_000;
+  private static final Duration UNHURRIED = Duration.ofSeconds(1);
   private static final Duration START_UP_PATIENCE = Duration.ofSeconds(3);
 
   /** A request that has been sent. */
@@ -46,18 +48,30 @@ public final class StoreGuard implements AutoCloseable {
   private final Prober prober;
   private final Queue<List<Check>> unsent = new LinkedBlockingQueue<>(MAX_UNSENT);
 
-  public StoreGuard(Store store, Duration timeout, EngineListener listener) {
+  public StoreGuard(Store store, Duration timeout, EngineListener listener, Events events) {
     this.store = store;
     this.timeout = timeout;
     this.listener = listener;
     this.patience = new Patience(System::nanoTime, store::lagNanos);
-    this.breakers = new Breakers(store.shardCount());
+    this.breakers = new Breakers(store.shardCount(), events);
     this.prober = new Prober(store, breakers, patience, timeout, this::sendUnsent);
   }
 
-  /** Connects and loads the script, so that the first requests need not. */
-  void warmUp(List<Limit> inUse) {
+  /** Makes probes fail wherever requests under these limits would. */
+  void cover(List<Limit> inUse) {
     prober.cover(inUse);
+  }
+
+  /**
+   * Returns the answer to a call that no request waits for. Its failure is thrown, and trips
+   * nothing.
+   */
+  <T> T insist(Function<Store, CompletableFuture<T>> call) {
+    return patience.await(call.apply(store), System.nanoTime(), timeout.plus(UNHURRIED));
+  }
+
+  /** Connects and loads the script, so that the first requests need not. */
+  void warmUp() {
     prober.probe(shard -> true, START_UP_PATIENCE.plus(timeout), this::failed);
   }
 

@@ -19,7 +19,7 @@ public final class Tab {
 
   private final Engine engine;
   private final Ledger ledger;
-  private final BiConsumer<Decision, @Nullable Limit> onNearerLimit;
+  private final BiConsumer<Decision, @Nullable Limit> onPayment;
 
   /**
    * Guards the fields below, since a request can hand work to other threads. Held while waiting.
@@ -32,13 +32,17 @@ public final class Tab {
   private @Nullable Nearest nearest;
 
   private volatile @Nullable Nearest lastRefusal;
+  private volatile @Nullable Policy shadowRefusal;
   private volatile boolean open = true;
 
-  /** The consumer hears of each allowed decision whose limit is the nearest to refusing so far. */
-  public Tab(Engine engine, BiConsumer<Decision, @Nullable Limit> onNearerLimit) {
+  /**
+   * The consumer hears, after each payment, of the decision whose limit is the nearest to refusing
+   * so far.
+   */
+  public Tab(Engine engine, BiConsumer<Decision, @Nullable Limit> onPayment) {
     this.engine = engine;
     this.ledger = new Ledger(engine.corrections());
-    this.onNearerLimit = onNearerLimit;
+    this.onPayment = onPayment;
   }
 
   /** Returns a tab for one call that no request is behind. */
@@ -120,7 +124,8 @@ public final class Tab {
   void settle(Policy policy, long cost) {
     lock.lock();
     try {
-      List<Payment> paid = ledger.find((payment, purpose) -> payment.charge().policy() == policy);
+      List<Payment> paid =
+          ledger.find((payment, purpose) -> payment.charge().policy().isSameAs(policy));
       if (paid.isEmpty()) {
         return;
       }
@@ -129,7 +134,7 @@ public final class Tab {
       int before = paid.size();
       Nearest now = engine.corrections().settle(paid, cost);
       ledger.enter(paid.subList(before, paid.size()), Purpose.DONE);
-      if (now != null) {
+      if (now != null && !policy.isShadow()) {
         report(now);
       }
     } finally {
@@ -149,6 +154,11 @@ public final class Tab {
   public @Nullable Limit limitBehind(Decision refusal) {
     Nearest last = lastRefusal;
     return last != null && last.decision().equals(refusal) ? last.limit() : null;
+  }
+
+  /** Returns a shadow policy that would have refused the request, or null. */
+  public @Nullable Policy shadowRefusal() {
+    return shadowRefusal;
   }
 
   /** Ends a request that was answered with this status. */
@@ -177,6 +187,7 @@ public final class Tab {
             ledger.enter(List.of(payment), otherwise);
           }
         }
+        shadowRefusal = ruling.shadowRefusal() != null ? ruling.shadowRefusal() : shadowRefusal;
         report(ruling.nearest());
       }
       lines = bill.settled();
@@ -191,10 +202,10 @@ public final class Tab {
         || candidate.headroom() <= nearest.headroom()
         || candidate.decision().policy().equals(nearest.decision().policy())) {
       nearest = candidate;
-      // The server reuses a response once its request has ended.
-      if (open) {
-        onNearerLimit.accept(candidate.decision(), candidate.limit());
-      }
+    }
+    // The server reuses a response once its request has ended.
+    if (open) {
+      onPayment.accept(nearest.decision(), nearest.limit());
     }
   }
 }

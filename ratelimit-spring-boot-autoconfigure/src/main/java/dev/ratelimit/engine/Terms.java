@@ -27,6 +27,11 @@ record Terms(
     return new Terms(Check.Action.PEEK, false, patienceMicros, grace);
   }
 
+  /** Returns the terms of a caller that tries once. */
+  Terms withoutWaiting() {
+    return new Terms(action, holdsPermits, Verdict.NEVER, grace);
+  }
+
   Terms within(long micros) {
     return new Terms(action, holdsPermits, Math.min(micros, Verdict.NEVER - 1), grace);
   }

@@ -43,6 +43,19 @@ public final class Tiers {
     return tier != null ? tier : bySpelling.get(Names.canonical(name));
   }
 
+  /**
+   * Returns the tier of that name in any spelling.
+   *
+   * @throws IllegalArgumentException if there is none
+   */
+  public String require(String name) {
+    String tier = find(name);
+    if (tier == null) {
+      throw new IllegalArgumentException("There is no such tier. Name one of " + names + ".");
+    }
+    return tier;
+  }
+
   /** Returns the tier of that name in any spelling, or the default. */
   public String resolve(@Nullable String name) {
     return name == null ? defaultTier : requireNonNullElse(find(name), defaultTier);

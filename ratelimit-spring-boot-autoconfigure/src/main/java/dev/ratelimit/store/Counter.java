@@ -21,6 +21,23 @@ public final class Counter {
     this.digestLow = digest.getLong();
   }
 
+  private Counter(Counter same, Limit limit) {
+    this.id = same.id;
+    this.limit = limit;
+    this.digestHigh = same.digestHigh;
+    this.digestLow = same.digestLow;
+  }
+
+  /**
+   * Returns these counts in a form for looking only: a bucket takes on a faster rate even from a
+   * look.
+   */
+  public Counter slowest() {
+    return limit instanceof Bucket bucket
+        ? new Counter(this, new TokenBucket(1, bucket.periodMicros(), bucket.capacity()))
+        : this;
+  }
+
   public String id() {
     return id;
   }

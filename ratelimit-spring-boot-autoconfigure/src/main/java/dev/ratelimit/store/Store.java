@@ -4,7 +4,6 @@ import java.util.List;
 import java.util.concurrent.CompletableFuture;
 
 /** Keeps counts. Thread-safe. */
-@FunctionalInterface
 public interface Store extends AutoCloseable {
 
   /**
@@ -15,6 +14,12 @@ public interface Store extends AutoCloseable {
    *     withdraws a request that has not been sent yet.
    */
   CompletableFuture<List<Verdict>> decide(List<Check> checks);
+
+  /** Makes a subject's counts unused. Does not block. */
+  CompletableFuture<?> erase(List<Counter> counters, Subject subject);
+
+  /** Returns the boards, which are in the first shard. */
+  Boards boards();
 
   /** Returns how many parts it has that can fail alone, and that no atomic step spans. */
   default int shardCount() {

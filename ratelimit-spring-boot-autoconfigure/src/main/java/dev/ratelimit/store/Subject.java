@@ -1,35 +1,50 @@
 package dev.ratelimit.store;
 
 import java.util.List;
+import java.util.stream.Collectors;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Whom or what a count belongs to. Subjects of different kinds never share one, so a user cannot
  * spend a customer's allowance by taking its name.
  */
-public record Subject(Kind kind, String id) {
+public final class Subject {
 
   /** Longer ids are replaced by their digest, which is longer than this and so equals no id. */
   private static final int LONGEST_PLAIN_ID = 63;
+
+  private static final int MASK_DIGITS = 12;
+
+  /** Stands between the parts of a label. */
+  public static final String SEPARATOR = "|";
 
   public static final Subject EVERYONE = new Subject(Kind.EVERYONE, "");
 
   /** Where an id comes from. */
   public enum Kind {
     /** An API key's id, or an id from the application's own code. */
-    CALLER('c'),
-    USER('u'),
-    ADDRESS('a'),
+    CALLER('c', "caller:"),
+    USER('u', "user:"),
+    ADDRESS('a', "ip:"),
     /** Text that a client chose: a header, a parameter or an argument. */
-    VALUE('v'),
-    ROUTE('r'),
-    COMBINED('+'),
-    EVERYONE('*');
+    VALUE('v', "value:"),
+    ROUTE('r', "route:"),
+    COMBINED('+', ""),
+    EVERYONE('*', "global");
 
     /** Part of the stored format. */
     private final char tag;
 
-    Kind(char tag) {
+    private final String prefix;
+
+    Kind(char tag, String prefix) {
       this.tag = tag;
+      this.prefix = prefix;
+    }
+
+    /** Returns how labels of this kind begin. */
+    public String prefix() {
+      return prefix;
     }
 
     /** Returns whether unrelated clients spend from one count. */
@@ -38,10 +53,23 @@ public record Subject(Kind kind, String id) {
     }
   }
 
-  public Subject {
-    if (id.length() > LONGEST_PLAIN_ID) {
-      id = Sha256.hex(id);
-    }
+  private final Kind kind;
+  private final String id;
+
+  /** The id, but a route's is never shortened: the application chose it, not a client. */
+  private final String name;
+
+  private final List<Subject> parts;
+
+  public Subject(Kind kind, String id) {
+    this(kind, id, List.of());
+  }
+
+  private Subject(Kind kind, String id, List<Subject> parts) {
+    this.kind = kind;
+    this.id = id.length() > LONGEST_PLAIN_ID ? Sha256.hex(id) : id;
+    this.name = kind == Kind.ROUTE ? id : this.id;
+    this.parts = parts;
   }
 
   /** Returns the subject that stands for all of {@code parts} together. */
@@ -53,12 +81,49 @@ public record Subject(Kind kind, String id) {
     for (Subject part : parts) {
       id.append(part.id.length()).append(part.qualifiedId());
     }
-    return new Subject(Kind.COMBINED, id.toString());
+    return new Subject(Kind.COMBINED, id.toString(), parts);
+  }
+
+  public Kind kind() {
+    return kind;
+  }
+
+  public String id() {
+    return id;
   }
 
   /** Returns a text that no other subject has. */
   public String qualifiedId() {
     return kind.tag + id;
+  }
+
+  /** As {@link #qualifiedId}, but with no secret in it. Part of the stored format. */
+  public String reference() {
+    return reference(kind, id);
+  }
+
+  /** Returns the {@link #reference} of the subject with this {@link #id}. */
+  public static String reference(Kind kind, String id) {
+    return kind.tag + (kind == Kind.VALUE || kind == Kind.COMBINED ? Sha256.hex(id) : id);
+  }
+
+  /** Returns its name for operators, with what a client chose masked. */
+  public String label() {
+    return switch (kind) {
+      case COMBINED -> parts.stream().map(Subject::label).collect(Collectors.joining(SEPARATOR));
+      case VALUE -> kind.prefix + "#" + Sha256.hex(id).substring(0, MASK_DIGITS);
+      case CALLER, USER, ADDRESS, ROUTE, EVERYONE -> kind.prefix + name;
+    };
+  }
+
+  @Override
+  public boolean equals(@Nullable Object other) {
+    return other instanceof Subject subject && kind == subject.kind && id.equals(subject.id);
+  }
+
+  @Override
+  public int hashCode() {
+    return id.hashCode() * 31 + kind.tag;
   }
 
   /** Leaves the id out, since it may be a secret. */

@@ -4,8 +4,10 @@ import com.github.benmanes.caffeine.cache.Cache;
 import com.github.benmanes.caffeine.cache.Caffeine;
 import dev.ratelimit.engine.Standing;
 import dev.ratelimit.store.Subject;
+import inet.ipaddr.IPAddress;
 import java.util.Optional;
 import java.util.function.Supplier;
+import org.jspecify.annotations.Nullable;
 
 /** Finds the address that a client is counted by. */
 public final class ClientAddresses {
@@ -38,6 +40,21 @@ public final class ClientAddresses {
     this.exempt = exempt;
     this.blocked = blocked;
     this.listsAny = !exempt.isEmpty() || !blocked.isEmpty();
+  }
+
+  /**
+   * Returns what an address, or the /64 that one is counted as, is counted as; null if it is
+   * neither.
+   */
+  public static @Nullable Subject countedAs(String text) {
+    IPAddress address = parseCounted(text);
+    return address == null ? null : subject(address);
+  }
+
+  /** Returns the standing of what {@link #countedAs} gave; for a /64, that of its first address. */
+  public Standing standingOf(Subject counted) {
+    IPAddress address = parseCounted(counted.id());
+    return address == null ? Standing.ORDINARY : standingOf(address);
   }
 
   /** Returns whether any address is exempt or blocked. */
@@ -75,12 +92,22 @@ public final class ClientAddresses {
     return Optional.ofNullable(AddressRanges.parseAddress(text))
         .map(
             address ->
-                new Hop(
-                    subject(
-                        (address.isIPv6() ? address.toPrefixBlock(IPV6_PREFIX_BITS) : address)
-                            .toCanonicalString()),
-                    trustedProxies.contains(address),
-                    Standing.of(exempt.contains(address), blocked.contains(address))));
+                new Hop(subject(address), trustedProxies.contains(address), standingOf(address)));
+  }
+
+  private Standing standingOf(IPAddress address) {
+    return Standing.of(exempt.contains(address), blocked.contains(address));
+  }
+
+  private static @Nullable IPAddress parseCounted(String text) {
+    return text.length() > LONGEST_ADDRESS
+        ? null
+        : AddressRanges.parseAddress(text.replaceFirst("(?<=:)/64$", ""));
+  }
+
+  private static Subject subject(IPAddress address) {
+    return subject(
+        (address.isIPv6() ? address.toPrefixBlock(IPV6_PREFIX_BITS) : address).toCanonicalString());
   }
 
   private static Subject subject(String address) {

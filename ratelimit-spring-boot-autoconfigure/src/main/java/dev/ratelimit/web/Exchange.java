@@ -11,7 +11,10 @@ import dev.ratelimit.engine.Requester;
 import dev.ratelimit.engine.Standing;
 import dev.ratelimit.engine.Tab;
 import dev.ratelimit.engine.Tiers;
+import dev.ratelimit.store.Limit;
 import dev.ratelimit.store.Subject;
+import io.micrometer.common.KeyValue;
+import io.micrometer.observation.Observation;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
@@ -22,6 +25,7 @@ import org.springframework.http.server.PathContainer;
 public final class Exchange implements Requester {
 
   private final WebRules rules;
+  private final PathRules pathRules;
   private final Callers callers;
   private final WebRequest request;
   private final Tab tab;
@@ -33,20 +37,17 @@ public final class Exchange implements Requester {
 
   private volatile boolean free;
 
-  Exchange(WebRules rules, Callers callers, WebRequest request, Engine engine) {
+  Exchange(WebRules rules, PathRules paths, WebRequest request, Engine engine) {
     this.rules = rules;
-    this.callers = callers;
+    this.pathRules = paths;
+    this.callers = paths.callers();
     this.request = request;
-    this.tab =
-        new Tab(
-            engine,
-            (decision, limit) ->
-                rules.headers().write(decision, limit, request::setResponseHeader));
+    this.tab = new Tab(engine, this::report);
   }
 
   /** Sets the headers of a refusal, whoever gave it. */
   public void writeHeaders(Decision refusal) {
-    rules.headers().write(refusal, tab.limitBehind(refusal), request::setResponseHeader);
+    report(refusal, tab.limitBehind(refusal));
   }
 
   /** Charges the policies that run before authentication. Returns the refusal, or null. */
@@ -56,7 +57,7 @@ public final class Exchange implements Requester {
       return refuseBlocked(Tiers.ANONYMOUS);
     }
     List<Charge> charges =
-        standing == Standing.EXEMPT ? List.of() : rules.charges(this, request, true);
+        standing == Standing.EXEMPT ? List.of() : pathRules.charges(this, request, true);
     return charges.isEmpty() ? null : tab.chargeAttempt(charges, isFree());
   }
 
@@ -68,7 +69,7 @@ public final class Exchange implements Requester {
       return refuseBlocked(tier());
     }
     List<Charge> charges =
-        addressStanding() == Standing.EXEMPT ? List.of() : rules.charges(this, request, false);
+        addressStanding() == Standing.EXEMPT ? List.of() : pathRules.charges(this, request, false);
     return charges.isEmpty() || standing() == Standing.EXEMPT
         ? null
         : tab.chargeRequest(charges, request.handlerDemands(), this);
@@ -117,6 +118,20 @@ public final class Exchange implements Requester {
     return free;
   }
 
+  private void report(Decision decision, @Nullable Limit limit) {
+    rules.headers().write(decision, limit, request::setResponseHeader);
+    Observation.Context observation = request.observation();
+    if (observation != null) {
+      Policy shadow = decision.allowed() ? tab.shadowRefusal() : null;
+      String outcome =
+          shadow != null ? "shadow_rejected" : decision.allowed() ? "allowed" : "rejected";
+      // As low-cardinality values they would become tags, and split the application's own meters.
+      observation.addHighCardinalityKeyValue(
+          KeyValue.of("ratelimit.policy", shadow != null ? shadow.name() : decision.policy()));
+      observation.addHighCardinalityKeyValue(KeyValue.of("ratelimit.outcome", outcome));
+    }
+  }
+
   private @Nullable Decision refuseBlocked(@Nullable String tier) {
     return tab.chargeAttempt(List.of(callers.listed().refusal(tier)), false);
   }
@@ -153,7 +168,7 @@ public final class Exchange implements Requester {
   }
 
   private Map<String, String> pathVariables(Policy policy) {
-    PathPolicy paths = rules.pathsOf(policy);
+    PathPolicy paths = pathRules.pathsOf(policy);
     if (paths != null) {
       for (PathContainer path : request.spellings()) {
         Route route = paths.routeFor(request.method(), path);

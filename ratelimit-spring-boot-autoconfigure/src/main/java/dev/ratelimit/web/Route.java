@@ -76,6 +76,10 @@ public record Route(@Nullable String method, PathPattern pattern) {
         .find();
   }
 
+  String patternText() {
+    return pattern.getPatternString();
+  }
+
   @Override
   public String toString() {
     return (method == null ? "" : method + " ") + pattern.getPatternString();

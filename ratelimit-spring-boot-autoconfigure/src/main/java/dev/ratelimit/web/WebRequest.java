@@ -2,6 +2,7 @@ package dev.ratelimit.web;
 
 import dev.ratelimit.ClientRequest;
 import dev.ratelimit.engine.MethodDemands;
+import io.micrometer.observation.Observation;
 import java.util.List;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;
@@ -27,6 +28,9 @@ public interface WebRequest extends ClientRequest {
 
   /** Returns what that method charges, or null if nothing. It is cheap if nothing. */
   @Nullable MethodDemands handlerDemands();
+
+  /** Returns the context of the request's Micrometer observation, or null. */
+  Observation.@Nullable Context observation();
 
   /** Sets a header of the response. */
   void setResponseHeader(String name, String value);

@@ -9,7 +9,9 @@ import dev.ratelimit.testing.FakeClock;
 import dev.ratelimit.testing.Parse;
 import dev.ratelimit.testing.RedisServer;
 import java.time.Duration;
+import java.time.ZoneOffset;
 import java.util.List;
+import java.util.Set;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.Test;
 
@@ -20,26 +22,38 @@ class RefusalMemoryTest {
   private final FakeClock clock = new FakeClock();
   private final EngineListener silent = new EngineListener() {};
   private final Duration timeout = Duration.ofSeconds(10);
+  private final Events events = new Events(event -> {});
+  private final Tiers tiers = new Tiers(List.of("free", "pro"), "free");
+  private final Policy policy =
+      new Policy(
+          "p",
+          "p",
+          Policy.Behavior.plain(
+              Algorithm.TOKEN_BUCKET, OnStoreFailure.DENY, Consistency.EXACT, false),
+          tiers,
+          tier ->
+              Parse.parser(Algorithm.TOKEN_BUCKET).parse(tier.equals("pro") ? "20/6s" : "5/6s"));
   private final Engine engine =
       new Engine(
+          new Policies(
+              tiers,
+              policy.behavior(),
+              ZoneOffset.UTC,
+              List.of(policy),
+              new ListedCallers(Set.of(), Set.of(), tiers)),
           new Stores(
               new StoreGuard(
                   new RedisStore(
                       redis.connectionFactory(), RedisServer.freshPrefix(), timeout, clock),
                   timeout,
-                  silent),
+                  silent,
+                  events),
               new MemoryStore(clock, 10)),
           clock,
           new WaitingRoom(0, change -> {}),
-          silent);
-  private final Policy policy =
-      new Policy(
-          "p",
-          "p",
-          Policy.Behavior.plain(Algorithm.TOKEN_BUCKET, OnStoreFailure.DENY, Consistency.EXACT),
-          new Tiers(List.of("free", "pro"), "free"),
-          tier ->
-              Parse.parser(Algorithm.TOKEN_BUCKET).parse(tier.equals("pro") ? "20/6s" : "5/6s"));
+          silent,
+          events,
+          Duration.ofHours(1));
 
   @AfterEach
   void close() {

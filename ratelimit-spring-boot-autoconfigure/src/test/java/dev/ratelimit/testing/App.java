@@ -58,7 +58,9 @@ public final class App implements AutoCloseable {
             "spring.data.redis.host=" + RedisServer.HOST,
             "spring.data.redis.port=" + port,
             "spring.application.name=" + prefix,
-            "ratelimit.redis.timeout=10s"),
+            "ratelimit.redis.timeout=10s",
+            // Tests count Redis's calls.
+            "ratelimit.redis.sync-interval=1h"),
         yaml,
         beans);
   }

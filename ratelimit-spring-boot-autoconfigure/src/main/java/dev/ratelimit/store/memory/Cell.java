@@ -6,17 +6,31 @@ import dev.ratelimit.store.SlidingCounter;
 import dev.ratelimit.store.SlidingLog;
 import dev.ratelimit.store.Verdict;
 import dev.ratelimit.store.Window;
+import java.util.concurrent.atomic.AtomicLong;
 
 /**
- * One count under one algorithm. The store holds a lock around every call. Each kind has a twin in
- * Lua, whose file explains the arithmetic.
+ * One count under one algorithm. The store holds its monitor around every call. Each kind has a
+ * twin in Lua, whose file explains the arithmetic.
  *
  * @param <L> the algorithm's kind of limit
  */
 abstract class Cell<L extends Limit> {
 
-  /** When the store may drop this cell; 0 until it is stored. */
-  long expiresAtMicros;
+  private static final AtomicLong RANKS = new AtomicLong();
+
+  enum Place {
+    NEW,
+    STORED,
+    DROPPED
+  }
+
+  /** The order in which several cells are locked. */
+  final long rank = RANKS.incrementAndGet();
+
+  Place place = Place.NEW;
+
+  /** From when its state no longer matters. */
+  long idleFromMicros;
 
   static Cell<?> of(Limit limit) {
     if (limit instanceof Bucket) {

@@ -1,54 +1,31 @@
 package dev.ratelimit.store.memory;
 
-import com.github.benmanes.caffeine.cache.Cache;
-import com.github.benmanes.caffeine.cache.Caffeine;
-import com.github.benmanes.caffeine.cache.Expiry;
+import dev.ratelimit.store.Boards;
 import dev.ratelimit.store.Check;
+import dev.ratelimit.store.Counter;
 import dev.ratelimit.store.Limit;
 import dev.ratelimit.store.MicroClock;
 import dev.ratelimit.store.Store;
 import dev.ratelimit.store.Subject;
 import dev.ratelimit.store.Verdict;
-import java.time.Duration;
-import java.time.temporal.ChronoUnit;
 import java.util.ArrayList;
+import java.util.Comparator;
+import java.util.Iterator;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
-import java.util.concurrent.locks.ReentrantLock;
-import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
 
-/** Keeps a bounded number of counts in the heap. When it is full, the least used ones go first. */
+/** Keeps a bounded number of counts in the heap. A decision holds the monitors of its cells. */
 public final class MemoryStore implements Store {
 
-  private record Key(String counterId, Subject subject) {
-    Key(Check check) {
-      this(check.counter().id(), check.subject());
-    }
-  }
-
   private final MicroClock clock;
-  private final Cache<Key, Cell<Limit>> cells;
-
-  /** One for each bit of a long, so that a request's locks are a mask, taken in bit order. */
-  private final List<ReentrantLock> locks =
-      Stream.generate(ReentrantLock::new).limit(Long.SIZE).toList();
-
-  /** The time to a second, which is enough for expiry and saves the cache a look at the clock. */
-  private volatile long roughMicros;
+  private final Cells cells;
+  private final MemoryBoards boards;
 
   public MemoryStore(MicroClock clock, long maxKeys) {
     this.clock = clock;
-    this.roughMicros = clock.nowMicros();
-    this.cells =
-        Caffeine.newBuilder()
-            .maximumSize(maxKeys)
-            .ticker(() -> roughMicros * 1_000)
-            .expireAfter(
-                Expiry.<Key, Cell<Limit>>writing(
-                    (key, cell) ->
-                        Duration.of(cell.expiresAtMicros - clock.nowMicros(), ChronoUnit.MICROS)))
-            .executor(Runnable::run)
-            .build();
+    this.cells = new Cells(maxKeys);
+    this.boards = new MemoryBoards(clock);
   }
 
   @Override
@@ -56,78 +33,125 @@ public final class MemoryStore implements Store {
     return CompletableFuture.completedFuture(decideNow(checks));
   }
 
+  @Override
+  public CompletableFuture<?> erase(List<Counter> counters, Subject subject) {
+    counters.forEach(counter -> cells.drop(counter, subject));
+    return CompletableFuture.completedFuture(true);
+  }
+
+  /** As {@link #erase}, by a {@link Subject#reference}. It looks at every count. */
+  public void eraseReferenced(List<Counter> counters, String reference) {
+    cells.drop(counters, reference);
+  }
+
+  @Override
+  public Boards boards() {
+    return boards;
+  }
+
+  /** Forgets every count and note. */
+  public void clear() {
+    cells.clear();
+    boards.clear();
+  }
+
   /** As {@link #decide}, for callers that rely on this store to answer at once and never fail. */
   public List<Verdict> decideNow(List<Check> checks) {
-    long mask = 0;
-    for (Check check : checks) {
-      mask |= 1L << (check.subject().id().hashCode() & (Long.SIZE - 1));
+    if (checks.size() == 1) {
+      return List.of(decideNow(checks.get(0)));
     }
-    for (long rest = mask; rest != 0; rest &= rest - 1) {
-      locks.get(Long.numberOfTrailingZeros(rest)).lock();
-    }
-    try {
-      return decideLocked(checks, clock.nowMicros());
-    } finally {
-      for (long rest = mask; rest != 0; rest &= rest - 1) {
-        locks.get(Long.numberOfTrailingZeros(rest)).unlock();
+    List<Verdict> verdicts;
+    do {
+      List<Cell<Limit>> found = new ArrayList<>(checks.size());
+      for (Check check : checks) {
+        found.add(cells.find(check.counter(), check.subject()));
       }
+      List<Cell<Limit>> inLockOrder = new ArrayList<>(found);
+      inLockOrder.sort(Comparator.comparingLong(cell -> cell.rank));
+      verdicts = holding(inLockOrder.iterator(), checks, found);
+    } while (verdicts == null);
+    cells.sweepIfDue(clock.nowMicros());
+    return verdicts;
+  }
+
+  /** Decides a request of one check, which most are, without building lists. */
+  public Verdict decideNow(Check check) {
+    while (true) {
+      Cell<Limit> cell = cells.find(check.counter(), check.subject());
+      long now;
+      Verdict verdict;
+      synchronized (cell) {
+        now = clock.nowMicros();
+        long wait = waitMicros(check, cell, now);
+        if (wait == 0 && !canWrite(check, cell)) {
+          continue;
+        }
+        verdict = settle(check, cell, wait == 0, wait, now);
+      }
+      cells.sweepIfDue(now);
+      return verdict;
     }
   }
 
-  private List<Verdict> decideLocked(List<Check> checks, long now) {
-    if (Math.abs(now - roughMicros) > 1_000_000) {
-      roughMicros = now;
+  /** Returns null if the cells must be looked up again. */
+  private @Nullable List<Verdict> holding(
+      Iterator<Cell<Limit>> toLock, List<Check> checks, List<Cell<Limit>> found) {
+    if (toLock.hasNext()) {
+      synchronized (toLock.next()) {
+        return holding(toLock, checks, found);
+      }
     }
-    List<Cell<Limit>> found = new ArrayList<>(checks.size());
+    long now = clock.nowMicros();
     long[] waits = new long[checks.size()];
     boolean allFit = true;
     for (int i = 0; i < waits.length; i++) {
-      Check check = checks.get(i);
-      Limit limit = check.counter().limit();
-      Cell<Limit> cell = cellFor(check);
-      found.add(cell);
-      cell.adopt(limit, now);
-      if (check.action() != Check.Action.ADJUST && check.cost() > 0) {
-        waits[i] =
-            check.cost() > limit.capacity()
-                ? Verdict.NEVER
-                : cell.waitMicros(limit, check.cost(), check.token(), now);
-      }
+      waits[i] = waitMicros(checks.get(i), found.get(i), now);
       allFit &= waits[i] == 0;
+    }
+    for (int i = 0; allFit && i < waits.length; i++) {
+      if (!canWrite(checks.get(i), found.get(i))) {
+        return null;
+      }
     }
     List<Verdict> verdicts = new ArrayList<>(waits.length);
     for (int i = 0; i < waits.length; i++) {
-      Check check = checks.get(i);
-      Limit limit = check.counter().limit();
-      Cell<Limit> cell = found.get(i);
-      if (allFit && check.cost() != 0 && check.action() != Check.Action.PEEK) {
-        apply(check, cell, now);
-      }
-      verdicts.add(cell.verdict(limit, waits[i], check.token(), now));
+      verdicts.add(settle(checks.get(i), found.get(i), allFit, waits[i], now));
     }
     return verdicts;
   }
 
-  private void apply(Check check, Cell<Limit> cell, long now) {
-    Limit limit = check.counter().limit();
-    if (check.action() == Check.Action.SPEND) {
-      cell.spend(limit, check.cost(), check.token(), now);
-    } else if (check.cost() > 0) {
-      cell.raise(limit, Math.min(check.cost(), Limit.MAX_USED), check.token(), now);
-    } else {
-      cell.refund(limit, -check.cost(), check.token(), now);
-    }
-    long life = cell.lifeMicros(limit, now);
-    if (now + life + MicroClock.SKEW_MICROS > cell.expiresAtMicros) {
-      // Kept for longer than needed, so that most decisions do not write to the cache.
-      cell.expiresAtMicros = now + life + life / 2 + 2 * MicroClock.SKEW_MICROS;
-      cells.put(new Key(check), cell);
-    }
+  private boolean canWrite(Check check, Cell<Limit> cell) {
+    return !writes(check) || cells.keep(cell, check.counter(), check.subject());
   }
 
-  @SuppressWarnings("unchecked") // A counter's id names its algorithm, so cell and limit agree.
-  private Cell<Limit> cellFor(Check check) {
-    Cell<?> cell = cells.getIfPresent(new Key(check));
-    return (Cell<Limit>) (cell != null ? cell : Cell.of(check.counter().limit()));
+  private static boolean writes(Check check) {
+    return check.cost() != 0 && check.action() != Check.Action.PEEK;
+  }
+
+  private static long waitMicros(Check check, Cell<Limit> cell, long now) {
+    Limit limit = check.counter().limit();
+    cell.adopt(limit, now);
+    if (check.action() == Check.Action.ADJUST || check.cost() <= 0) {
+      return 0;
+    }
+    return check.cost() > limit.capacity()
+        ? Verdict.NEVER
+        : cell.waitMicros(limit, check.cost(), check.token(), now);
+  }
+
+  private static Verdict settle(
+      Check check, Cell<Limit> cell, boolean allFit, long wait, long now) {
+    Limit limit = check.counter().limit();
+    if (allFit && writes(check)) {
+      if (check.action() == Check.Action.SPEND) {
+        cell.spend(limit, check.cost(), check.token(), now);
+      } else if (check.cost() > 0) {
+        cell.raise(limit, Math.min(check.cost(), Limit.MAX_USED), check.token(), now);
+      } else {
+        cell.refund(limit, -check.cost(), check.token(), now);
+      }
+      cell.idleFromMicros = Math.max(cell.idleFromMicros, now + cell.lifeMicros(limit, now));
+    }
+    return cell.verdict(limit, wait, check.token(), now);
   }
 }

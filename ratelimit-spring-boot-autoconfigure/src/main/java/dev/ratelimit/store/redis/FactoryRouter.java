@@ -1,5 +1,6 @@
 package dev.ratelimit.store.redis;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNull;
 
 import dev.ratelimit.store.Daemons;
@@ -23,7 +24,7 @@ final class FactoryRouter implements Router {
   }
 
   @Override
-  public CompletableFuture<byte[]> run(int shard, Supplier<byte[][]> call) {
+  public CompletableFuture<byte[]> run(int shard, Supplier<Script.Call> call) {
     return CompletableFuture.supplyAsync(() -> runNow(call), thread);
   }
 
@@ -32,19 +33,21 @@ final class FactoryRouter implements Router {
     thread.shutdownNow();
   }
 
-  private byte[] runNow(Supplier<byte[][]> call) {
+  private byte[] runNow(Supplier<Script.Call> call) {
     try (RedisConnection connection = factory.getConnection()) {
       RedisScriptingCommands scripts = connection.scriptingCommands();
-      byte[][] input = call.get();
+      Script.Call run = call.get();
+      byte[][] input = run.input();
       try {
         return requireNonNull(
-            scripts.evalSha(Script.SHA1, ReturnType.VALUE, input.length - 1, input));
+            scripts.evalSha(run.script().sha1, ReturnType.VALUE, input.length - 1, input));
       } catch (RuntimeException e) {
         if (!RedisErrors.isNoScript(e)) {
           throw e;
         }
         return requireNonNull(
-            scripts.eval(Script.SOURCE, ReturnType.VALUE, input.length - 1, input));
+            scripts.eval(
+                run.script().text.getBytes(UTF_8), ReturnType.VALUE, input.length - 1, input));
       }
     }
   }

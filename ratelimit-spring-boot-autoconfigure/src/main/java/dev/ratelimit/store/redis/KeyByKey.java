@@ -1,11 +1,11 @@
 package dev.ratelimit.store.redis;
 
 import dev.ratelimit.store.Check;
-import dev.ratelimit.store.Store;
 import dev.ratelimit.store.Verdict;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
+import java.util.function.Function;
 import java.util.stream.IntStream;
 
 /**
@@ -16,13 +16,13 @@ import java.util.stream.IntStream;
 @SuppressWarnings("FutureReturnValueIgnored") // Every outcome ends in the request's answer.
 final class KeyByKey {
   private final Request request;
-  private final Store store;
+  private final Function<List<Check>, CompletableFuture<List<Verdict>>> store;
   private final List<Verdict> verdicts = new ArrayList<>();
 
   /** How many keys fitted before the first that did not. */
   private int fitted;
 
-  KeyByKey(Request request, Store store) {
+  KeyByKey(Request request, Function<List<Check>, CompletableFuture<List<Verdict>>> store) {
     this.request = request;
     this.store = store;
   }
@@ -40,7 +40,7 @@ final class KeyByKey {
   private void ask(Check check) {
     boolean refused = fitted < verdicts.size();
     CompletableFuture<List<Verdict>> answer =
-        store.decide(
+        store.apply(
             List.of(refused ? with(check, Check.Action.PEEK, check.cost(), check.token()) : check));
     request.answer().whenComplete((unused, givenUp) -> answer.cancel(false));
     answer.whenComplete(
@@ -66,7 +66,7 @@ final class KeyByKey {
   private CompletableFuture<Void> giveBack(int index) {
     Check spent = request.checks().get(index);
     return store
-        .decide(
+        .apply(
             List.of(with(spent, Check.Action.ADJUST, -spent.cost(), verdicts.get(index).receipt())))
         .thenAccept(after -> verdicts.set(index, after.get(0)));
   }

@@ -40,27 +40,27 @@ final class Link {
   }
 
   /**
-   * Runs the script.
+   * Runs a script.
    *
    * @param call built once there is a connection, since it holds times
    * @param asking whether a Cluster sent the call here while its slot moves
    */
-  CompletableFuture<byte[]> run(Supplier<byte[][]> call, boolean asking) {
+  CompletableFuture<byte[]> run(Supplier<Script.Call> call, boolean asking) {
     return connection()
         .thenCompose(
             connection -> {
-              byte[][] input = call.get();
-              return send(connection, asking, Command.EVALSHA, Script.byDigest(input))
+              Script.Call run = call.get();
+              return send(connection, asking, Command.EVALSHA, run.byDigest())
                   .exceptionallyCompose(
                       failure ->
                           RedisErrors.isNoScript(failure)
-                              ? send(connection, asking, Command.EVAL, Script.byText(input))
+                              ? send(connection, asking, Command.EVAL, run.byText())
                               : CompletableFuture.failedFuture(failure))
                   .thenApply(
                       reply -> {
                         // A proxy that loses one of several calls in flight shifts every later
                         // reply.
-                        if (!Script.answers(input, reply)) {
+                        if (!run.isAnsweredBy(reply)) {
                           hangUp(connection);
                           throw new IllegalStateException("the reply belongs to another call");
                         }

@@ -2,6 +2,7 @@ package dev.ratelimit.store.redis;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import dev.ratelimit.store.Boards;
 import dev.ratelimit.store.Check;
 import dev.ratelimit.store.Sha256;
 import java.nio.ByteBuffer;
@@ -9,6 +10,7 @@ import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.Base64;
 import java.util.List;
+import java.util.Locale;
 
 /**
  * Names counts in Redis: {@code <prefix>:<format version>:<14 characters>}, and on a Cluster with a
@@ -40,6 +42,11 @@ final class RedisKeys {
           "On a Cluster, braces choose a key's slot. Use a prefix without them.");
     }
     return ClusterTags.TAGS.stream().map(tag -> new RedisKeys(prefix, "{" + tag + "}")).toList();
+  }
+
+  /** Returns a board's key, which is too short to be a count's. */
+  byte[] of(Boards.Board board) {
+    return (new String(prefix, UTF_8) + board.name().toLowerCase(Locale.ROOT)).getBytes(UTF_8);
   }
 
   /** Returns each check's key. */

@@ -1,6 +1,8 @@
 package dev.ratelimit.store.redis;
 
+import dev.ratelimit.store.Boards;
 import dev.ratelimit.store.Check;
+import dev.ratelimit.store.Counter;
 import dev.ratelimit.store.Daemons;
 import dev.ratelimit.store.MicroClock;
 import dev.ratelimit.store.Store;
@@ -17,7 +19,9 @@ import org.springframework.data.redis.connection.RedisConnectionFactory;
 /** Keeps counts in Redis, and decides concurrent requests in shared script calls. */
 public final class RedisStore implements Store {
   private final Topology topology;
+  private final List<RedisKeys> keys;
   private final List<Shard> shards;
+  private final RedisBoards boards;
   private final ScheduledExecutorService timer = Daemons.scheduler("ratelimit-batches-");
 
   /**
@@ -33,8 +37,9 @@ public final class RedisStore implements Store {
       Duration timeout,
       @Nullable MicroClock applicationClock) {
     this.topology = Topology.of(factory, timeout);
-    List<RedisKeys> keys =
+    this.keys =
         topology.cluster() ? RedisKeys.byTag(keyPrefix) : List.of(RedisKeys.untagged(keyPrefix));
+    this.boards = new RedisBoards(topology.router(), keys.get(0), applicationClock);
     this.shards =
         IntStream.range(0, keys.size())
             .mapToObj(
@@ -51,6 +56,20 @@ public final class RedisStore implements Store {
   @Override
   public CompletableFuture<List<Verdict>> decide(List<Check> checks) {
     return shards.get(shardOf(checks.get(0).subject())).decide(checks);
+  }
+
+  @Override
+  public CompletableFuture<?> erase(List<Counter> counters, Subject subject) {
+    int shard = shardOf(subject);
+    return boards.erase(
+        shard,
+        keys.get(shard)
+            .of(counters.stream().map(counter -> new Check(counter, subject, 0)).toList()));
+  }
+
+  @Override
+  public Boards boards() {
+    return boards;
   }
 
   @Override

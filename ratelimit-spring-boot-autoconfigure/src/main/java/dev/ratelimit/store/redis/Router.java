@@ -8,9 +8,9 @@ interface Router {
   /**
    * Does not block.
    *
-   * @param call gives the script's keys and its argument, anew for each server that is tried
+   * @param call built anew for each server that is tried
    */
-  CompletableFuture<byte[]> run(int shard, Supplier<byte[][]> call);
+  CompletableFuture<byte[]> run(int shard, Supplier<Script.Call> call);
 
   void close();
 }

@@ -11,50 +11,52 @@ import java.util.stream.Stream;
 import org.springframework.core.io.ClassPathResource;
 import org.springframework.data.redis.core.script.RedisScript;
 
-/** The Lua script: its files joined into one text. */
-final class Script {
-  private static final String TEXT =
-      Stream.of(
-              "prelude",
-              "bucket",
-              "window",
-              "sliding-counter",
-              "sliding-log",
-              "concurrency",
-              "decide")
-          .map(name -> read(name + ".lua"))
-          .collect(Collectors.joining());
+/** The Lua scripts, each with its files joined into one text. */
+enum Script {
+  DECIDE("prelude", "bucket", "window", "sliding-counter", "sliding-log", "concurrency", "decide"),
+  BOARD("board");
 
-  static final byte[] SOURCE = TEXT.getBytes(UTF_8);
-  static final String SHA1 = RedisScript.of(TEXT).getSha1();
+  /**
+   * One run of a script.
+   *
+   * @param input its keys and then its one argument, which starts with the call's id
+   */
+  @SuppressWarnings("ArrayRecordComponent") // Calls are never compared.
+  record Call(Script script, byte[][] input) {
 
-  private Script() {}
+    /** Returns the arguments of {@code EVALSHA}. */
+    byte[][] byDigest() {
+      return arguments(script.sha1);
+    }
 
-  /** Returns the arguments of {@code EVALSHA}. */
-  static byte[][] byDigest(byte[][] keysAndArgument) {
-    return arguments(SHA1.getBytes(UTF_8), keysAndArgument);
+    /** Returns the arguments of {@code EVAL}, which makes Redis remember the script. */
+    byte[][] byText() {
+      return arguments(script.text);
+    }
+
+    /** Returns whether a reply starts with the id of this call. */
+    boolean isAnsweredBy(List<Object> reply) {
+      return !reply.isEmpty()
+          && reply.get(0) instanceof byte[] bytes
+          && bytes.length >= Long.BYTES
+          && Arrays.equals(bytes, 0, Long.BYTES, input[input.length - 1], 0, Long.BYTES);
+    }
+
+    private byte[][] arguments(String first) {
+      byte[][] all = new byte[input.length + 2][];
+      all[0] = first.getBytes(UTF_8);
+      all[1] = Integer.toString(input.length - 1).getBytes(UTF_8);
+      System.arraycopy(input, 0, all, 2, input.length);
+      return all;
+    }
   }
 
-  /** Returns the arguments of {@code EVAL}, which makes Redis remember the script. */
-  static byte[][] byText(byte[][] keysAndArgument) {
-    return arguments(SOURCE, keysAndArgument);
-  }
+  final String text;
+  final String sha1;
 
-  /** Returns whether a reply starts with the id of this call. */
-  static boolean answers(byte[][] keysAndArgument, List<Object> reply) {
-    return !reply.isEmpty()
-        && reply.get(0) instanceof byte[] bytes
-        && bytes.length >= Long.BYTES
-        && Arrays.equals(
-            bytes, 0, Long.BYTES, keysAndArgument[keysAndArgument.length - 1], 0, Long.BYTES);
-  }
-
-  private static byte[][] arguments(byte[] script, byte[][] keysAndArgument) {
-    byte[][] all = new byte[keysAndArgument.length + 2][];
-    all[0] = script;
-    all[1] = Integer.toString(keysAndArgument.length - 1).getBytes(UTF_8);
-    System.arraycopy(keysAndArgument, 0, all, 2, keysAndArgument.length);
-    return all;
+  Script(String... files) {
+    this.text = Stream.of(files).map(name -> read(name + ".lua")).collect(Collectors.joining());
+    this.sha1 = RedisScript.of(text).getSha1();
   }
 
   private static String read(String file) {

@@ -36,7 +36,7 @@ final class SeededRouter implements Router {
   }
 
   @Override
-  public CompletableFuture<byte[]> run(int shard, Supplier<byte[][]> call) {
+  public CompletableFuture<byte[]> run(int shard, Supplier<Script.Call> call) {
     return new Journey(shard, call).to(masters.get(shard), false);
   }
 
@@ -48,11 +48,11 @@ final class SeededRouter implements Router {
   /** One call's way from server to server. */
   private final class Journey {
     private final int shard;
-    private final Supplier<byte[][]> call;
+    private final Supplier<Script.Call> call;
     private final Map<Address, Throwable> failed = new HashMap<>(0);
     private int redirects;
 
-    Journey(int shard, Supplier<byte[][]> call) {
+    Journey(int shard, Supplier<Script.Call> call) {
       this.shard = shard;
       this.call = call;
     }

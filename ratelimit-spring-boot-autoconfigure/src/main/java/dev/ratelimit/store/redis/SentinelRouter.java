@@ -47,7 +47,7 @@ final class SentinelRouter implements Router {
   }
 
   @Override
-  public CompletableFuture<byte[]> run(int shard, Supplier<byte[][]> call) {
+  public CompletableFuture<byte[]> run(int shard, Supplier<Script.Call> call) {
     if (!polling.get() && !polling.getAndSet(true)) {
       sentinels.forEach(sentinel -> poller.execute(() -> poll(sentinel)));
     }

@@ -22,7 +22,7 @@ final class Shard {
   private static final long RESEND_FOR_MICROS = 5_000_000;
 
   private final RedisKeys keys;
-  private final Function<Supplier<byte[][]>, CompletableFuture<byte[]>> script;
+  private final Function<Supplier<Script.Call>, CompletableFuture<byte[]>> script;
   private final Batcher batcher;
   private final Merger merger = new Merger(this::resend);
   private final long timeoutMicros;
@@ -33,7 +33,7 @@ final class Shard {
 
   Shard(
       RedisKeys keys,
-      Function<Supplier<byte[][]>, CompletableFuture<byte[]>> script,
+      Function<Supplier<Script.Call>, CompletableFuture<byte[]>> script,
       Duration timeout,
       @Nullable MicroClock applicationClock,
       ScheduledExecutorService timer) {
@@ -74,7 +74,7 @@ final class Shard {
   private void send(Batch batch, long sentMicros, Runnable next) {
     // Composing turns an exception, as from a store that is closed, into a failure.
     CompletableFuture.completedFuture(batch)
-        .thenCompose(unused -> script.apply(() -> encode(batch)))
+        .thenCompose(unused -> script.apply(() -> new Script.Call(Script.DECIDE, encode(batch))))
         .whenComplete(
             (reply, failure) -> {
               if (failure == null) {

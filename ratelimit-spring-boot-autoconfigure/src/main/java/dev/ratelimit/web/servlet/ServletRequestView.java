@@ -5,6 +5,7 @@ import static java.util.Objects.requireNonNullElse;
 
 import dev.ratelimit.engine.MethodDemands;
 import dev.ratelimit.web.WebRequest;
+import io.micrometer.observation.Observation;
 import jakarta.servlet.http.HttpServletRequest;
 import jakarta.servlet.http.HttpServletResponse;
 import java.security.Principal;
@@ -12,6 +13,7 @@ import java.util.List;
 import org.jspecify.annotations.Nullable;
 import org.springframework.http.HttpHeaders;
 import org.springframework.http.server.PathContainer;
+import org.springframework.web.filter.ServerHttpObservationFilter;
 import org.springframework.web.util.UriUtils;
 
 /** A servlet request, as the rules see it. */
@@ -99,6 +101,11 @@ final class ServletRequestView implements WebRequest {
   @Override
   public @Nullable MethodDemands handlerDemands() {
     return controllers.demands(request, spellings().get(0));
+  }
+
+  @Override
+  public Observation.@Nullable Context observation() {
+    return ServerHttpObservationFilter.findObservationContext(request).orElse(null);
   }
 
   @Override

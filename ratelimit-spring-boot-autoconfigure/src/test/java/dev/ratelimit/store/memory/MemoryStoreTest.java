@@ -8,6 +8,9 @@ import dev.ratelimit.store.MicroClock;
 import dev.ratelimit.store.Store;
 import dev.ratelimit.store.StoreContract;
 import dev.ratelimit.store.Subject;
+import dev.ratelimit.store.Verdict;
+import dev.ratelimit.testing.Concurrently;
+import dev.ratelimit.testing.FakeClock;
 import java.util.List;
 import java.util.function.IntFunction;
 import java.util.stream.IntStream;
@@ -18,6 +21,27 @@ class MemoryStoreTest extends StoreContract {
   @Override
   protected Store newStore(MicroClock clock) {
     return new MemoryStore(clock, 1_000);
+  }
+
+  @Test
+  void requestsThatRaceForNewCountsInEitherOrderAreCountedExactly() {
+    MemoryStore store = new MemoryStore(new FakeClock(), 100_000);
+    Counter counter = checks("3/day", 1).get(0).counter();
+    IntFunction<Check> on = id -> new Check(counter, new Subject(Subject.Kind.USER, "u" + id), 1);
+
+    List<Long> passed =
+        Concurrently.run(
+            8,
+            8,
+            thread ->
+                IntStream.range(0, 20_000)
+                    .mapToObj(
+                        i ->
+                            List.of(on.apply(2 * i + thread % 2), on.apply(2 * i + 1 - thread % 2)))
+                    .filter(pair -> store.decideNow(pair).stream().allMatch(Verdict::fits))
+                    .count());
+
+    assertThat(passed.stream().mapToLong(count -> count).sum()).isEqualTo(60_000);
   }
 
   @Test

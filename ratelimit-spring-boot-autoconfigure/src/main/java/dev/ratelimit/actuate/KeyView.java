@@ -1,0 +1,97 @@
+package dev.ratelimit.actuate;
+
+import dev.ratelimit.Caller;
+import dev.ratelimit.engine.KeyOverride;
+import dev.ratelimit.engine.KeyState;
+import dev.ratelimit.engine.Names;
+import dev.ratelimit.engine.Operations;
+import dev.ratelimit.engine.Policies;
+import dev.ratelimit.engine.Policy;
+import dev.ratelimit.engine.Standing;
+import dev.ratelimit.engine.Tiers;
+import dev.ratelimit.engine.TopKeys;
+import dev.ratelimit.store.Subject;
+import java.time.Duration;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.stream.IntStream;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/** One key's page in the endpoint. */
+record KeyView(Policies policies, Operations operations, SettingsView settings, Overview overview) {
+
+  /** Takes the tier that the operator gives, if any. */
+  Map<String, Object> describe(Policy policy, Subject subject, @Nullable String tier) {
+    String known = tier != null ? tier : tierOf(policy, subject);
+    KeyState state = operations.look(policy, subject, known);
+    KeyOverride override = operations.overrides().find(policy, subject.label());
+    Map<String, Object> view = new LinkedHashMap<>();
+    view.put("policy", policy.handle());
+    view.put("key", subject.label());
+    view.put("tier", state.allowance().tier());
+    if (known == null && override == null) {
+      view.put("tierIsAssumed", true);
+    }
+    view.put("status", status(state, settings.standingOf(subject)));
+    if (!state.banned().isZero()) {
+      view.put("bannedForSeconds", seconds(state.banned()));
+    }
+    List<String> texts = state.allowance().limits().texts();
+    view.put(
+        "limits",
+        IntStream.range(0, state.usages().size())
+            .mapToObj(i -> describe(texts.get(i), state.usages().get(i)))
+            .toList());
+    if (override != null) {
+      view.put("override", overview.describe(override));
+    }
+    return view;
+  }
+
+  /** A tier comes with each request and is not stored, so this is the last that is known. */
+  private @Nullable String tierOf(Policy policy, Subject subject) {
+
+    Caller owner =
+        subject.kind() == Subject.Kind.CALLER ? settings.apiKeyOwner(subject.id()) : null;
+    if (owner != null) {
+      return policies.tiers().resolve(owner.tier());
+    }
+    TopKeys.Report top = operations.topKeys().report();
+    return Stream.concat(top.mostRefused().stream(), top.busiest().stream())
+        .filter(
+            entry -> entry.policy().equals(policy.handle()) && entry.key().equals(subject.label()))
+        .map(TopKeys.Entry::tier)
+        .filter(tier -> policies.tiers().find(tier) != null)
+        .findFirst()
+        .orElse(subject.kind() == Subject.Kind.ADDRESS ? Tiers.ANONYMOUS : null);
+  }
+
+  private static String status(KeyState state, Standing standing) {
+    if (standing != Standing.ORDINARY) {
+      return Names.ofConstant(standing);
+    } else if (state.allowance().limits().blocked()) {
+      return "blocked";
+    } else if (!state.banned().isZero()) {
+      return "banned";
+    }
+    return state.usages().stream().allMatch(usage -> usage.retryAfter().isZero())
+        ? "allowed"
+        : "limited";
+  }
+
+  private static Map<String, Object> describe(String text, KeyState.Usage usage) {
+    Map<String, Object> view = new LinkedHashMap<>();
+    view.put("limit", text);
+    view.put("used", usage.limit().capacity() - usage.remaining());
+    view.put("remaining", usage.remaining());
+    view.put("retryAfterSeconds", seconds(usage.retryAfter()));
+    view.put("resetAfterSeconds", seconds(usage.resetAfter()));
+    return view;
+  }
+
+  private static long seconds(Duration time) {
+    return time.plusNanos(999_999_999).toSeconds();
+  }
+}

@@ -1,0 +1,121 @@
+package dev.ratelimit.actuate;
+
+import dev.ratelimit.engine.Ban;
+import dev.ratelimit.engine.Engine;
+import dev.ratelimit.engine.KeyOverride;
+import dev.ratelimit.engine.KeyPart;
+import dev.ratelimit.engine.Names;
+import dev.ratelimit.engine.Policies;
+import dev.ratelimit.engine.Policy;
+import dev.ratelimit.engine.TopKeys;
+import java.time.Instant;
+import java.time.temporal.ChronoUnit;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+
+/** The endpoint's first page. */
+record Overview(Policies policies, Engine engine, SettingsView settings) {
+
+  Map<String, Object> describe() {
+    Map<String, Object> view = new LinkedHashMap<>();
+    view.put("store", StoreState.describe(settings.store(), engine.stores().outage()));
+    String refused = settings.refusedChange();
+    if (refused != null) {
+      view.put("refusedSettings", refused);
+    }
+    view.put("defaultTier", policies.tiers().defaultTier());
+    view.put("totals", totals(policies.all()));
+    view.put("top", top(engine.operations().topKeys().report()));
+    view.put(
+        "overrides", engine.operations().overrides().list().stream().map(this::describe).toList());
+    view.put("policies", policies.all().stream().map(this::describe).toList());
+    return view;
+  }
+
+  Map<String, Object> describe(KeyOverride override) {
+    Map<String, Object> view = new LinkedHashMap<>();
+    view.put("policy", override.policy());
+    view.put("key", override.label());
+    if (override.tier().isEmpty()) {
+      view.put("limits", override.limits());
+    } else {
+      view.put("tier", override.tier());
+    }
+    Instant end = override.end();
+    if (end != null) {
+      view.put("until", end.truncatedTo(ChronoUnit.SECONDS).toString());
+    }
+    String problem = engine.operations().overrides().problemOf(override);
+    if (problem != null) {
+      view.put("ignored", problem);
+    }
+    return view;
+  }
+
+  private Map<String, Object> describe(Policy policy) {
+    Policy.Behavior behavior = policy.behavior();
+    Map<String, String> limits = new LinkedHashMap<>();
+    policy
+        .allowances()
+        .forEach(allowance -> limits.put(allowance.tier(), allowance.limits().text()));
+    Map<String, Object> view = new LinkedHashMap<>();
+    view.put("name", policy.handle());
+    view.putAll(settings.placementOf(policy));
+    view.put("key", behavior.key().stream().map(KeyPart::toString).toList());
+    view.put("algorithm", Names.ofConstant(behavior.algorithm()));
+    view.put("onStoreFailure", Names.ofConstant(behavior.onStoreFailure()));
+    view.put("consistency", Names.ofConstant(behavior.consistency()));
+    if (behavior.shadow()) {
+      view.put("shadow", true);
+    }
+    if (!behavior.countStatus().patterns().isEmpty()) {
+      view.put("countStatus", behavior.countStatus().patterns());
+    }
+    Ban ban = behavior.ban();
+    if (ban != null) {
+      view.put(
+          "ban",
+          Map.of(
+              "after",
+              ban.after(),
+              "within",
+              ban.within().toString(),
+              "duration",
+              ban.duration().toString()));
+    }
+    view.put("limits", limits);
+    view.put("totals", totals(List.of(policy)));
+    return view;
+  }
+
+  private static Map<String, Object> top(TopKeys.Report report) {
+    Map<String, Object> view = new LinkedHashMap<>();
+    view.put("minutes", TopKeys.PERIOD.toMinutes());
+    view.put("nodes", report.nodes());
+    view.put("mostRefused", report.mostRefused().stream().map(Overview::row).toList());
+    view.put("busiest", report.busiest().stream().map(Overview::row).toList());
+    return view;
+  }
+
+  private static Map<String, Object> row(TopKeys.Entry entry) {
+    Map<String, Object> view = new LinkedHashMap<>();
+    view.put("policy", entry.policy());
+    view.put("key", entry.key());
+    view.put("tier", entry.tier());
+    view.put("count", entry.count());
+    return view;
+  }
+
+  private static Map<String, Long> totals(List<Policy> policies) {
+    Map<String, Long> totals = new LinkedHashMap<>();
+    totals.put("allowed", 0L);
+    totals.put("rejected", 0L);
+    for (Policy policy : policies) {
+      totals.merge("allowed", policy.total(true), Long::sum);
+      totals.merge(
+          policy.isShadow() ? "shadowRejected" : "rejected", policy.total(false), Long::sum);
+    }
+    return totals;
+  }
+}

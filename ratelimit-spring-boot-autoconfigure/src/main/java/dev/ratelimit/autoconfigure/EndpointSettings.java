@@ -1,0 +1,71 @@
+package dev.ratelimit.autoconfigure;
+
+import dev.ratelimit.Caller;
+import dev.ratelimit.actuate.SettingsView;
+import dev.ratelimit.engine.Names;
+import dev.ratelimit.engine.Policy;
+import dev.ratelimit.engine.Standing;
+import dev.ratelimit.store.Sha256;
+import dev.ratelimit.store.Subject;
+import dev.ratelimit.web.ClientAddresses;
+import dev.ratelimit.web.PathPolicy;
+import dev.ratelimit.web.Route;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import org.jspecify.annotations.Nullable;
+
+/** The settings in force, for the endpoint. */
+record EndpointSettings(
+    SettingsInForce settings, @Override Map<String, String> store, boolean withResolver)
+    implements SettingsView {
+
+  @Override
+  public Map<String, Object> placementOf(Policy policy) {
+    Map<String, Object> view = new LinkedHashMap<>();
+    for (PathPolicy paths : settings.get().pathPolicies()) {
+      if (paths.policy() == policy) {
+        view.put("paths", texts(paths.paths()));
+        view.put("excludePaths", texts(paths.excluded()));
+        view.put(
+            "costs",
+            paths.costs().stream()
+                .map(cost -> Map.of("paths", texts(cost.paths()), "cost", cost.cost()))
+                .toList());
+      }
+    }
+    return view;
+  }
+
+  @Override
+  public @Nullable Caller apiKeyOwner(String idOrKey) {
+    Map<String, Caller> owners = settings.get().apiKeys();
+    String id = Names.canonical(idOrKey);
+    return owners.values().stream()
+        .filter(owner -> Names.canonical(owner.id()).equals(id))
+        .findFirst()
+        .orElseGet(() -> owners.get(Sha256.hex(idOrKey)));
+  }
+
+  @Override
+  public @Nullable Subject address(String text) {
+    return ClientAddresses.countedAs(text);
+  }
+
+  @Override
+  public Standing standingOf(Subject subject) {
+    Settings now = settings.get();
+    return subject.kind() == Subject.Kind.ADDRESS
+        ? now.addresses().standingOf(subject)
+        : now.listed(withResolver).standingOf(subject);
+  }
+
+  @Override
+  public @Nullable String refusedChange() {
+    return settings.refusedChange();
+  }
+
+  private static List<String> texts(List<Route> routes) {
+    return routes.stream().map(Route::toString).toList();
+  }
+}

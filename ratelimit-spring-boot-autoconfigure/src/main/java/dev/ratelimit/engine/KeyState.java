@@ -1,0 +1,21 @@
+package dev.ratelimit.engine;
+
+import dev.ratelimit.store.Limit;
+import java.time.Duration;
+import java.util.List;
+
+/**
+ * How one key stands under a policy.
+ *
+ * @param usages one for each of the allowance's limits
+ * @param banned how much longer it is shut out
+ */
+public record KeyState(Allowance allowance, List<Usage> usages, Duration banned) {
+
+  /**
+   * How one limit stands.
+   *
+   * @param retryAfter how long until a request of cost 1 fits
+   */
+  public record Usage(Limit limit, long remaining, Duration retryAfter, Duration resetAfter) {}
+}

@@ -1,0 +1,70 @@
+-- A script of its own, for what nodes tell each other and for resets. It needs no command that
+-- deciding does not, and none of the other files.
+--
+-- KEYS     a board, or the counts to erase
+-- ARGV[1]  little-endian, as RedisBoards.java writes it: the call's id (8 bytes), the operation,
+--          now (0: use Redis's clock), the version that the caller knows, the most bytes of a board,
+--          and a note: its life in microseconds, its id, its text
+-- Reply    the id; unless the caller knows this version, now and the board follow
+--
+-- Stored: <version: the id of the call that wrote it> and for each note <its end><id><text>,
+-- where the end is a double and each string follows its length in two bytes.
+
+local READ, ERASE = 0, 2
+local NEVER, NOTE = 2 ^ 53, '<dHc0Hc0'
+local NO_VERSION = string.rep('\0', 8)
+
+local id, operation, now, known, most_bytes, at = struct.unpack('<c8Bdc8d', ARGV[1])
+local life, note_id, text = struct.unpack(NOTE, ARGV[1], at)
+
+if operation == ERASE then
+  for _, key in ipairs(KEYS) do
+    redis.call('SET', key, '', 'PX', 1) -- an empty value counts as unused
+  end
+  return id
+end
+
+local board = redis.call('MGET', KEYS[1])[1]
+if not board or #board < 8 then
+  board = NO_VERSION
+end
+if operation == READ and string.sub(board, 1, 8) == known then
+  return id
+end
+if now == 0 then
+  local time = redis.call('TIME')
+  now = time[1] * 1e6 + time[2]
+end
+
+if operation ~= READ then
+  local parts, last_end = { id }, now
+  local function keep(ends, its_id, its_text)
+    if ends > now then
+      parts[#parts + 1] = struct.pack(NOTE, ends, #its_id, its_id, #its_text, its_text)
+      last_end = math.max(last_end, ends)
+    end
+  end
+
+  at = 9
+  while at <= #board do
+    local whole, ends, its_id, its_text, next_at = pcall(struct.unpack, NOTE, board, at)
+    if not whole then
+      break -- the rest is damaged
+    elseif its_id ~= note_id then
+      keep(ends, its_id, its_text)
+    end
+    at = next_at
+  end
+  keep(math.min(now + life, NEVER), note_id, text)
+
+  local changed = table.concat(parts)
+  if #changed <= most_bytes then
+    board = changed
+    if last_end >= NEVER then
+      redis.call('SET', KEYS[1], board)
+    else
+      redis.call('SET', KEYS[1], board, 'PX', string.format('%d', (last_end - now) / 1000 + 2))
+    end
+  end
+end
+return id .. struct.pack('<d', now) .. board
