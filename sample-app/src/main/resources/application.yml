@@ -26,8 +26,28 @@ ratelimit:
       count-status: 401
       on-store-failure: deny
 
+    # The home page compares the algorithms on one rate.
+    token-bucket:
+      paths: /playground/token-bucket
+      limits: 10/10s
+    leaky-bucket:
+      paths: /playground/leaky-bucket
+      limits: 10/10s queue 4 # a browser's six connections could never fill a longer queue
+    fixed-window:
+      paths: /playground/fixed-window
+      limits: 10/10s
+      algorithm: fixed-window
+    sliding-window-log:
+      paths: /playground/sliding-window-log
+      limits: 10/10s
+      algorithm: sliding-window-log
+    sliding-window-counter:
+      paths: /playground/sliding-window-counter
+      limits: 10/10s
+      algorithm: sliding-window-counter
+
 management:
   endpoints:
     web:
       exposure:
-        include: health, metrics, ratelimit
+        include: health, metrics, prometheus, ratelimit
