@@ -64,12 +64,13 @@ function* answers({ start, left, right, x }, history, top, bottom) {
   }
   const most = Math.max(5, ...[...bars.values()].flatMap(Object.values));
   const middle = (top + bottom) / 2;
-  const unit = (middle - top - 1) / most;
+  // One request stays visible beside hundreds.
+  const pixels = (count) => count && Math.max(3, (count / most) * (middle - top - 1));
   const width = (x(1) - x(0)) * 0.8;
   for (const [from, { allowed, refused }] of bars) {
     const bar = { x: x(from), width, rx: 2 };
-    yield shape('rect', 'allowed', { ...bar, y: middle - 1 - allowed * unit, height: allowed * unit });
-    yield shape('rect', 'refused', { ...bar, y: middle + 1, height: refused * unit });
+    yield shape('rect', 'allowed', { ...bar, y: middle - 1 - pixels(allowed), height: pixels(allowed) });
+    yield shape('rect', 'refused', { ...bar, y: middle + 1, height: pixels(refused) });
   }
   yield shape('path', 'axis', { d: `M${left},${middle}H${right}` });
   const title = label('lane', left, top - 9, '');
