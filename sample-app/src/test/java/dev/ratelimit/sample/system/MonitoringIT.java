@@ -27,6 +27,8 @@ class MonitoringIT {
 
   private static final Path PUBLISHED = Path.of("..", "docs", "monitoring");
   private static final Pattern LABEL_VALUES = Pattern.compile("label_values\\((.+), (\\w+)\\)");
+  private static final String ONLY_SHADOW =
+      " and on (outcome) ratelimit_decisions_total{outcome='shadow_rejected'}";
 
   private final HttpClient http = HttpClient.newHttpClient();
   private final int port = Program.freePorts(1);
@@ -54,7 +56,10 @@ class MonitoringIT {
                 port,
                 "--spring.profiles.active=redis",
                 "--REDIS_HOST=" + HOST,
-                "--REDIS_PORT=" + redisPort);
+                "--REDIS_PORT=" + redisPort,
+                "--ratelimit.policies.trial.paths=/api/**",
+                "--ratelimit.policies.trial.limits=1/min",
+                "--ratelimit.policies.trial.shadow=true");
         Prometheus prometheus = new Prometheus(directory, port, rules)) {
       patiently()
           .untilAsserted(
@@ -111,13 +116,20 @@ class MonitoringIT {
         .isNotEmpty()
         .allSatisfy(
             query -> assertThat(prometheus.query(filledIn(query))).anyMatch(value -> value > 0));
+    assertThat(dashboard.findValuesAsString("expr"))
+        .filteredOn(query -> query.contains("shadow_rejected"))
+        .isNotEmpty()
+        .allSatisfy(
+            query ->
+                assertThat(prometheus.query(filledIn(query) + ONLY_SHADOW))
+                    .anyMatch(value -> value > 0));
   }
 
   /** Replaces the variables as Grafana would. */
   private static String filledIn(String query) {
     return query
         .replace("$job", "invoices")
-        .replace("$policy", "plan")
+        .replace("$policy", "(plan|trial)")
         .replace("$__rate_interval", "10m");
   }
 
