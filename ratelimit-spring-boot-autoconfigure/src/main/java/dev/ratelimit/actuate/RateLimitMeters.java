@@ -42,15 +42,17 @@ public final class RateLimitMeters implements EngineListener {
     }
   }
 
-  /** Registers the gauge, and starts the usual counters at zero so that a first increase shows. */
+  /** Registers the gauge, and starts the counters at zero so that a first increase shows. */
   public void watch(Engine engine, Policies policies) {
     Gauge.builder("ratelimit.degraded", () -> engine.stores().outage() == null ? 0 : 1)
         .description("1 while the failure policy is in force")
         .register(registry);
     for (Policy policy : policies.all()) {
       for (Allowance allowance : policy.allowances()) {
-        counter(allowance, true, Source.STORE);
-        counter(allowance, false, Source.STORE);
+        for (Source source : Source.values()) {
+counter(allowance, true, source);
+counter(allowance, false, source);
+}
       }
     }
   }

@@ -40,7 +40,9 @@ class ActuatorTest {
     app.limiter().tryAcquire("plan", new Caller("someone", "invented-tier"));
     MeterRegistry registry = app.bean(MeterRegistry.class);
     assertThat(registry.get("ratelimit.decisions").tag("policy", "plan").counters())
-        .extracting(
+.hasSize(12)
+.filteredOn(counter -> counter.count() > 0)
+.extracting(
             counter ->
                 Stream.of("tier", "outcome", "source").map(counter.getId()::getTag).toList()
                     + " "
@@ -49,8 +51,7 @@ class ActuatorTest {
             "[free, allowed, store] 3",
             "[free, rejected, store] 1",
             "[free, rejected, local] 2",
-            "[pro, allowed, store] 1",
-            "[pro, rejected, store] 0");
+            "[pro, allowed, store] 1");
     assertThat(registry.get("ratelimit.store.latency").timer().count()).isEqualTo(5);
     assertThat(registry.get("ratelimit.degraded").gauge().value()).isZero();
   }
