@@ -28,6 +28,7 @@
     <!-- Only the sample has a main class. -->
     <spring-boot.run.skip>true</spring-boot.run.skip>
     <archunit.version>1.5.1</archunit.version>
+    <blockhound.version>1.0.18.RELEASE</blockhound.version>
     <ipaddress.version>5.6.2</ipaddress.version>
     <nullaway.version>0.14.4</nullaway.version>
     <spotless.version>3.11.0</spotless.version>

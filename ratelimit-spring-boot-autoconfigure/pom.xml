@@ -61,6 +61,16 @@
     </dependency>
     <dependency>
       <groupId>org.springframework.boot</groupId>
+      <artifactId>spring-boot-starter-webflux</artifactId>
+      <optional>true</optional>
+    </dependency>
+    <dependency>
+      <groupId>io.micrometer</groupId>
+      <artifactId>context-propagation</artifactId>
+      <optional>true</optional>
+    </dependency>
+    <dependency>
+      <groupId>org.springframework.boot</groupId>
       <artifactId>spring-boot-jetty</artifactId>
       <optional>true</optional>
     </dependency>
@@ -117,6 +127,12 @@
       <scope>test</scope>
     </dependency>
     <dependency>
+      <groupId>io.projectreactor.tools</groupId>
+      <artifactId>blockhound</artifactId>
+      <version>${blockhound.version}</version>
+      <scope>test</scope>
+    </dependency>
+    <dependency>
       <groupId>com.tngtech.archunit</groupId>
       <artifactId>archunit</artifactId>
       <version>${archunit.version}</version>
@@ -136,6 +152,30 @@
             </path>
           </annotationProcessorPaths>
         </configuration>
+      </plugin>
+      <!-- The contract over HTTP runs a second time, on WebFlux and under BlockHound. -->
+      <plugin>
+        <artifactId>maven-surefire-plugin</artifactId>
+        <executions>
+          <execution>
+            <id>default-test</id>
+            <configuration>
+              <excludedGroups>webflux</excludedGroups>
+            </configuration>
+          </execution>
+          <execution>
+            <id>webflux</id>
+            <goals>
+              <goal>test</goal>
+            </goals>
+            <configuration>
+              <groups>contract, webflux</groups>
+              <excludedGroups>servlet</excludedGroups>
+              <reportNameSuffix>webflux</reportNameSuffix>
+              <argLine>-Dtest.stack=webflux -XX:+AllowRedefinitionToAddDeleteMethods</argLine>
+            </configuration>
+          </execution>
+        </executions>
       </plugin>
     </plugins>
   </build>

@@ -1,11 +1,15 @@
 package dev.ratelimit.aop;
 
 import dev.ratelimit.engine.PaidCall;
+import dev.ratelimit.engine.RequestScope;
+import dev.ratelimit.engine.reactor.Offload;
+import java.util.concurrent.Callable;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionStage;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 import org.reactivestreams.Publisher;
+import org.springframework.beans.factory.BeanFactory;
 import reactor.core.publisher.Flux;
 import reactor.core.publisher.Mono;
 import reactor.core.scheduler.Schedulers;
@@ -18,10 +22,15 @@ final class AsyncResults {
     @Nullable Object run() throws Throwable;
   }
 
-  private AsyncResults() {}
+  /** What follows a charge. */
+  interface PaidWork {
+    @Nullable Object run(PaidCall paid) throws Throwable;
+  }
 
-  static boolean isPublisher(Class<?> type) {
-    return type == Mono.class || type == Flux.class || type == Publisher.class;
+  private final Offload offload;
+
+  AsyncResults(BeanFactory beans) {
+    this.offload = beans.getBean(Offload.class);
   }
 
   static boolean onEventLoop() {
@@ -32,29 +41,72 @@ final class AsyncResults {
    * Returns a publisher that charges and calls for each subscription, since that is when the work
    * happens: never for an unused fallback, and again for each retry.
    */
-  static Object perSubscription(Class<?> type, Supplier<PaidCall> charge, Call call) {
+  Object perSubscription(
+      Class<?> type, LimitedMethod method, Supplier<PaidCall> charge, Call call) {
+    RequestScope ofCaller = RequestScope.CURRENT.get();
     Flux<Object> results =
-        Flux.defer(
-            () -> {
-              Flux<Object> charged =
-                  Flux.using(
-                      charge::get, paid -> work(call).doOnError(paid::end), paid -> paid.end(null));
-              return onEventLoop() ? charged.subscribeOn(Schedulers.boundedElastic()) : charged;
-            });
+        Flux.deferContextual(
+            context -> charged(context.getOrDefault(RequestScope.KEY, null), method, charge, call));
+    if (ofCaller != null) {
+      results =
+          results.contextWrite(
+              context ->
+                  context.hasKey(RequestScope.KEY)
+                      ? context
+                      : context.put(RequestScope.KEY, ofCaller));
+    }
     // Waits for the end, so that the permits are free by the time the value is seen.
     return type == Mono.class ? results.singleOrEmpty() : results;
   }
 
-  /** Makes the call of a method that returns a future on a thread that may block. */
-  static CompletableFuture<Object> offThread(Call call) {
-    return result(call)
-        .subscribeOn(Schedulers.boundedElastic())
+  /** Charges and calls a method that returns a future on threads that may block. */
+  CompletableFuture<Object> offThread(Supplier<PaidCall> charge, PaidWork work) {
+    // A copy, so that a caller who gives up does not come between the charge and the work.
+    return offload
+        .call(charge::get)
+        .publishOn(Schedulers.boundedElastic())
+        .flatMap(paid -> result(() -> work.run(paid)))
         .<Object>flatMap(future -> Mono.fromCompletionStage((CompletionStage<?>) future))
-        .toFuture();
+        .toFuture()
+        .copy();
   }
 
-  private static Flux<Object> work(Call call) {
-    return result(call).flatMapMany(publisher -> (Publisher<?>) publisher);
+  private Flux<Object> charged(
+      @Nullable RequestScope scope, LimitedMethod method, Supplier<PaidCall> charge, Call call) {
+    boolean endsWithTheRequest = scope != null && method.isHandler();
+    // The future ends a call that is paid for after its subscriber has left.
+    return Flux.using(
+        CompletableFuture<PaidCall>::new,
+        payment ->
+            pay(scope, method, charge, payment)
+                .flatMapMany(
+                    paid ->
+                        result(call)
+                            .<Object>flatMapMany(publisher -> (Publisher<?>) publisher)
+                            .doOnError(paid::end)),
+        payment -> {
+          var unused =
+              payment.thenAccept(
+                  endsWithTheRequest ? PaidCall::endWithTheRequest : paid -> paid.end(null));
+        });
+  }
+
+  private Mono<PaidCall> pay(
+      @Nullable RequestScope scope,
+      LimitedMethod method,
+      Supplier<PaidCall> charge,
+      CompletableFuture<PaidCall> payment) {
+    PaidCall inAdvance =
+        scope == null || method.needsArguments() ? null : scope.tab().claimAdvance(method);
+    Callable<PaidCall> pay =
+        () -> {
+          payment.complete(inAdvance != null ? inAdvance : charge.get());
+          return payment.join();
+        };
+    // In a reactive request even a thread that Reactor lets block may be Redis's own event loop.
+    return inAdvance != null || (scope == null && !onEventLoop())
+        ? Mono.fromCallable(pay)
+        : offload.call(pay);
   }
 
   private static Mono<Object> result(Call call) {

@@ -43,6 +43,10 @@ final class LimitedMethod implements MethodDemands {
     return handler;
   }
 
+  boolean needsArguments() {
+    return !computed.isEmpty();
+  }
+
   List<Demand> computed(Requester requester, @Nullable Object[] arguments) {
     return demands(rules.computed, requester, arguments);
   }

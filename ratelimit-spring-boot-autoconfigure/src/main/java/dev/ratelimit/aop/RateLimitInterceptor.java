@@ -7,10 +7,13 @@ import dev.ratelimit.engine.Demand;
 import dev.ratelimit.engine.Engine;
 import dev.ratelimit.engine.PaidCall;
 import dev.ratelimit.engine.Policy;
+import dev.ratelimit.engine.RequestScope;
 import dev.ratelimit.engine.Requester;
 import dev.ratelimit.engine.Standing;
 import dev.ratelimit.engine.Tab;
+import dev.ratelimit.engine.reactor.Offload;
 import dev.ratelimit.store.Subject;
+import java.lang.reflect.Array;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionStage;
@@ -63,6 +66,7 @@ final class RateLimitInterceptor implements MethodInterceptor {
   private final LimitedMethods methods;
   private final Supplier<Engine> engine;
   private final Supplier<Requester.Finder> requests;
+  private final Supplier<AsyncResults> async;
   private final boolean beforeAsync;
 
   /**
@@ -80,6 +84,7 @@ final class RateLimitInterceptor implements MethodInterceptor {
                 beans
                     .getBeanProvider(Requester.Finder.class)
                     .getIfAvailable(() -> Requester.Finder.NONE));
+    this.async = SingletonSupplier.of(() -> new AsyncResults(beans));
     this.beforeAsync = beforeAsync;
   }
 
@@ -99,19 +104,43 @@ final class RateLimitInterceptor implements MethodInterceptor {
     }
 
     Class<?> result = call.getMethod().getReturnType();
-    if (REACTOR && AsyncResults.isPublisher(result)) {
-      Supplier<PaidCall> charge = prepare(method, call.getArguments(), true);
-      return AsyncResults.perSubscription(result, charge, () -> call.invocableClone().proceed());
+    if (REACTOR && Offload.isPublisher(result)) {
+      return async
+          .get()
+          .perSubscription(
+              result, method, later(method, call), () -> call.invocableClone().proceed());
     }
     boolean future = result == CompletableFuture.class || result == CompletionStage.class;
-    if (REACTOR && future && AsyncResults.onEventLoop()) {
-      Supplier<PaidCall> charge = prepare(method, call.getArguments(), true);
-      return AsyncResults.offThread(() -> run(call, charge.get(), method));
+    if (REACTOR && AsyncResults.onEventLoop()) {
+      if (future) {
+        return async.get().offThread(later(method, call), paid -> run(call, paid, method));
+      } else if (isOnWebFlux()) {
+        throw new IllegalStateException(
+            "@RateLimited would block an event loop in %s. Return a Mono or a Flux, or call it on a thread that may block."
+                .formatted(
+                    ClassUtils.getQualifiedMethodName(
+                        call.getMethod(), ClassUtils.getUserClass(type))));
+      }
     }
-    Supplier<PaidCall> charge = prepare(method, call.getArguments(), false);
+    try {
+      return chargeAndRun(call, method, future);
+    } catch (RateLimitExceededException refusal) {
+      RequestScope scope = RequestScope.CURRENT.get();
+      if (scope == null || !scope.answer(method, refusal)) {
+        throw refusal;
+      }
+      // Nobody reads the result, but the proxy checks its type.
+      return result.isPrimitive() && result != void.class
+          ? Array.get(Array.newInstance(result, 1), 0)
+          : null;
+    }
+  }
+
+  private @Nullable Object chargeAndRun(
+      ProxyMethodInvocation call, LimitedMethod method, boolean future) throws Throwable {
     PaidCall paid;
     try {
-      paid = charge.get();
+      paid = prepare(method, call.getArguments(), false).get();
     } catch (RateLimitExceededException refusal) {
       if (future) {
         return CompletableFuture.failedFuture(refusal);
@@ -119,6 +148,17 @@ final class RateLimitInterceptor implements MethodInterceptor {
       throw refusal;
     }
     return run(call, paid, method);
+  }
+
+  /** On WebFlux the request is known only to the thread that charges. */
+  private Supplier<PaidCall> later(LimitedMethod method, MethodInvocation call) {
+    return isOnWebFlux()
+        ? () -> prepare(method, call.getArguments(), false).get()
+        : prepare(method, call.getArguments(), true);
+  }
+
+  private boolean isOnWebFlux() {
+    return RequestScope.FINDER.equals(requests.get());
   }
 
   /** Reads who is calling now, since a deferred charge may come after the request has ended. */

@@ -15,12 +15,12 @@ import dev.ratelimit.engine.Requester;
 import dev.ratelimit.engine.StoreGuard;
 import dev.ratelimit.engine.Stores;
 import dev.ratelimit.engine.WaitingRoom;
+import dev.ratelimit.engine.Workers;
 import dev.ratelimit.store.AbsentStore;
 import dev.ratelimit.store.MicroClock;
 import dev.ratelimit.store.Store;
 import dev.ratelimit.store.memory.MemoryStore;
 import dev.ratelimit.store.redis.RedisStore;
-import dev.ratelimit.web.PathPolicy;
 import java.util.List;
 import java.util.function.Supplier;
 import org.apache.commons.logging.Log;
@@ -29,7 +29,6 @@ import org.springframework.beans.factory.ObjectProvider;
 import org.springframework.beans.factory.SmartInitializingSingleton;
 import org.springframework.beans.factory.config.BeanDefinition;
 import org.springframework.boot.autoconfigure.condition.ConditionalOnMissingBean;
-import org.springframework.boot.autoconfigure.condition.ConditionalOnWebApplication;
 import org.springframework.context.ApplicationContext;
 import org.springframework.context.annotation.Bean;
 import org.springframework.context.annotation.Configuration;
@@ -105,7 +104,7 @@ class EngineConfiguration {
         settings.policies(),
         new Stores(redis, new MemoryStore(clock, properties.memory().maxKeys())),
         clock,
-        new WaitingRoom(properties.maxWaiting(), threads.getIfAvailable(() -> change -> {})),
+        new WaitingRoom(properties.maxWaiting(), Workers.besides(threads.getIfAvailable(() -> change -> {}))),
         listener,
         events,
         properties.redis().syncInterval());
@@ -144,19 +143,6 @@ class EngineConfiguration {
                       ? "Redis under '" + RedisChoice.keyPrefix(properties, context) + ":'"
                       : "this node's memory"));
       engine.warmUp();
-    };
-  }
-
-  @Bean
-  @ConditionalOnWebApplication(type = ConditionalOnWebApplication.Type.REACTIVE)
-  SmartInitializingSingleton rateLimitReactiveCheck(Settings settings) {
-    return () -> {
-      for (PathPolicy policy : settings.pathPolicies()) {
-        throw new InvalidSettingException(
-            "ratelimit.policies." + policy.policy().name() + ".paths",
-            policy.paths(),
-            "Paths are enforced by a servlet filter, and this application runs on WebFlux. Leave them empty and use @RateLimited.");
-      }
     };
   }
 

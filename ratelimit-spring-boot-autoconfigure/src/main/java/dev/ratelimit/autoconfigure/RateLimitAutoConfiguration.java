@@ -18,6 +18,7 @@ import org.springframework.core.type.AnnotatedTypeMetadata;
       "org.springframework.boot.data.redis.autoconfigure.DataRedisAutoConfiguration",
       "org.springframework.boot.micrometer.metrics.autoconfigure.CompositeMeterRegistryAutoConfiguration"
     })
+@Import(ReactorConfiguration.class)
 public final class RateLimitAutoConfiguration {
 
   RateLimitAutoConfiguration() {}
@@ -40,6 +41,7 @@ public final class RateLimitAutoConfiguration {
     AopConfiguration.class,
     WebConfiguration.class,
     ServletConfiguration.class,
+    ReactiveConfiguration.class,
     ActuatorConfiguration.class,
     RefreshConfiguration.class
   })

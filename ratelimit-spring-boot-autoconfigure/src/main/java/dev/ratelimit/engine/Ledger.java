@@ -30,6 +30,7 @@ final class Ledger {
 
   private final Corrections corrections;
   private final Map<Payment, Purpose> payments = new LinkedHashMap<>(4);
+  private boolean ended;
 
   Ledger(Corrections corrections) {
     this.corrections = corrections;
@@ -38,6 +39,10 @@ final class Ledger {
   synchronized void enter(List<Payment> some, Purpose purpose) {
     for (Payment payment : some) {
       payments.put(payment, purpose);
+    }
+    // A client can leave while its request is being decided.
+    if (ended && purpose != Purpose.RUNNING_CALL) {
+      corrections.close(some, payment -> purpose == Purpose.ADVANCE ? Refund.UNUSED : Refund.NONE);
     }
   }
 
@@ -65,12 +70,17 @@ final class Ledger {
     return corrections.close(some, payment -> Refund.UNUSED);
   }
 
+  StoreGuard.Pending refundRequest() {
+    return refund(find((payment, purpose) -> purpose == Purpose.REQUEST));
+  }
+
   void releaseAll() {
     corrections.close(find((payment, purpose) -> true), payment -> Refund.NONE);
   }
 
   /** Releases the request's permits, and gives back what was not used or does not count. */
   synchronized StoreGuard.Pending endRequest(int status) {
+    ended = true;
     // A call whose work outlives the request releases its permits itself.
     return corrections.close(
         find((payment, purpose) -> purpose != Purpose.RUNNING_CALL || !payment.holdsPermits()),
@@ -85,6 +95,6 @@ final class Ledger {
     boolean counts =
         (purpose != Purpose.GUESS || status == UNAUTHORIZED)
             && payment.charge().policy().behavior().countStatus().includes(status);
-    return counts ? Refund.NONE : Refund.UNCOUNTED;
+    return counts || status == Tab.UNANSWERED ? Refund.NONE : Refund.UNCOUNTED;
   }
 }

@@ -17,6 +17,12 @@ import org.jspecify.annotations.Nullable;
  */
 public final class Tab {
 
+  /**
+   * The status of a request whose client left before its answer. It counts, whatever it would have
+   * been.
+   */
+  public static final int UNANSWERED = 0;
+
   private final Engine engine;
   private final Ledger ledger;
   private final BiConsumer<Decision, @Nullable Limit> onPayment;
@@ -120,6 +126,18 @@ public final class Tab {
     }
   }
 
+  /** Returns the call if the filter has paid its fixed demands, else null. Does not block. */
+  public @Nullable PaidCall claimAdvance(MethodDemands method) {
+    if (!lock.tryLock()) {
+      return null;
+    }
+    try {
+      return open && method.equals(paidInAdvance) ? chargeCall(method, List::of, List.of()) : null;
+    } finally {
+      lock.unlock();
+    }
+  }
+
   /** Sets what the request costs a policy in all. */
   void settle(Policy policy, long cost) {
     lock.lock();
@@ -147,7 +165,12 @@ public final class Tab {
    * may catch the refusal and serve the request after all.
    */
   public void refundRefused() {
-    ledger.refund(ledger.find((payment, purpose) -> purpose == Purpose.REQUEST)).await();
+    ledger.refundRequest().await();
+  }
+
+  /** As {@link #refundRefused}, for an event loop. This node's later calls follow the refund. */
+  public void refundRefusedWithoutWaiting() {
+    ledger.refundRequest();
   }
 
   /** Returns the limit behind a refusal, if it is the last that this tab gave. */
@@ -165,6 +188,12 @@ public final class Tab {
   public void close(int status) {
     open = false;
     ledger.endRequest(status).await();
+  }
+
+  /** As {@link #close}, for an event loop. */
+  public void closeWithoutWaiting(int status) {
+    open = false;
+    ledger.endRequest(status);
   }
 
   /** Returns the refusal, or null. What is paid for one call alone is added to {@code perCall}. */

@@ -50,6 +50,19 @@ public final class Exchange implements Requester {
     report(refusal, tab.limitBehind(refusal));
   }
 
+  /**
+   * Returns whether the filter before authentication, or the one after it, has anything to decide.
+   * If not, it need not admit the request. Does not block.
+   */
+  public boolean arriveAt(boolean beforeAuthentication) {
+    identity = null;
+    boolean mayBeBlocked =
+        beforeAuthentication
+            ? addressStanding() == Standing.BLOCKED
+            : callers.listed().blocksAnyone();
+    return mayBeBlocked || rules.anyPathMatches(request, beforeAuthentication);
+  }
+
   /** Charges the policies that run before authentication. Returns the refusal, or null. */
   public @Nullable Decision admitAttempt() {
     Standing standing = addressStanding();

@@ -7,6 +7,7 @@ import dev.ratelimit.RateLimited;
 import dev.ratelimit.testing.App;
 import dev.ratelimit.testing.FakeClock;
 import dev.ratelimit.testing.RedisServer;
+import dev.ratelimit.testing.Stack;
 import jakarta.servlet.http.HttpServletResponse;
 import java.io.IOException;
 import java.time.Duration;
@@ -24,6 +25,7 @@ import org.springframework.web.bind.annotation.RequestParam;
 import org.springframework.web.bind.annotation.RestController;
 
 /** Annotations and the filter on one request, on real Redis. */
+@Stack.Both
 class AnnotatedRequestTest {
 
   private static final String SETTINGS =
@@ -127,7 +129,9 @@ class AnnotatedRequestTest {
   }
 
   @AutoClose
-  private static final App app = App.onRedis(SETTINGS, App.FrozenTime.class, Api.class, Mail.class);
+  private static final App app =
+      App.onRedis(
+          SETTINGS, App.FrozenTime.class, App.BlockingControllers.class, Api.class, Mail.class);
 
   @BeforeEach
   void refill() {
@@ -209,7 +213,7 @@ class AnnotatedRequestTest {
   }
 
   @Test
-  void aRefusalInAsyncWorkIsAnsweredAndRefunded() {
+  IsAnsweredAndRefunded() {
     assertThat(statuses(3, "/api/mail-later")).containsExactly(200, 200, 429);
     assertThat(planUsed()).isEqualTo(2);
   }
@@ -221,6 +225,7 @@ class AnnotatedRequestTest {
   }
 
   @Test
+  @Stack.ServletOnly
   void aRefusalReplacesAResponseThatHasBeenBegun() {
     statuses(2, "/api/export");
     App.Reply refused = get("/api/export");

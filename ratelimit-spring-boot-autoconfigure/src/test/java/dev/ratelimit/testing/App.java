@@ -22,6 +22,7 @@ import org.springframework.context.annotation.Bean;
 import org.springframework.context.annotation.Configuration;
 import org.springframework.core.env.StandardEnvironment;
 import org.springframework.core.io.ByteArrayResource;
+import org.springframework.core.task.SimpleAsyncTaskExecutor;
 import org.springframework.http.HttpHeaders;
 import org.springframework.security.config.Customizer;
 import org.springframework.security.config.annotation.web.builders.HttpSecurity;
@@ -33,6 +34,8 @@ import org.springframework.security.web.firewall.DefaultHttpFirewall;
 import org.springframework.security.web.firewall.HttpFirewall;
 import org.springframework.web.bind.annotation.RequestMapping;
 import org.springframework.web.bind.annotation.RestController;
+import org.springframework.web.reactive.config.BlockingExecutionConfigurer;
+import org.springframework.web.reactive.config.WebFluxConfigurer;
 
 /** A real application on a free loopback port, with Spring Security, and an HTTP client for it. */
 public final class App implements AutoCloseable {
@@ -78,8 +81,12 @@ public final class App implements AutoCloseable {
     } catch (IOException e) {
       throw new UncheckedIOException(e);
     }
+    if (Stack.WEBFLUX) {
+      EventLoops.watch();
+      environment.addActiveProfile("webflux");
+    }
     return new App(
-        new SpringApplicationBuilder(Base.class)
+        new SpringApplicationBuilder(Base.class, ReactiveSecurity.class)
             .sources(beans)
             .environment(environment)
             .properties(defaults.toArray(String[]::new))
@@ -132,6 +139,9 @@ public final class App implements AutoCloseable {
   @Override
   public void close() {
     context.close();
+    if (Stack.WEBFLUX) {
+      EventLoops.assertNeverBlocked();
+    }
   }
 
   /** A response. */
@@ -168,6 +178,14 @@ public final class App implements AutoCloseable {
     }
   }
 
+  /** On WebFlux, lets plain controller methods block, as virtual threads do. */
+  public static class BlockingControllers implements WebFluxConfigurer {
+    @Override
+    public void configureBlockingExecution(BlockingExecutionConfigurer configurer) {
+      configurer.setExecutor(new SimpleAsyncTaskExecutor("blocking-controller-"));
+    }
+  }
+
   /** Answers every path that no test's own controller does. */
   @RestController
   public static class Anything {
@@ -195,7 +213,7 @@ public final class App implements AutoCloseable {
     }
 
     @Bean
-    @ConditionalOnWebApplication
+    @ConditionalOnWebApplication(type = ConditionalOnWebApplication.Type.SERVLET)
     SecurityFilterChain security(HttpSecurity http, ObjectProvider<JwtDecoder> tokens) {
       if (tokens.getIfAvailable() != null) {
         http.oauth2ResourceServer(server -> server.jwt(Customizer.withDefaults()));

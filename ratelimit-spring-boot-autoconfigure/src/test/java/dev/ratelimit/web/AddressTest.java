@@ -3,7 +3,7 @@ package dev.ratelimit.web;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.ratelimit.testing.App;
-import jakarta.servlet.ServletContext;
+import dev.ratelimit.testing.Stack;
 import jakarta.servlet.http.HttpServletRequest;
 import java.util.function.Function;
 import java.util.stream.IntStream;
@@ -11,9 +11,11 @@ import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.MethodSource;
+import org.springframework.boot.web.server.WebServerFactory;
 import org.springframework.web.bind.annotation.GetMapping;
 import org.springframework.web.bind.annotation.RestController;
 
+@Stack.Both
 class AddressTest {
 
   private static final String XFF = "X-Forwarded-For";
@@ -25,25 +27,39 @@ class AddressTest {
         - org.springframework.boot.tomcat.autoconfigure.actuate.web.server.TomcatServletManagementContextAutoConfiguration
       """;
 
+  private static final String NETTY_OFF =
+      """
+      spring.autoconfigure.exclude:
+        - org.springframework.boot.reactor.netty.autoconfigure.NettyReactiveWebServerAutoConfiguration
+        - org.springframework.boot.%s.autoconfigure.reactive.%sReactiveWebServerAutoConfiguration
+      """;
+
   static Stream<String> strategies() {
+    String jetty = Stack.WEBFLUX ? NETTY_OFF.formatted("tomcat", "Tomcat") : JETTY;
+    String tomcat = Stack.WEBFLUX ? NETTY_OFF.formatted("jetty", "Jetty") : "";
     return Stream.of(
-        "server.forward-headers-strategy: none",
-        "server.forward-headers-strategy: framework",
-        "server.forward-headers-strategy: native",
-        "server.request.header.forwarded.strategy: none",
-        "server.request.header.forwarded.strategy: framework",
-        "server.request.header.forwarded.strategy: web-server",
-        "spring.main.cloud-platform: kubernetes",
-        JETTY + "server.forward-headers-strategy: native",
-        JETTY + "server.forward-headers-strategy: framework");
+            "server.forward-headers-strategy: none",
+            "server.forward-headers-strategy: framework",
+            "server.forward-headers-strategy: native",
+            "server.request.header.forwarded.strategy: none",
+            "server.request.header.forwarded.strategy: framework",
+            "server.request.header.forwarded.strategy: web-server",
+            "spring.main.cloud-platform: kubernetes",
+            tomcat + "server.forward-headers-strategy: native",
+            jetty + "server.forward-headers-strategy: native",
+            jetty + "server.forward-headers-strategy: framework")
+        .distinct();
   }
 
   @ParameterizedTest
   @MethodSource("strategies")
   void aForgedHeaderBuysNothingWithoutATrustedProxy(String strategy) {
     try (App app = start(strategy)) {
-      assertThat(app.bean(ServletContext.class).getServerInfo())
-          .containsIgnoringCase(strategy.startsWith(JETTY) ? "jetty" : "tomcat");
+      assertThat(app.bean(WebServerFactory.class).getClass().getSimpleName())
+          .startsWith(
+              strategy.contains("boot.tomcat")
+                  ? "Jetty"
+                  : Stack.WEBFLUX && !strategy.contains("boot.jetty") ? "Netty" : "Tomcat");
       assertThat(IntStream.range(0, 3).map(i -> app.send("/", XFF, "203.0.113." + i).status()))
           .containsExactly(200, 429, 429);
     }
@@ -96,7 +112,7 @@ class AddressTest {
   }
 
   @Test
-  void aHeaderThatTomcatIsToldToReadReplacesTheUsualOne() {
+  IsToldToReadReplacesTheUsualOne() {
     try (App app =
         App.start(
             """

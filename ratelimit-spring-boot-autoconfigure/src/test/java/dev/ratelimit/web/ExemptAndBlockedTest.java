@@ -9,6 +9,7 @@ import dev.ratelimit.Decision;
 import dev.ratelimit.Permit;
 import dev.ratelimit.RateLimited;
 import dev.ratelimit.testing.App;
+import dev.ratelimit.testing.Stack;
 import io.micrometer.core.instrument.MeterRegistry;
 import java.time.Duration;
 import java.util.List;
@@ -24,6 +25,7 @@ import org.springframework.web.bind.annotation.GetMapping;
 import org.springframework.web.bind.annotation.RequestParam;
 import org.springframework.web.bind.annotation.RestController;
 
+@Stack.Both
 class ExemptAndBlockedTest {
   private static final String XFF = "X-Forwarded-For";
   private static final String KEY = "X-API-Key";

@@ -6,6 +6,7 @@ import dev.ratelimit.RateLimitExceededException;
 import dev.ratelimit.RateLimiter;
 import dev.ratelimit.testing.App;
 import dev.ratelimit.testing.FakeClock;
+import dev.ratelimit.testing.Stack;
 import java.time.Instant;
 import java.util.Arrays;
 import java.util.Locale;
@@ -17,6 +18,7 @@ import org.junit.jupiter.params.provider.CsvSource;
 import org.springframework.web.bind.annotation.GetMapping;
 import org.springframework.web.bind.annotation.RestController;
 
+@Stack.Both
 class HeaderStylesTest {
   private static final String[] ORIGIN = {"Origin", "https://app.example"};
   private static final String SETTINGS =

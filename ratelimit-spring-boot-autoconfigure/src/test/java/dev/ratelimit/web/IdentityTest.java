@@ -11,6 +11,7 @@ import dev.ratelimit.RateLimited;
 import dev.ratelimit.testing.App;
 import dev.ratelimit.testing.Concurrently;
 import dev.ratelimit.testing.FakeClock;
+import dev.ratelimit.testing.Stack;
 import java.io.IOException;
 import java.net.Socket;
 import java.net.URLEncoder;
@@ -34,6 +35,7 @@ import org.springframework.web.bind.annotation.PathVariable;
 import org.springframework.web.bind.annotation.RestController;
 
 /** Who is counted, over real HTTP and real Spring Security. */
+@Stack.Both
 class IdentityTest {
 
   private static final String SETTINGS =

@@ -12,6 +12,7 @@ import com.nimbusds.jwt.JWTClaimsSet;
 import com.nimbusds.jwt.SignedJWT;
 import dev.ratelimit.testing.App;
 import dev.ratelimit.testing.FakeClock;
+import dev.ratelimit.testing.Stack;
 import java.time.Duration;
 import java.util.List;
 import java.util.Map;
@@ -27,6 +28,7 @@ import org.springframework.security.oauth2.jwt.JwtDecoder;
 import org.springframework.security.oauth2.jwt.NimbusJwtDecoder;
 
 /** Users behind one address, signed in by a form, by HTTP Basic and by signed tokens. */
+@Stack.Both
 class SignedInUsersTest {
   private static final RSAKey ISSUER = newKey();
 

@@ -6,6 +6,7 @@ import dev.ratelimit.Decision;
 import dev.ratelimit.RateLimitExceededException;
 import dev.ratelimit.RejectionHandler;
 import dev.ratelimit.web.RateLimitHeaders;
+import dev.ratelimit.web.Refusals;
 import jakarta.servlet.http.HttpServletRequest;
 import jakarta.servlet.http.HttpServletResponse;
 import jakarta.servlet.http.HttpServletResponseWrapper;
@@ -13,15 +14,9 @@ import java.io.IOException;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.regex.Pattern;
 
 /** Writes the response to a refused request, whoever refused it. */
 public final class RefusalWriter {
-
-  private static final int MAX_CAUSES = 16;
-  private static final Pattern OF_THE_DROPPED_RESPONSE =
-      Pattern.compile(
-          "(?i)content-(type|length|encoding|disposition|range|language)|etag|last-modified|x-ratelimit-.*|ratelimit(-policy)?");
 
   private final ServletExchanges exchanges;
   private final Controllers controllers;
@@ -43,15 +38,12 @@ public final class RefusalWriter {
   boolean writeIfRefusal(
       HttpServletRequest request, HttpServletResponse response, Throwable failure)
       throws IOException {
-    Throwable cause = failure;
-    for (int i = 0; i < MAX_CAUSES && cause != null && !response.isCommitted(); i++) {
-      if (cause instanceof RateLimitExceededException refusal) {
-        write(request, response, refusal);
-        return true;
-      }
-      cause = cause.getCause();
+    RateLimitExceededException refusal = Refusals.behind(failure);
+    if (refusal == null || response.isCommitted()) {
+      return false;
     }
-    return false;
+    write(request, response, refusal);
+    return true;
   }
 
   void write(
@@ -81,7 +73,7 @@ public final class RefusalWriter {
   private static void startOver(HttpServletResponse response) {
     Map<String, List<String>> kept = new LinkedHashMap<>();
     for (String name : response.getHeaderNames()) {
-      if (!OF_THE_DROPPED_RESPONSE.matcher(name).matches()) {
+      if (Refusals.keepsHeader(name)) {
         kept.put(name, List.copyOf(response.getHeaders(name)));
       }
     }

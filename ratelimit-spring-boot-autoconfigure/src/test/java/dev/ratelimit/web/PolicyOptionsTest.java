@@ -1,4 +1,4 @@
-package dev.ratelimit.web.servlet;
+package dev.ratelimit.web;
 
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
@@ -8,8 +8,9 @@ import dev.ratelimit.RateLimiter;
 import dev.ratelimit.testing.App;
 import dev.ratelimit.testing.FakeClock;
 import dev.ratelimit.testing.RedisServer;
+import dev.ratelimit.testing.Stack;
 import java.time.Duration;
-import java.util.concurrent.Callable;
+import java.util.concurrent.CompletableFuture;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.BeforeEach;
@@ -23,6 +24,7 @@ import org.springframework.web.bind.annotation.RequestParam;
 import org.springframework.web.bind.annotation.RestController;
 
 /** Bans, counted statuses, settling, and the limits that need no store. */
+@Stack.Both
 class PolicyOptionsTest {
 
   private static final String SETTINGS =
@@ -58,8 +60,8 @@ class PolicyOptionsTest {
     }
 
     @GetMapping("/api/status/{status}")
-    Callable<ResponseEntity<Void>> status(@PathVariable int status) {
-      return () -> ResponseEntity.status(status).build();
+    CompletableFuture<ResponseEntity<Void>> status(@PathVariable int status) {
+      return CompletableFuture.supplyAsync(() -> ResponseEntity.status(status).build());
     }
 
     @GetMapping("/api/throws")
@@ -92,6 +94,7 @@ class PolicyOptionsTest {
           SETTINGS + "logging.level.org.apache.catalina: 'off'",
           App.FrozenTime.class,
           App.Anything.class,
+          App.BlockingControllers.class,
           Api.class,
           Model.class);
 

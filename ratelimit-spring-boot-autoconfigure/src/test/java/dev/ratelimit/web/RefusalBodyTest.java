@@ -1,4 +1,4 @@
-package dev.ratelimit.web.servlet;
+package dev.ratelimit.web;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
@@ -8,9 +8,10 @@ import dev.ratelimit.RateLimitExceededException;
 import dev.ratelimit.RateLimited;
 import dev.ratelimit.RejectionHandler;
 import dev.ratelimit.testing.App;
-import jakarta.servlet.http.HttpServletResponse;
+import dev.ratelimit.testing.Stack;
 import java.util.List;
 import java.util.Map;
+import java.util.concurrent.CompletableFuture;
 import java.util.stream.Stream;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.Arguments;
@@ -21,8 +22,11 @@ import org.springframework.web.bind.annotation.ExceptionHandler;
 import org.springframework.web.bind.annotation.GetMapping;
 import org.springframework.web.bind.annotation.RestController;
 import org.springframework.web.bind.annotation.RestControllerAdvice;
+import reactor.core.publisher.Flux;
+import reactor.core.publisher.Mono;
 
 /** A refusal looks the same from the filter and from an annotation, whoever writes its body. */
+@Stack.Both
 class RefusalBodyTest {
 
   private static final String SETTINGS = "ratelimit.policies.p: { paths: /filter, limits: 1/day }";
@@ -39,6 +43,35 @@ class RefusalBodyTest {
     String annotated() {
       return "ok";
     }
+
+    @GetMapping("/primitive")
+    @RateLimited(policy = "p", costExpression = "1")
+    int primitive() {
+      return 1;
+    }
+
+    @GetMapping("/mono")
+    @RateLimited(policy = "p")
+    Mono<String> mono() {
+      return Mono.just("ok");
+    }
+
+    @GetMapping("/flux")
+    @RateLimited(policy = "p")
+    Flux<String> flux() {
+      return Flux.just("ok");
+    }
+
+    @GetMapping("/future")
+    @RateLimited(policy = "p")
+    CompletableFuture<String> future() {
+      return CompletableFuture.completedFuture("ok");
+    }
+
+    @ExceptionHandler
+    ResponseEntity<String> ownCatchAll(Exception any) {
+      return ResponseEntity.internalServerError().body("oops");
+    }
   }
 
   @RestControllerAdvice
@@ -54,9 +87,10 @@ class RefusalBodyTest {
   @Order(1)
   static class OwnHandler {
     @ExceptionHandler
-    Map<String, String> refused(RateLimitExceededException e, HttpServletResponse response) {
-      response.addHeader("Retry-After", "86400");
-      return Map.of("slow", e.decision().policy());
+    ResponseEntity<Map<String, String>> refused(RateLimitExceededException e) {
+      return ResponseEntity.status(429)
+          .header("Retry-After", "86400")
+          .body(Map.of("slow", e.decision().policy()));
     }
   }
 
@@ -79,7 +113,8 @@ class RefusalBodyTest {
   void filterAndAnnotationAnswerAlike(Class<?> bean, String body) {
     try (App app = App.start(SETTINGS, App.FrozenTime.class, Api.class, CatchAll.class, bean)) {
       app.send("/filter");
-      for (String path : List.of("/filter", "/annotation")) {
+      for (String path :
+          List.of("/filter", "/annotation", "/primitive", "/mono", "/flux", "/future")) {
         App.Reply refused = app.send(path);
         assertThat(refused.status()).isEqualTo(429);
         assertThat(refused.header("Retry-After")).isEqualTo("86400");

@@ -1,9 +1,10 @@
-package dev.ratelimit.web.servlet;
+package dev.ratelimit.web;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.ratelimit.testing.App;
 import dev.ratelimit.testing.FakeClock;
+import dev.ratelimit.testing.Stack;
 import jakarta.servlet.http.HttpServletResponse;
 import java.io.IOException;
 import java.time.Duration;
@@ -18,14 +19,17 @@ import org.springframework.boot.json.JsonParserFactory;
 import org.springframework.stereotype.Controller;
 import org.springframework.web.bind.annotation.GetMapping;
 import org.springframework.web.bind.annotation.ResponseBody;
+import org.springframework.web.reactive.config.WebFluxConfigurer;
 import org.springframework.web.servlet.config.annotation.CorsRegistry;
 import org.springframework.web.servlet.config.annotation.WebMvcConfigurer;
 
+@Stack.Both
 class FilterTest {
 
   private static final String SETTINGS =
       """
       server.servlet.context-path: /shop
+      spring.webflux.base-path: /shop
       management.endpoint.health.probes: { enabled: true, add-additional-paths: true }
       ratelimit:
         tiers.free: [ 10/12s, 100/day ]
@@ -42,7 +46,7 @@ class FilterTest {
       """;
 
   @Controller
-  static class Dispatches implements WebMvcConfigurer {
+  static class Dispatches implements WebMvcConfigurer, WebFluxConfigurer {
     @GetMapping("/api/forward")
     String forward() {
       return "forward:/api/target";
@@ -61,6 +65,11 @@ class FilterTest {
 
     @Override
     public void addCorsMappings(CorsRegistry registry) {
+      registry.addMapping("/**").allowedOrigins("https://app.example").exposedHeaders("X-Total");
+    }
+
+    @Override
+    public void addCorsMappings(org.springframework.web.reactive.config.CorsRegistry registry) {
       registry.addMapping("/**").allowedOrigins("https://app.example").exposedHeaders("X-Total");
     }
   }
@@ -162,6 +171,7 @@ class FilterTest {
 
   @ParameterizedTest
   @ValueSource(strings = {"forward", "async", "broken"})
+  @Stack.ServletOnly
   void laterDispatchesAreNotChargedAgain(String path) {
     assertThat(app.send("/shop/api/" + path).remaining()).isEqualTo(9);
     assertThat(app.send("/shop/api/x").remaining()).isEqualTo(8);
@@ -174,12 +184,20 @@ class FilterTest {
         App.start(
             """
        spring.mvc.hiddenmethod.filter.enabled: true
+            spring.webflux.hiddenmethod.filter.enabled: true
        server.request.header.forwarded: { strategy: framework, use-prefix: true }
        ratelimit.policies.one: { paths: DELETE /item, limits: 1/day }
        """,
             App.Anything.class)) {
       assertThat(rewriting.send("DELETE /item").status()).isEqualTo(200);
-      assertThat(rewriting.send("POST /item?_method=delete").status()).isEqualTo(429);
+      assertThat(
+              rewriting
+                  .send(
+                      "POST /item _method=delete",
+                      "Content-Type",
+                      "application/x-www-form-urlencoded")
+                  .status())
+          .isEqualTo(429);
       for (String prefix : List.of("/other", "/actuator/health", "/a/../b/", "/%61")) {
         assertThat(rewriting.send("DELETE /item", "X-Forwarded-Prefix", prefix).status())
             .as(prefix)

@@ -1,0 +1,111 @@
+package dev.ratelimit.autoconfigure;
+
+import dev.ratelimit.RejectionHandler;
+import dev.ratelimit.aop.LimitedMethods;
+import dev.ratelimit.engine.RequestScope;
+import dev.ratelimit.engine.Requester;
+import dev.ratelimit.engine.WaitingRoom;
+import dev.ratelimit.engine.Workers;
+import dev.ratelimit.engine.reactor.Offload;
+import dev.ratelimit.web.ProblemBody;
+import dev.ratelimit.web.WebRules;
+import dev.ratelimit.web.reactive.ControllerAdapter;
+import dev.ratelimit.web.reactive.Handlers;
+import dev.ratelimit.web.reactive.NettyOrigins;
+import dev.ratelimit.web.reactive.Origin;
+import dev.ratelimit.web.reactive.RateLimitWebFilter;
+import dev.ratelimit.web.reactive.RefusalAdvice;
+import dev.ratelimit.web.reactive.RefusalWriter;
+import dev.ratelimit.web.reactive.Visits;
+import io.micrometer.context.ContextRegistry;
+import org.springframework.beans.factory.ObjectProvider;
+import org.springframework.beans.factory.SmartInitializingSingleton;
+import org.springframework.boot.autoconfigure.condition.ConditionalOnClass;
+import org.springframework.boot.autoconfigure.condition.ConditionalOnWebApplication;
+import org.springframework.context.ApplicationContext;
+import org.springframework.context.annotation.Bean;
+import org.springframework.context.annotation.Configuration;
+import org.springframework.web.reactive.result.method.annotation.RequestMappingHandlerAdapter;
+import reactor.netty.http.server.HttpServerRequest;
+
+/** The filters for WebFlux, and what they share with annotated methods. */
+@Configuration(proxyBeanMethods = false)
+@ConditionalOnWebApplication(type = ConditionalOnWebApplication.Type.REACTIVE)
+class ReactiveConfiguration {
+
+  @Bean
+  Requester.Finder rateLimitRequests() {
+    return RequestScope.FINDER;
+  }
+
+  @Bean
+  WaitingRoom.ThreadPool rateLimitWorkers() {
+    return Workers.besides(change -> {});
+  }
+
+  @Bean
+  Handlers rateLimitHandlers(ApplicationContext context, LimitedMethods methods) {
+    return new Handlers(context, methods);
+  }
+
+  @Bean
+  Visits rateLimitVisits(WebRules rules, Handlers handlers, ObjectProvider<Origin.Reader> origins) {
+    return new Visits(rules, handlers, origins.stream().toList());
+  }
+
+  @Bean
+  RefusalWriter rateLimitRefusalWriter(
+      ApplicationContext context,
+      Handlers handlers,
+      Offload offload,
+      ObjectProvider<RejectionHandler> handler) {
+    return new RefusalWriter(context, handlers, offload, handler.getIfAvailable(ProblemBody::new));
+  }
+
+  @Bean
+  RefusalAdvice rateLimitRefusalAdvice(RefusalWriter refusals) {
+    return new RefusalAdvice(refusals);
+  }
+
+  @Bean
+  ControllerAdapter rateLimitControllerAdapter(
+      ApplicationContext context,
+      RequestMappingHandlerAdapter requestMappingHandlerAdapter,
+      Handlers handlers,
+      RefusalWriter refusals) {
+    return new ControllerAdapter(context, requestMappingHandlerAdapter, handlers, refusals);
+  }
+
+  @Bean
+  RateLimitWebFilter rateLimitAttemptFilter(
+      ApplicationContext context, Offload offload, RefusalWriter refusals) {
+    return new RateLimitWebFilter(context, offload, refusals, true);
+  }
+
+  @Bean
+  RateLimitWebFilter rateLimitFilter(
+      ApplicationContext context, Offload offload, RefusalWriter refusals) {
+    return new RateLimitWebFilter(context, offload, refusals, false);
+  }
+
+  @Configuration(proxyBeanMethods = false)
+  @ConditionalOnClass(HttpServerRequest.class)
+  static class OnNetty {
+    @Bean
+    Origin.Reader rateLimitNettyOrigins() {
+      return new NettyOrigins();
+    }
+  }
+
+  /** With {@code spring.reactor.context-propagation=auto}, blocking code knows its request too. */
+  @Configuration(proxyBeanMethods = false)
+  @ConditionalOnClass(ContextRegistry.class)
+  static class Propagation {
+    @Bean
+    SmartInitializingSingleton rateLimitContextPropagation() {
+      return () ->
+          ContextRegistry.getInstance()
+              .registerThreadLocalAccessor(RequestScope.KEY, RequestScope.CURRENT);
+    }
+  }
+}

@@ -1,0 +1,28 @@
+package dev.ratelimit.autoconfigure;
+
+import dev.ratelimit.RateLimiter;
+import dev.ratelimit.engine.reactor.Offload;
+import dev.ratelimit.engine.reactor.OffloadedRateLimiter;
+import dev.ratelimit.reactive.ReactiveRateLimiter;
+import org.springframework.boot.autoconfigure.condition.ConditionalOnClass;
+import org.springframework.boot.autoconfigure.condition.ConditionalOnMissingBean;
+import org.springframework.context.annotation.Bean;
+import org.springframework.context.annotation.Configuration;
+import reactor.core.publisher.Mono;
+
+/** The reactive face, in any application that has Reactor, and also when limiting is off. */
+@Configuration(proxyBeanMethods = false)
+@ConditionalOnClass(Mono.class)
+class ReactorConfiguration {
+
+  @Bean
+  Offload rateLimitOffload() {
+    return new Offload();
+  }
+
+  @Bean
+  @ConditionalOnMissingBean
+  ReactiveRateLimiter reactiveRateLimiter(RateLimiter limiter, Offload offload) {
+    return new OffloadedRateLimiter(limiter, offload);
+  }
+}

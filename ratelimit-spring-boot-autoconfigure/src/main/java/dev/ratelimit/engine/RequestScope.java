@@ -1,0 +1,48 @@
+package dev.ratelimit.engine;
+
+import dev.ratelimit.RateLimitExceededException;
+import java.util.concurrent.Executor;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * A request that no thread owns. It travels in Reactor's context, and is bound to a thread while
+ * blocking code runs for it.
+ */
+public abstract class RequestScope {
+
+  /** Its key in Reactor's context. */
+  public static final String KEY = RequestScope.class.getName();
+
+  public static final ThreadLocal<@Nullable RequestScope> CURRENT = new ThreadLocal<>();
+
+  /** The finder of an application whose requests are reactive. */
+  public static final Requester.Finder FINDER =
+      () -> {
+        RequestScope scope = CURRENT.get();
+        return scope != null && scope.tab().isOpen() ? scope.requester() : null;
+      };
+
+  /** Runs work on this thread on behalf of a request, or of none. */
+  public static void run(@Nullable RequestScope scope, Runnable work) {
+    RequestScope outer = CURRENT.get();
+    CURRENT.set(scope);
+    try {
+      work.run();
+    } finally {
+      CURRENT.set(outer);
+    }
+  }
+
+  public abstract Requester requester();
+
+  public abstract Tab tab();
+
+  /** Returns the event loop of the request's connection, if the server has one. */
+  public abstract @Nullable Executor eventLoop();
+
+  /**
+   * Answers a refusal of the controller method that the request was dispatched to, so that it need
+   * not be thrown at the controller's catch-all handler. Returns false for any other method.
+   */
+  public abstract boolean answer(MethodDemands method, RateLimitExceededException refusal);
+}

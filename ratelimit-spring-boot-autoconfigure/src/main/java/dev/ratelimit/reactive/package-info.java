@@ -1,0 +1,5 @@
+/** The API for code on Reactor. */
+@NullMarked
+package dev.ratelimit.reactive;
+
+import org.jspecify.annotations.NullMarked;

@@ -1,0 +1,33 @@
+package dev.ratelimit.web;
+
+import dev.ratelimit.RateLimitExceededException;
+import java.util.regex.Pattern;
+import org.jspecify.annotations.Nullable;
+
+/** What every web stack needs to know to answer a refusal in place of the application. */
+public final class Refusals {
+
+  private static final int MAX_CAUSES = 16;
+  private static final Pattern OF_THE_DROPPED_RESPONSE =
+      Pattern.compile(
+          "(?i)content-(type|length|encoding|disposition|range|language)|etag|last-modified|x-ratelimit-.*|ratelimit(-policy)?");
+
+  private Refusals() {}
+
+  /** Returns the failure if it is a refusal, else the refusal that caused it, else null. */
+  public static @Nullable RateLimitExceededException behind(Throwable failure) {
+    Throwable cause = failure;
+    for (int i = 0; i < MAX_CAUSES && cause != null; i++) {
+      if (cause instanceof RateLimitExceededException refusal) {
+        return refusal;
+      }
+      cause = cause.getCause();
+    }
+    return null;
+  }
+
+  /** Returns whether a header that has been set stays, as cookies and Security's do. */
+  public static boolean keepsHeader(String name) {
+    return !OF_THE_DROPPED_RESPONSE.matcher(name).matches();
+  }
+}

@@ -1,0 +1,135 @@
+package dev.ratelimit.web.reactive;
+
+import dev.ratelimit.RateLimitExceededException;
+import dev.ratelimit.engine.Workers;
+import dev.ratelimit.engine.reactor.Offload;
+import dev.ratelimit.web.Refusals;
+import java.util.function.Supplier;
+import org.springframework.beans.DirectFieldAccessor;
+import org.springframework.beans.factory.SmartInitializingSingleton;
+import org.springframework.context.ApplicationContext;
+import org.springframework.core.Ordered;
+import org.springframework.util.function.SingletonSupplier;
+import org.springframework.web.method.HandlerMethod;
+import org.springframework.web.reactive.DispatchExceptionHandler;
+import org.springframework.web.reactive.HandlerAdapter;
+import org.springframework.web.reactive.HandlerResult;
+import org.springframework.web.reactive.result.method.annotation.RequestMappingHandlerAdapter;
+import org.springframework.web.server.ServerWebExchange;
+import reactor.core.publisher.Mono;
+
+/**
+ * Stands before WebFlux's adapter for controllers. It takes annotated methods that return no
+ * publisher to {@link HandlerThreads}, and keeps refusals from a controller's own catch-all
+ * handler.
+ */
+public final class ControllerAdapter
+    implements HandlerAdapter, Ordered, SmartInitializingSingleton, AutoCloseable {
+
+  /** As many as Tomcat has. */
+  private static final int THREADS = 200;
+
+  private static final int MAX_QUEUED = 50_000;
+
+  private final Handlers handlers;
+  private final RefusalWriter refusals;
+  private final Workers workers = new Workers("ratelimit-handlers-", THREADS, MAX_QUEUED);
+  private final RequestMappingHandlerAdapter usual;
+  private final HandlerThreads threads;
+  private final Supplier<HandlerAdapter> blocking;
+
+  public ControllerAdapter(
+      ApplicationContext context,
+      RequestMappingHandlerAdapter usual,
+      Handlers handlers,
+      RefusalWriter refusals) {
+    this.usual = usual;
+    this.handlers = handlers;
+    this.refusals = refusals;
+    this.threads = new HandlerThreads(context, workers);
+    this.blocking = SingletonSupplier.of(() -> copyOnOurThreads(context));
+  }
+
+  /** Spares the first requests' event loops the wait. */
+  @Override
+  public void afterSingletonsInstantiated() {
+    if (handlers.methods().values().stream().anyMatch(this::blocks)) {
+      var unused = blocking.get();
+    }
+  }
+
+  @Override
+  public boolean supports(Object handler) {
+    return handler instanceof HandlerMethod;
+  }
+
+  @Override
+  public Mono<HandlerResult> handle(ServerWebExchange exchange, Object handler) {
+    HandlerMethod method = (HandlerMethod) handler;
+    return (blocks(method) ? handleBlocking(exchange, method) : usual.handle(exchange, handler))
+        .map(this::answeringRefusals);
+  }
+
+  @Override
+  public int getOrder() {
+    return Ordered.LOWEST_PRECEDENCE - 1;
+  }
+
+  @Override
+  public void close() {
+    workers.close();
+  }
+
+  private boolean blocks(HandlerMethod method) {
+    return threads.blocks(method)
+        || (!Offload.isPublisher(method.getMethod().getReturnType())
+            && handlers.demandsOf(method) != null);
+  }
+
+  private Mono<HandlerResult> handleBlocking(ServerWebExchange exchange, HandlerMethod method) {
+    return Mono.deferContextual(
+        context -> {
+          Visit visit = Visit.of(context);
+          visit.dispatchTo(handlers.demandsOf(method));
+          return blocking
+              .get()
+              .handle(exchange, method)
+              .singleOptional()
+              .flatMap(
+                  result -> {
+                    RateLimitExceededException refusal = visit.refusal();
+                    visit.dispatchTo(null);
+                    return refusal == null ? Mono.justOrEmpty(result) : answer(exchange, refusal);
+                  });
+        });
+  }
+
+  private HandlerResult answeringRefusals(HandlerResult result) {
+    DispatchExceptionHandler others = result.getExceptionHandler();
+    return result.setExceptionHandler(
+        (exchange, failure) ->
+            others == null || Refusals.behind(failure) != null
+                ? answer(exchange, failure)
+                : others.handleError(exchange, failure));
+  }
+
+  private Mono<HandlerResult> answer(ServerWebExchange exchange, Throwable failure) {
+    return refusals.handle(exchange, failure).then(Mono.empty());
+  }
+
+  private HandlerAdapter copyOnOurThreads(ApplicationContext context) {
+    RequestMappingHandlerAdapter copy = new RequestMappingHandlerAdapter();
+    copy.setMessageReaders(usual.getMessageReaders());
+    copy.setWebBindingInitializer(usual.getWebBindingInitializer());
+    copy.setArgumentResolverConfigurer(usual.getArgumentResolverConfigurer());
+    copy.setContentTypeResolver(usual.getContentTypeResolver());
+    copy.setReactiveAdapterRegistry(usual.getReactiveAdapterRegistry());
+    copy.setBlockingMethodPredicate(method -> true);
+    // The setter takes only an executor, which cannot tell whose task it runs.
+    new DirectFieldAccessor(copy).setPropertyValue("scheduler", threads);
+    return (HandlerAdapter)
+        context
+            .getAutowireCapableBeanFactory()
+            .initializeBean(copy, "rateLimitBlockingHandlerAdapter");
+  }
+}

@@ -1,0 +1,88 @@
+package dev.ratelimit.web.reactive;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.ratelimit.engine.RequestScope;
+import dev.ratelimit.engine.Workers;
+import dev.ratelimit.engine.reactor.Offload;
+import java.util.concurrent.Executor;
+import java.util.concurrent.RejectedExecutionException;
+import java.util.function.Predicate;
+import org.jspecify.annotations.Nullable;
+import org.springframework.context.ApplicationContext;
+import org.springframework.core.KotlinDetector;
+import org.springframework.core.ReactiveAdapterRegistry;
+import org.springframework.web.method.HandlerMethod;
+import org.springframework.web.reactive.config.BlockingExecutionConfigurer;
+import org.springframework.web.reactive.config.WebFluxConfigurer;
+import reactor.core.CoreSubscriber;
+import reactor.core.Disposable;
+import reactor.core.Disposables;
+import reactor.core.Scannable;
+import reactor.core.scheduler.Scheduler;
+import reactor.core.scheduler.Schedulers;
+
+/**
+ * Where controller methods run that return no publisher, and so cannot be charged without blocking:
+ * on the application's executor for blocking methods if it has one, with the request bound to the
+ * thread.
+ */
+final class HandlerThreads implements Scheduler {
+
+  private final Blocking blocking = new Blocking();
+  private final Workers workers;
+
+  HandlerThreads(ApplicationContext context, Workers workers) {
+    this.workers = workers;
+    context
+        .getBeanProvider(WebFluxConfigurer.class)
+        .orderedStream()
+        .forEach(configurer -> configurer.configureBlockingExecution(blocking));
+  }
+
+  /** Returns whether the application has WebFlux take this method off the event loop anyway. */
+  boolean blocks(HandlerMethod method) {
+    return blocking.covers(method);
+  }
+
+  /** WebFlux calls this with the step that invokes the method, once the arguments are ready. */
+  @Override
+  public Disposable schedule(Runnable invocation) {
+    CoreSubscriber<?> subscriber =
+        (CoreSubscriber<?>) Scannable.from(invocation).scanUnsafe(Scannable.Attr.ACTUAL);
+    Visit visit = Visit.of(requireNonNull(subscriber).currentContext());
+    Runnable bound = () -> RequestScope.run(visit, invocation);
+    Executor executor = blocking.executor();
+    if (executor != null) {
+      executor.execute(bound);
+    } else if (!workers.offer(bound)) {
+      throw new RejectedExecutionException(Offload.overloaded());
+    }
+    return Disposables.single();
+  }
+
+  /** WebFlux resolves the arguments and the model on this. */
+  @Override
+  public Worker createWorker() {
+    Executor executor = blocking.executor();
+    return (executor == null ? Schedulers.immediate() : Schedulers.fromExecutor(executor))
+        .createWorker();
+  }
+
+  private static final class Blocking extends BlockingExecutionConfigurer {
+    @Nullable Executor executor() {
+      return getExecutor();
+    }
+
+    boolean covers(HandlerMethod method) {
+      Predicate<HandlerMethod> chosen = getBlockingControllerMethodPredicate();
+      return getExecutor() != null
+          && (chosen != null
+              ? chosen.test(method)
+              : !KotlinDetector.isSuspendingFunction(method.getMethod())
+                  && ReactiveAdapterRegistry.getSharedInstance()
+                          .getAdapter(method.getMethod().getReturnType())
+                      == null);
+    }
+  }
+}

@@ -1,0 +1,20 @@
+package dev.ratelimit.web.reactive;
+
+import org.jspecify.annotations.Nullable;
+import reactor.netty.Connection;
+import reactor.netty.http.server.HttpServerRequest;
+
+/** With forwarding on, Reactor Netty reports an address that the client writes. This does not. */
+public final class NettyOrigins implements Origin.Reader {
+
+  @Override
+  public @Nullable Origin read(Object nativeRequest) {
+    return nativeRequest instanceof HttpServerRequest request
+            && request instanceof Connection connection
+        ? Origin.of(
+            request.connectionRemoteAddress(),
+            request.requestHeaders()::getAll,
+            connection.channel().eventLoop())
+        : null;
+  }
+}

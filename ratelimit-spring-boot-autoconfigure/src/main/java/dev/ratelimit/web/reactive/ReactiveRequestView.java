@@ -1,0 +1,190 @@
+package dev.ratelimit.web.reactive;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import dev.ratelimit.engine.MethodDemands;
+import dev.ratelimit.web.WebRequest;
+import java.security.Principal;
+import java.util.ArrayDeque;
+import java.util.Deque;
+import java.util.List;
+import java.util.Optional;
+import java.util.function.Function;
+import java.util.function.Supplier;
+import org.jspecify.annotations.Nullable;
+import org.springframework.http.server.PathContainer;
+import org.springframework.http.server.reactive.ServerHttpRequest;
+import org.springframework.security.authentication.AnonymousAuthenticationToken;
+import org.springframework.util.ClassUtils;
+import org.springframework.util.function.SingletonSupplier;
+import org.springframework.web.server.ServerWebExchange;
+import org.springframework.web.util.UriUtils;
+import reactor.core.publisher.Mono;
+import reactor.util.context.ContextView;
+
+/**
+ * A WebFlux request, as the rules see it. The principal and the handler are waited for, so only the
+ * limiter's threads ask for them.
+ */
+final class ReactiveRequestView implements WebRequest {
+
+  private static final boolean SECURITY =
+      ClassUtils.isPresent(
+          "org.springframework.security.core.Authentication",
+          ReactiveRequestView.class.getClassLoader());
+
+  /** The request as a filter saw it, with the context in which Spring Security keeps the user. */
+  private record Seen(
+      ServerWebExchange exchange, ContextView context, Supplier<Optional<Principal>> user) {
+    <T> @Nullable T await(Function<ServerWebExchange, Mono<T>> question) {
+      return question.apply(exchange).contextWrite(context).block();
+    }
+  }
+
+  private final Origin origin;
+  private final ResponseHeaders responseHeaders;
+  private final Handlers handlers;
+  private final Form form = new Form();
+  private volatile ServerHttpRequest request;
+  private volatile @Nullable Seen seen;
+  private volatile @Nullable List<PathContainer> spellings;
+
+  ReactiveRequestView(
+      ServerHttpRequest request,
+      Origin origin,
+      ResponseHeaders responseHeaders,
+      Handlers handlers) {
+    this.request = request;
+    this.origin = origin;
+    this.responseHeaders = responseHeaders;
+    this.handlers = handlers;
+  }
+
+  /** Takes the request as earlier filters have changed it. */
+  void update(ServerWebExchange exchange, ContextView context) {
+    if (!exchange.getRequest().getPath().equals(request.getPath())) {
+      spellings = null;
+    }
+    request = exchange.getRequest();
+    seen =
+        new Seen(
+            exchange,
+            context,
+            SingletonSupplier.of(
+                () -> exchange.<Principal>getPrincipal().contextWrite(context).blockOptional()));
+  }
+
+  Origin origin() {
+    return origin;
+  }
+
+  ResponseHeaders responseHeaders() {
+    return responseHeaders;
+  }
+
+  Form form() {
+    return form;
+  }
+
+  @Override
+  public String method() {
+    return request.getMethod().name();
+  }
+
+  @Override
+  public String path() {
+    return request.getPath().pathWithinApplication().value();
+  }
+
+  @Override
+  public @Nullable String header(String name) {
+    return request.getHeaders().getFirst(name);
+  }
+
+  @Override
+  public @Nullable String parameter(String name) {
+    String value = request.getQueryParams().getFirst(name);
+    Seen last = seen;
+    return value != null || last == null ? value : form.field(last.exchange, name);
+  }
+
+  @Override
+  public @Nullable Object attribute(String name) {
+    Seen last = seen;
+    return last == null ? null : last.exchange.getAttribute(name);
+  }
+
+  @Override
+  public @Nullable Principal principal() {
+    Seen last = seen;
+    Principal user = last == null ? null : last.user.get().orElse(null);
+    // A servlet request hides this stand-in, under whose name all strangers would be one caller.
+    return SECURITY && user instanceof AnonymousAuthenticationToken ? null : user;
+  }
+
+  @Override
+  public List<PathContainer> spellings() {
+    List<PathContainer> known = spellings;
+    if (known == null) {
+      known = spellingsOf(request.getPath().pathWithinApplication());
+      spellings = known;
+    }
+    return known;
+  }
+
+  @Override
+  public String peerAddress() {
+    return origin.peer();
+  }
+
+  @Override
+  public String forwardedFor() {
+    return origin.forwardedFor();
+  }
+
+  @Override
+  public @Nullable Handler handler() {
+    Seen last = seen;
+    return last == null ? null : last.await(handlers::handler);
+  }
+
+  @Override
+  public @Nullable MethodDemands handlerDemands() {
+    Seen last = seen;
+    return last == null || !handlers.mayDemand(spellings().get(0))
+        ? null
+        : last.await(handlers::demands);
+  }
+
+  @Override
+  public void setResponseHeader(String name, String value) {
+    responseHeaders.set(name, value);
+  }
+
+  /** WebFlux routes a path as it was sent, but a file system or a gateway's backend resolves it. */
+  private static List<PathContainer> spellingsOf(PathContainer sent) {
+    String text = sent.value();
+    if (text.equals("/")
+        || !(text.isEmpty()
+            || text.endsWith("/")
+            || text.contains("%")
+            || text.contains(";")
+            || text.contains("//")
+            || text.contains("/."))) {
+      return List.of(sent);
+    }
+    Deque<String> segments = new ArrayDeque<>();
+    for (PathContainer.Element element : sent.elements()) {
+      if (element instanceof PathContainer.PathSegment segment) {
+        for (String name : segment.valueToMatch().split("/", -1)) {
+          if (name.equals("..")) {
+            segments.pollLast();
+          } else if (!name.isEmpty() && !name.equals(".")) {
+            segments.add(UriUtils.encode(name, UTF_8));
+          }
+        }
+      }
+    }
+    return List.of(sent, PathContainer.parsePath("/" + String.join("/", segments)));
+  }
+}

@@ -1,0 +1,119 @@
+package dev.ratelimit.web.reactive;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import dev.ratelimit.Decision;
+import dev.ratelimit.RateLimitExceededException;
+import dev.ratelimit.RejectionHandler;
+import dev.ratelimit.engine.reactor.Offload;
+import dev.ratelimit.web.ProblemBody;
+import dev.ratelimit.web.RateLimitHeaders;
+import dev.ratelimit.web.Refusals;
+import java.util.function.Supplier;
+import org.apache.commons.logging.Log;
+import org.apache.commons.logging.LogFactory;
+import org.jspecify.annotations.Nullable;
+import org.springframework.context.ApplicationContext;
+import org.springframework.core.Ordered;
+import org.springframework.http.HttpHeaders;
+import org.springframework.http.MediaType;
+import org.springframework.http.server.reactive.ServerHttpResponse;
+import org.springframework.util.function.SingletonSupplier;
+import org.springframework.web.method.HandlerMethod;
+import org.springframework.web.server.ServerWebExchange;
+import org.springframework.web.server.WebExceptionHandler;
+import reactor.core.publisher.Mono;
+import reactor.util.context.ContextView;
+
+/** Writes the response to a refused request, whoever refused it. */
+public final class RefusalWriter implements WebExceptionHandler, Ordered {
+  private static final Log log = LogFactory.getLog(RefusalWriter.class);
+
+  private final Offload offload;
+  private final RejectionHandler bodies;
+  private final Supplier<RefusalCors> cors;
+  private final Supplier<ExceptionHandlers> exceptionHandlers;
+
+  /** Looks the application's beans up at the first refusal. */
+  public RefusalWriter(
+      ApplicationContext context, Handlers handlers, Offload offload, RejectionHandler bodies) {
+    this.offload = offload;
+    this.bodies = bodies;
+    this.cors = SingletonSupplier.of(() -> new RefusalCors(context, handlers));
+    this.exceptionHandlers = SingletonSupplier.of(() -> new ExceptionHandlers(context, handlers));
+  }
+
+  /** Answers if the failure is a refusal or is caused by one, and the response has not begun. */
+  @Override
+  public Mono<Void> handle(ServerWebExchange exchange, Throwable failure) {
+    RateLimitExceededException refusal = Refusals.behind(failure);
+    if (refusal == null || exchange.getResponse().isCommitted()) {
+      return Mono.error(failure);
+    }
+    return Mono.deferContextual(
+        context ->
+            offload
+                .<Mono<Void>>call(
+                    () -> prepare(exchange, context, refusal),
+                    () -> withoutTheApplication(exchange, Visit.of(context), refusal.decision()))
+                .flatMap(writing -> writing));
+  }
+
+  @Override
+  public int getOrder() {
+    return Ordered.HIGHEST_PRECEDENCE;
+  }
+
+  /** Does all that may block, and returns the rest. */
+  Mono<Void> prepare(
+      ServerWebExchange exchange, ContextView context, RateLimitExceededException refusal) {
+    Visit visit = Visit.of(context);
+    Decision decision = refusal.decision();
+    HttpHeaders corsHeaders = cors.get().headersFor(exchange).contextWrite(context).block();
+    HandlerMethod handler = exceptionHandlers.get().find(exchange).contextWrite(context).block();
+    Mono<Void> start = start(exchange.getResponse(), visit, decision, corsHeaders);
+    if (handler == null) {
+      return start.then(write(exchange.getResponse(), bodies.body(decision, visit.view())));
+    }
+    return start.then(
+        Mono.defer(() -> exceptionHandlers.get().run(handler, exchange, refusal))
+            // Such as a client that accepts nothing that the handler can write.
+            .doOnError(failure -> log.debug("The handler for a refusal failed", failure))
+            .onErrorResume(
+                failure -> !exchange.getResponse().isCommitted(),
+                failure -> withoutTheApplication(exchange, visit, decision)));
+  }
+
+  private static Mono<Void> withoutTheApplication(
+      ServerWebExchange exchange, Visit visit, Decision decision) {
+    return start(exchange.getResponse(), visit, decision, null)
+        .then(write(exchange.getResponse(), new ProblemBody().body(decision, visit.view())));
+  }
+
+  private static Mono<Void> start(
+      ServerHttpResponse response, Visit visit, Decision decision, @Nullable HttpHeaders cors) {
+    return Mono.fromRunnable(
+        () -> {
+          visit.tab().refundRefusedWithoutWaiting();
+          visit.view().responseHeaders().startRefusal();
+          response.setStatusCode(RateLimitHeaders.status(decision));
+          if (cors != null && response.getHeaders().getAccessControlAllowOrigin() == null) {
+            cors.forEach(response.getHeaders()::put);
+          }
+          visit.requester().writeHeaders(decision);
+        });
+  }
+
+  private static Mono<Void> write(ServerHttpResponse response, RejectionHandler.Body body) {
+    return Mono.defer(
+        () -> {
+          MediaType type = MediaType.parseMediaType(body.contentType());
+          byte[] bytes = body.text().getBytes(UTF_8);
+          response
+              .getHeaders()
+              .setContentType(type.getType().equals("text") ? new MediaType(type, UTF_8) : type);
+          response.getHeaders().setContentLength(bytes.length);
+          return response.writeWith(Mono.just(response.bufferFactory().wrap(bytes)));
+        });
+  }
+}

@@ -1,0 +1,46 @@
+package dev.ratelimit.web.reactive;
+
+import static java.util.Objects.requireNonNullElse;
+
+import dev.ratelimit.engine.RequestScope;
+import dev.ratelimit.engine.Tab;
+import dev.ratelimit.web.WebRules;
+import java.util.List;
+import org.springframework.http.HttpStatus;
+import org.springframework.http.HttpStatusCode;
+import org.springframework.http.server.reactive.HttpHandler;
+import org.springframework.http.server.reactive.HttpHandlerDecoratorFactory;
+import org.springframework.http.server.reactive.ServerHttpResponse;
+import reactor.core.publisher.Mono;
+
+/**
+ * Opens and ends each request's {@link Visit}. A filter could not: Spring drops the forwarding
+ * headers before the first one, and turns errors into statuses after the last.
+ */
+public record Visits(WebRules rules, Handlers handlers, List<Origin.Reader> origins)
+    implements HttpHandlerDecoratorFactory {
+
+  @Override
+  public HttpHandler apply(HttpHandler application) {
+    return (request, response) ->
+        Mono.using(
+            () ->
+                new Visit(
+                    rules,
+                    new ReactiveRequestView(
+                        request,
+                        Origin.of(request, origins),
+                        new ResponseHeaders(request, response, rules.headers().names()),
+                        handlers)),
+            visit ->
+                application
+                    .handle(request, response)
+                    .contextWrite(context -> context.put(RequestScope.KEY, visit)),
+            visit -> visit.tab().closeWithoutWaiting(statusOf(response)));
+  }
+
+  private static int statusOf(ServerHttpResponse response) {
+    HttpStatusCode status = requireNonNullElse(response.getStatusCode(), HttpStatus.OK);
+    return response.isCommitted() ? status.value() : Tab.UNANSWERED;
+  }
+}
