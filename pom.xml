@@ -21,6 +21,7 @@
     <module>ratelimit-spring-boot-autoconfigure</module>
     <module>ratelimit-spring-boot-starter</module>
     <module>sample-app</module>
+    <module>gateway-tests</module>
   </modules>
 
   <properties>
@@ -32,6 +33,7 @@
     <ipaddress.version>5.6.2</ipaddress.version>
     <nullaway.version>0.14.4</nullaway.version>
     <spotless.version>3.11.0</spotless.version>
+    <spring-cloud.version>2026.0.0</spring-cloud.version>
     <!-- The newest versions of these two that run on Java 17. -->
     <error-prone.version>2.42.0</error-prone.version>
     <google-java-format.version>1.28.0</google-java-format.version>

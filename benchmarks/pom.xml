@@ -51,17 +51,10 @@
       <artifactId>redisson</artifactId>
       <version>${redisson.version}</version>
     </dependency>
-    <!-- Only its RedisRateLimiter is used. -->
     <dependency>
       <groupId>org.springframework.cloud</groupId>
-      <artifactId>spring-cloud-gateway-server-webflux</artifactId>
+      <artifactId>spring-cloud-starter-gateway-server-webflux</artifactId>
       <version>${gateway.version}</version>
-      <exclusions>
-        <exclusion>
-          <groupId>*</groupId>
-          <artifactId>*</artifactId>
-        </exclusion>
-      </exclusions>
     </dependency>
     <dependency>
       <groupId>redis.clients</groupId>

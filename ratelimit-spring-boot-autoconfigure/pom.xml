@@ -177,33 +177,23 @@
           </execution>
         </executions>
       </plugin>
+    <!-- The gateway's tests and the benchmarks start Redis as these tests do. -->
+      <plugin>
+        <artifactId>maven-jar-plugin</artifactId>
+        <executions>
+          <execution>
+            <goals>
+              <goal>test-jar</goal>
+            </goals>
+            <configuration>
+              <includes>
+                <include>dev/ratelimit/testing/Redis*</include>
+                <include>dev/ratelimit/testing/FakeClock*</include>
+              </includes>
+            </configuration>
+          </execution>
+        </executions>
+      </plugin>
     </plugins>
   </build>
-
-  <profiles>
-    <!-- The benchmarks start Redis as the tests do. -->
-    <profile>
-      <id>benchmarks</id>
-      <build>
-        <plugins>
-          <plugin>
-            <artifactId>maven-jar-plugin</artifactId>
-            <executions>
-              <execution>
-                <goals>
-                  <goal>test-jar</goal>
-                </goals>
-                <configuration>
-                  <includes>
-                    <include>dev/ratelimit/testing/Redis*</include>
-                    <include>dev/ratelimit/testing/FakeClock*</include>
-                  </includes>
-                </configuration>
-              </execution>
-            </executions>
-          </plugin>
-        </plugins>
-      </build>
-    </profile>
-  </profiles>
 </project>

@@ -32,6 +32,10 @@ class ArchitectureTest {
         .definedBy("dev.ratelimit.web")
         .layer("servlet")
         .definedBy("dev.ratelimit.web.servlet")
+        .layer("reactor")
+        .definedBy("dev.ratelimit.engine.reactor")
+        .layer("webflux")
+        .definedBy("dev.ratelimit.web.reactive")
         .layer("aop")
         .definedBy("dev.ratelimit.aop")
         .layer("actuate")
@@ -50,8 +54,12 @@ class ArchitectureTest {
         .mayOnlyAccessLayers("engine", "store")
         .whereLayer("servlet")
         .mayOnlyAccessLayers("web", "engine")
+        .whereLayer("reactor")
+        .mayOnlyAccessLayers("engine")
+        .whereLayer("webflux")
+        .mayOnlyAccessLayers("web", "engine", "reactor")
         .whereLayer("aop")
-        .mayOnlyAccessLayers("engine", "store")
+        .mayOnlyAccessLayers("engine", "reactor", "store")
         .whereLayer("actuate")
         .mayOnlyAccessLayers("engine", "store")
         .whereLayer("wiring")
@@ -78,6 +86,20 @@ class ArchitectureTest {
         .should()
         .dependOnClassesThat()
         .resideInAnyPackage("jakarta.servlet..", "org.springframework.web.servlet..")
+        .check(CLASSES);
+  }
+
+  @Test
+  void onlyTheReactiveAdapterAndTheWiringKnowWebFlux() {
+    noClasses()
+        .that()
+        .resideOutsideOfPackages("..web.reactive", "..autoconfigure")
+        .should()
+        .dependOnClassesThat()
+        .resideInAnyPackage(
+            "org.springframework.web.reactive..",
+            "org.springframework.web.server..",
+            "reactor.netty..")
         .check(CLASSES);
   }
 

@@ -51,6 +51,7 @@ public final class Benchmarks {
     parts.put("Memory store, 10,000 keys", title -> peers.inMemory(title, Workload.MANY_KEYS));
     parts.put("Memory store, one hot key", title -> peers.inMemory(title, Workload.HOT_KEY));
     parts.put("HTTP", title -> HttpBenchmark.run(redis));
+    parts.put("Gateway", title -> GatewayBenchmark.run(redis));
     parts.put("Five nodes", title -> FleetBenchmark.run(redis));
     parts.put("Keys and clients", title -> scale.keysAndClients());
     parts.put("Cluster", title -> scale.cluster());

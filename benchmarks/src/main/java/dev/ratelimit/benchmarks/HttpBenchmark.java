@@ -1,27 +1,18 @@
 package dev.ratelimit.benchmarks;
 
-import static java.nio.charset.StandardCharsets.UTF_8;
-
 import dev.ratelimit.RateLimited;
 import dev.ratelimit.testing.RedisServer;
 import jakarta.servlet.Filter;
 import jakarta.servlet.http.HttpServletRequest;
 import jakarta.servlet.http.HttpServletResponse;
-import java.io.IOException;
-import java.nio.file.Files;
-import java.nio.file.Path;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
-import java.util.regex.Matcher;
-import java.util.regex.Pattern;
 import java.util.stream.Stream;
 import org.springframework.boot.builder.SpringApplicationBuilder;
 import org.springframework.boot.web.servlet.FilterRegistrationBean;
 import org.springframework.context.ConfigurableApplicationContext;
-import org.springframework.core.io.ClassPathResource;
-import org.springframework.util.Assert;
 import org.springframework.web.bind.annotation.GetMapping;
 import org.springframework.web.bind.annotation.RequestHeader;
 import org.springframework.web.bind.annotation.RestController;
@@ -30,7 +21,6 @@ import org.springframework.web.bind.annotation.RestController;
 final class HttpBenchmark {
 
   private static final Workload WORKLOAD = Workload.MANY_KEYS;
-  private static final Pattern SPEED = Pattern.compile("Requests/sec:\\s+([\\d.]+)");
 
   private static final Duration LEASE_LEAD_IN = Duration.ofSeconds(4);
 
@@ -54,24 +44,24 @@ final class HttpBenchmark {
     }
   }
 
-  private record Endpoint(String name, ConfigurableApplicationContext application, String path) {}
-
   private HttpBenchmark() {}
 
   static void run(RedisServer redis) throws Exception {
-    Path script = Files.createTempFile("rotate-keys", ".lua");
-    Files.write(script, new ClassPathResource("rotate-keys.lua").getContentAsByteArray());
+    Wrk wrk = new Wrk();
     Contender bucket4j = Bucket4jPeer.PLAIN.contender(redis.port(), WORKLOAD);
     ConfigurableApplicationContext limited = limited(redis, 10_000, 20);
     ConfigurableApplicationContext fewKeys = limited(redis, 1_000, 20);
     ConfigurableApplicationContext manyPolicies = limited(redis, 10_000, 200);
-    try (ConfigurableApplicationContext bare =
-        application(redis)
-            .properties("ratelimit.enabled=false")
-            .initializers(
-                context ->
-                    context.getBeanFactory().registerSingleton("bucket4j", leanFilter(bucket4j)))
-            .run()) {
+    try (wrk;
+        ConfigurableApplicationContext bare =
+            application(redis)
+                .properties("ratelimit.enabled=false")
+                .initializers(
+                    context ->
+                        context
+                            .getBeanFactory()
+                            .registerSingleton("bucket4j", leanFilter(bucket4j)))
+                .run()) {
       List<Endpoint> endpoints =
           List.of(
               new Endpoint("no limiter", bare, "/none"),
@@ -85,7 +75,7 @@ final class HttpBenchmark {
               new Endpoint("Bucket4j in a lean filter", bare, "/bucket4j"));
       // Tomcat and MVC take far longer to be compiled than a limiter alone.
       for (Endpoint endpoint : endpoints) {
-        wrk(endpoint, Duration.ofSeconds(8), script);
+        wrk.run(endpoint, Duration.ofSeconds(8));
       }
       Map<Endpoint, List<Double>> results =
           Rounds.run(
@@ -93,9 +83,9 @@ final class HttpBenchmark {
               (endpoint, length) -> {
                 if (endpoint.path().equals("/leased")) {
                   // Leases have lapsed while the others had their turns.
-                  wrk(endpoint, LEASE_LEAD_IN, script);
+                  wrk.run(endpoint, LEASE_LEAD_IN);
                 }
-                return wrk(endpoint, length, script);
+                return wrk.run(endpoint, length);
               },
               speed -> speed);
       Report.table("HTTP", "Limiter", "Requests a second");
@@ -107,7 +97,6 @@ final class HttpBenchmark {
     } finally {
       Stream.of(limited, fewKeys, manyPolicies).forEach(Starter::finish);
       bucket4j.finish().run();
-      Files.delete(script);
     }
   }
 
@@ -154,29 +143,5 @@ final class HttpBenchmark {
             });
     registration.addUrlPatterns("/bucket4j");
     return registration;
-  }
-
-  private static double wrk(Endpoint endpoint, Duration length, Path script) throws IOException {
-    String port = endpoint.application().getEnvironment().getProperty("local.server.port");
-    Process wrk =
-        new ProcessBuilder(
-                "wrk",
-                "-t1",
-                "-c64",
-                "-d" + length.toSeconds(),
-                "-s",
-                script.toString(),
-                "http://127.0.0.1:" + port + endpoint.path(),
-                "--",
-                endpoint
-                    .application()
-                    .getEnvironment()
-                    .getProperty("benchmark.api-keys", "" + WORKLOAD.keys()))
-            .redirectErrorStream(true)
-            .start();
-    String output = new String(wrk.getInputStream().readAllBytes(), UTF_8);
-    Matcher speed = SPEED.matcher(output);
-    Assert.state(speed.find() && !output.contains("Non-2xx"), output);
-    return Double.parseDouble(speed.group(1));
   }
 }

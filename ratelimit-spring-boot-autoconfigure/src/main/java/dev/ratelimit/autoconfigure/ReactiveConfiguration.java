@@ -17,7 +17,9 @@ import dev.ratelimit.web.reactive.RateLimitWebFilter;
 import dev.ratelimit.web.reactive.RefusalAdvice;
 import dev.ratelimit.web.reactive.RefusalWriter;
 import dev.ratelimit.web.reactive.Visits;
+import dev.ratelimit.web.servlet.Arrival;
 import io.micrometer.context.ContextRegistry;
+import jakarta.servlet.http.HttpServletRequest;
 import org.springframework.beans.factory.ObjectProvider;
 import org.springframework.beans.factory.SmartInitializingSingleton;
 import org.springframework.boot.autoconfigure.condition.ConditionalOnClass;
@@ -25,6 +27,8 @@ import org.springframework.boot.autoconfigure.condition.ConditionalOnWebApplicat
 import org.springframework.context.ApplicationContext;
 import org.springframework.context.annotation.Bean;
 import org.springframework.context.annotation.Configuration;
+import org.springframework.context.annotation.Import;
+import org.springframework.context.annotation.Primary;
 import org.springframework.web.reactive.result.method.annotation.RequestMappingHandlerAdapter;
 import reactor.netty.http.server.HttpServerRequest;
 
@@ -38,7 +42,9 @@ class ReactiveConfiguration {
     return RequestScope.FINDER;
   }
 
+  /** Requests wait on the limiter's threads, also on Tomcat. */
   @Bean
+  @Primary
   WaitingRoom.ThreadPool rateLimitWorkers() {
     return Workers.besides(change -> {});
   }
@@ -94,6 +100,21 @@ class ReactiveConfiguration {
     @Bean
     Origin.Reader rateLimitNettyOrigins() {
       return new NettyOrigins();
+    }
+  }
+
+  /** WebFlux runs on Tomcat and Jetty as a servlet. */
+  @Configuration(proxyBeanMethods = false)
+  @ConditionalOnClass(HttpServletRequest.class)
+  @Import({ServletConfiguration.OnTomcat.class, ServletConfiguration.OnJetty.class})
+  static class OnServletContainer {
+    @Bean
+    Origin.Reader rateLimitServletOrigins() {
+      return request -> {
+        Arrival arrival =
+            request instanceof HttpServletRequest servlet ? Arrival.of(servlet) : null;
+        return arrival == null ? null : new Origin(arrival.peer(), arrival.forwardedFor(), null);
+      };
     }
   }
 

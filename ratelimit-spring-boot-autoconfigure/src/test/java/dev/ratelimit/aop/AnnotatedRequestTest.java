@@ -213,7 +213,8 @@ class AnnotatedRequestTest {
   }
 
   @Test
-  IsAnsweredAndRefunded() {
+  @Stack.ServletOnly
+  void aRefusalInAsyncWorkIsAnsweredAndRefunded() {
     assertThat(statuses(3, "/api/mail-later")).containsExactly(200, 200, 429);
     assertThat(planUsed()).isEqualTo(2);
   }

@@ -5,6 +5,8 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import dev.ratelimit.RateLimiter;
 import java.io.IOException;
 import java.io.UncheckedIOException;
+import java.net.InetAddress;
+import java.net.Socket;
 import java.net.URI;
 import java.net.http.HttpClient;
 import java.net.http.HttpRequest;
@@ -86,7 +88,7 @@ public final class App implements AutoCloseable {
       environment.addActiveProfile("webflux");
     }
     return new App(
-        new SpringApplicationBuilder(Base.class, ReactiveSecurity.class)
+        new SpringApplicationBuilder(Base.class, WebFluxBase.class)
             .sources(beans)
             .environment(environment)
             .properties(defaults.toArray(String[]::new))
@@ -123,6 +125,16 @@ public final class App implements AutoCloseable {
     } catch (IOException | InterruptedException e) {
       throw new IllegalStateException(e);
     }
+  }
+
+  /** Sends a GET on a connection that the test can drop, and reads nothing. */
+  public Socket open(String path, String... header) throws IOException {
+    Socket client = new Socket(InetAddress.getLoopbackAddress(), uri("/").getPort());
+    String line = header.length == 0 ? "" : String.join(": ", header) + "\r\n";
+    client
+        .getOutputStream()
+        .write(("GET " + path + " HTTP/1.1\r\nHost: a\r\n" + line + "\r\n").getBytes(UTF_8));
+    return client;
   }
 
   /** Sends a request several times, and returns the statuses. */

@@ -112,7 +112,8 @@ class AddressTest {
   }
 
   @Test
-  IsToldToReadReplacesTheUsualOne() {
+  @Stack.ServletOnly
+  void aHeaderThatTomcatIsToldToReadReplacesTheUsualOne() {
     try (App app =
         App.start(
             """

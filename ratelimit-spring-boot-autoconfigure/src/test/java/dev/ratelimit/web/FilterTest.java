@@ -46,7 +46,7 @@ class FilterTest {
       """;
 
   @Controller
-  static class Dispatches implements WebMvcConfigurer, WebFluxConfigurer {
+  static class Dispatches implements WebMvcConfigurer {
     @GetMapping("/api/forward")
     String forward() {
       return "forward:/api/target";
@@ -67,7 +67,9 @@ class FilterTest {
     public void addCorsMappings(CorsRegistry registry) {
       registry.addMapping("/**").allowedOrigins("https://app.example").exposedHeaders("X-Total");
     }
+  }
 
+  static class WebFluxCors implements WebFluxConfigurer {
     @Override
     public void addCorsMappings(org.springframework.web.reactive.config.CorsRegistry registry) {
       registry.addMapping("/**").allowedOrigins("https://app.example").exposedHeaders("X-Total");
@@ -76,7 +78,8 @@ class FilterTest {
 
   @AutoClose
   private static final App app =
-      App.start(SETTINGS, App.FrozenTime.class, App.Anything.class, Dispatches.class);
+      App.start(
+          SETTINGS, App.FrozenTime.class, App.Anything.class, Dispatches.class, WebFluxCors.class);
 
   private final FakeClock clock = app.bean(FakeClock.class);
 
@@ -148,13 +151,19 @@ class FilterTest {
         "/shop/one/item/",
         "/shop//one/item",
         "/shop/ONE/item",
-        "/sh%6fp/one/item",
         "/shop/one/item?x"
       })
   void everySpellingOfALimitedPathIsLimited(String request) {
     app.send("/shop/one/item");
     assertThat(app.send(request).status()).isEqualTo(429);
     assertThat(app.send("POST /shop/one/item").status()).isEqualTo(200);
+  }
+
+  /** WebFlux does not route it at all. */
+  @Test
+  @Stack.ServletOnly
+  void anEscapedContextPathIsLimited() {
+    everySpellingOfALimitedPathIsLimited("/sh%6fp/one/item");
   }
 
   @ParameterizedTest
@@ -184,7 +193,7 @@ class FilterTest {
         App.start(
             """
        spring.mvc.hiddenmethod.filter.enabled: true
-            spring.webflux.hiddenmethod.filter.enabled: true
+       spring.webflux.hiddenmethod.filter.enabled: true
        server.request.header.forwarded: { strategy: framework, use-prefix: true }
        ratelimit.policies.one: { paths: DELETE /item, limits: 1/day }
        """,

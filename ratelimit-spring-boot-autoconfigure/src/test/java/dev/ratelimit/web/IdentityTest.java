@@ -205,6 +205,7 @@ class IdentityTest {
         App.onRedis(
             """
        server.max-http-request-header-size: 16KB
+       server.netty.max-initial-line-length: 16KB
        ratelimit:
          tiers: { anonymous: 3/day, free: 5/day }
          api-keys.cyrillic.key: ключ

@@ -9,13 +9,13 @@ import java.util.Collections;
  *
  * @param forwardedFor every line of the header, joined by commas
  */
-record Arrival(String peer, String forwardedFor) {
+public record Arrival(String peer, String forwardedFor) {
   static final String HEADER = "X-Forwarded-For";
 
   /** The request attribute that holds one, if the server goes on to rewrite the request. */
   static final String ATTRIBUTE = Arrival.class.getName();
 
-  static Arrival of(HttpServletRequest request) {
+  public static Arrival of(HttpServletRequest request) {
     if (request.getAttribute(ATTRIBUTE) instanceof Arrival noted) {
       return noted;
     }

@@ -3,6 +3,7 @@ package dev.ratelimit.web.servlet;
 import jakarta.servlet.http.HttpServletResponse;
 import jakarta.servlet.http.HttpServletResponseWrapper;
 import java.util.List;
+import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 import org.springframework.http.HttpHeaders;
 
@@ -28,9 +29,21 @@ final class ExposedHeaders {
     }
   }
 
-  /** Keeps them exposed when Spring's CORS processing later sets its own list. */
-  HttpServletResponse keptIn(HttpServletResponse response) {
+  /**
+   * Keeps them exposed when Spring's CORS processing later sets its own list, and single when a
+   * gateway copies a backend's.
+   *
+   * @param setByUs whether the limiter has set a header of that name
+   */
+  HttpServletResponse keptIn(HttpServletResponse response, Predicate<String> setByUs) {
     return new HttpServletResponseWrapper(response) {
+      @Override
+      public void addHeader(String name, @Nullable String value) {
+        if (!setByUs.test(name) || !containsHeader(name)) {
+          super.addHeader(name, value);
+        }
+      }
+
       @Override
       public void setHeader(String name, @Nullable String value) {
         boolean exposed = HEADER.equalsIgnoreCase(name) && getHeaders(HEADER).contains(ours);

@@ -11,7 +11,6 @@ import jakarta.servlet.ServletResponse;
 import jakarta.servlet.http.HttpServletRequest;
 import jakarta.servlet.http.HttpServletResponse;
 import java.io.IOException;
-import org.springframework.http.HttpHeaders;
 
 /** Enforces the policies that have paths. It is registered twice, around Spring Security. */
 public final class RateLimitFilter implements Filter {
@@ -40,9 +39,11 @@ public final class RateLimitFilter implements Filter {
     try {
       Decision refusal = beforeSecurity ? exchange.admitAttempt() : exchange.admit();
       if (refusal == null) {
-        boolean crossOrigin = beforeSecurity && request.getHeader(HttpHeaders.ORIGIN) != null;
         chain.doFilter(
-            request, crossOrigin ? exchanges.exposedHeaders().keptIn(response) : response);
+            request,
+            beforeSecurity
+                ? exchanges.exposedHeaders().keptIn(response, bound.view()::hasSetHeader)
+                : response);
       } else {
         refusals.write(request, response, new RateLimitExceededException(refusal));
       }

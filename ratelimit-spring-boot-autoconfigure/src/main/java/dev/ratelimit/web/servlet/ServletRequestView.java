@@ -24,6 +24,7 @@ final class ServletRequestView implements WebRequest {
   private volatile HttpServletRequest request;
   private volatile HttpServletResponse response;
   private @Nullable List<PathContainer> spellings;
+  private volatile boolean reported;
 
   ServletRequestView(
       HttpServletRequest request,
@@ -111,9 +112,15 @@ final class ServletRequestView implements WebRequest {
   @Override
   public void setResponseHeader(String name, String value) {
     response.setHeader(name, value);
+    reported = true;
     if (request.getHeader(HttpHeaders.ORIGIN) != null) {
       exposed.addTo(response);
     }
+  }
+
+  /** Returns whether a header is one of ours, and this request has got those. */
+  boolean hasSetHeader(String name) {
+    return reported && exposed.includes(name);
   }
 
   private List<PathContainer> parseSpellings() {

@@ -8,15 +8,14 @@ import dev.ratelimit.Decision;
 import dev.ratelimit.testing.App;
 import dev.ratelimit.testing.Concurrently;
 import dev.ratelimit.testing.RedisServer;
+import dev.ratelimit.testing.Waiters;
 import java.io.IOException;
 import java.net.InetAddress;
 import java.net.Socket;
 import java.security.Principal;
 import java.time.Duration;
 import java.util.ArrayList;
-import java.util.Arrays;
 import java.util.List;
-import java.util.Map;
 import java.util.Queue;
 import java.util.concurrent.ConcurrentLinkedQueue;
 import java.util.function.Function;
@@ -79,12 +78,12 @@ class SmoothingTest {
             .getOutputStream()
             .write(("GET /slow?caller=" + i / 6 + " HTTP/1.1\r\nHost: a\r\n\r\n").getBytes(UTF_8));
       }
-      await().atMost(Duration.ofSeconds(30)).until(() -> waitingThreads().size() == 1_000);
+      await().atMost(Duration.ofSeconds(30)).until(() -> Waiters.threads().size() == 1_000);
       assertThat(app.statuses(50, "/unlimited")).containsOnly(200);
       assertThat(app.send("/slow?caller=0").status()).as("a full queue").isEqualTo(429);
 
-      waitingThreads().forEach(Thread::interrupt);
-      await().until(() -> waitingThreads().isEmpty());
+      Waiters.threads().forEach(Thread::interrupt);
+      await().until(() -> Waiters.threads().isEmpty());
     } finally {
       for (Socket client : clients) {
         client.close();
@@ -105,23 +104,13 @@ class SmoothingTest {
         String caller = waiters.get(i);
         int waiting = i + 1;
         new Thread(() -> app.limiter().tryAcquire("p", caller)).start();
-        await().until(() -> waitingThreads().size() == waiting);
+        await().until(() -> Waiters.threads().size() == waiting);
         if (waiting >= 2) {
           assertThat(call.apply("greedy").allowed()).isFalse();
         }
       }
-      waitingThreads().forEach(Thread::interrupt);
-      await().until(() -> waitingThreads().isEmpty());
+      Waiters.threads().forEach(Thread::interrupt);
+      await().until(() -> Waiters.threads().isEmpty());
     }
-  }
-
-  private static List<Thread> waitingThreads() {
-    return Thread.getAllStackTraces().entrySet().stream()
-        .filter(
-            thread ->
-                Arrays.stream(thread.getValue())
-                    .anyMatch(frame -> frame.getClassName().endsWith(".WaitingRoom")))
-        .map(Map.Entry::getKey)
-        .toList();
   }
 }

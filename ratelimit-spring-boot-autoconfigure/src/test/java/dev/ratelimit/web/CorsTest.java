@@ -1,30 +1,37 @@
-package dev.ratelimit.web.servlet;
+package dev.ratelimit.web;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.ratelimit.RateLimited;
 import dev.ratelimit.testing.App;
+import dev.ratelimit.testing.Stack;
 import java.util.List;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
-import org.junit.jupiter.params.provider.ValueSource;
+import org.junit.jupiter.params.provider.MethodSource;
 import org.springframework.boot.web.servlet.FilterRegistrationBean;
 import org.springframework.context.annotation.Bean;
 import org.springframework.context.annotation.Import;
 import org.springframework.core.annotation.Order;
 import org.springframework.security.config.Customizer;
 import org.springframework.security.config.annotation.web.builders.HttpSecurity;
+import org.springframework.security.config.web.server.ServerHttpSecurity;
 import org.springframework.security.web.SecurityFilterChain;
+import org.springframework.security.web.server.SecurityWebFilterChain;
+import org.springframework.security.web.server.util.matcher.ServerWebExchangeMatchers;
 import org.springframework.web.bind.annotation.GetMapping;
 import org.springframework.web.bind.annotation.RestController;
 import org.springframework.web.cors.CorsConfiguration;
 import org.springframework.web.cors.CorsConfigurationSource;
 import org.springframework.web.cors.UrlBasedCorsConfigurationSource;
+import org.springframework.web.cors.reactive.CorsWebFilter;
 import org.springframework.web.filter.CorsFilter;
+import org.springframework.web.reactive.config.WebFluxConfigurer;
 import org.springframework.web.servlet.config.annotation.CorsRegistry;
 import org.springframework.web.servlet.config.annotation.WebMvcConfigurer;
 
 /** A script on another origin reads a refusal, wherever the application configures CORS. */
+@Stack.Both
 class CorsTest {
   private static final String APP = "https://app.example";
   private static final String PARTNER = "https://partner.example";
@@ -136,18 +143,61 @@ class CorsTest {
     }
   }
 
+  static class ReactiveChain {
+    @Bean
+    @Order(1)
+    SecurityWebFilterChain api(ServerHttpSecurity http) {
+      return http.securityMatcher(ServerWebExchangeMatchers.pathMatchers("/api/**"))
+          .cors(cors -> cors.configurationSource(exchange -> settings(APP)))
+          .build();
+    }
+  }
+
+  @Import(ReactiveChain.class)
+  static class ReactiveChains {
+    @Bean
+    @Order(0)
+    SecurityWebFilterChain partners(ServerHttpSecurity http) {
+      return http.securityMatcher(ServerWebExchangeMatchers.pathMatchers("/partners/**"))
+          .cors(cors -> cors.configurationSource(exchange -> settings(PARTNER)))
+          .build();
+    }
+  }
+
+  static class WebFilterBean {
+    @Bean
+    CorsWebFilter origins() {
+      return new CorsWebFilter(exchange -> settings(APP));
+    }
+  }
+
+  static class WebFlux implements WebFluxConfigurer {
+    @Override
+    public void addCorsMappings(org.springframework.web.reactive.config.CorsRegistry registry) {
+      registry
+          .addMapping("/**")
+          .allowedOrigins(APP)
+          .allowCredentials(true)
+          .exposedHeaders("X-Total");
+    }
+  }
+
+  static List<Class<?>> places() {
+    return Stack.WEBFLUX
+        ? List.of(ReactiveChain.class, WebFilterBean.class, WebFlux.class)
+        : List.of(
+            InlineSource.class,
+            NamedSource.class,
+            OtherSource.class,
+            FilterBean.class,
+            FilterBeanInSecurity.class,
+            RegisteredFilter.class,
+            Mvc.class,
+            MvcThroughSecurity.class);
+  }
+
   @ParameterizedTest
-  @ValueSource(
-      classes = {
-        InlineSource.class,
-        NamedSource.class,
-        OtherSource.class,
-        FilterBean.class,
-        FilterBeanInSecurity.class,
-        RegisteredFilter.class,
-        Mvc.class,
-        MvcThroughSecurity.class
-      })
+  @MethodSource("places")
   void anAllowedOriginReadsEveryKindOfRefusal(Class<?> cors) {
     try (App app = App.start(SETTINGS, App.Anything.class, Annotated.class, cors)) {
       for (String path : List.of("/api/edge", "/api/late", "/api/own")) {
@@ -162,7 +212,11 @@ class CorsTest {
 
   @Test
   void eachFilterChainKeepsItsOwnOrigins() {
-    try (App app = App.start(SETTINGS, App.Anything.class, SeveralChains.class)) {
+    try (App app =
+        App.start(
+            SETTINGS,
+            App.Anything.class,
+            Stack.WEBFLUX ? ReactiveChains.class : SeveralChains.class)) {
       app.send("/api/edge");
       assertReadable(app.send("/api/edge", "Origin", APP), 429, APP);
       assertReadable(app.send("/partners/edge", "Origin", PARTNER), 429, PARTNER);
@@ -187,12 +241,16 @@ class CorsTest {
   }
 
   private static UrlBasedCorsConfigurationSource allowing(String origin) {
+    UrlBasedCorsConfigurationSource source = new UrlBasedCorsConfigurationSource();
+    source.registerCorsConfiguration("/**", settings(origin));
+    return source;
+  }
+
+  private static CorsConfiguration settings(String origin) {
     CorsConfiguration cors = new CorsConfiguration();
     cors.addAllowedOrigin(origin);
     cors.addExposedHeader("X-Total");
     cors.setAllowCredentials(true);
-    UrlBasedCorsConfigurationSource source = new UrlBasedCorsConfigurationSource();
-    source.registerCorsConfiguration("/**", cors);
-    return source;
+    return cors;
   }
 }

@@ -1,9 +1,11 @@
 package dev.ratelimit.testing;
 
+import java.time.Duration;
 import org.springframework.beans.factory.ObjectProvider;
 import org.springframework.boot.autoconfigure.condition.ConditionalOnWebApplication;
 import org.springframework.context.annotation.Bean;
 import org.springframework.context.annotation.Configuration;
+import org.springframework.http.client.ReactorResourceFactory;
 import org.springframework.security.config.Customizer;
 import org.springframework.security.config.web.server.ServerHttpSecurity;
 import org.springframework.security.core.userdetails.ReactiveUserDetailsService;
@@ -16,7 +18,16 @@ import reactor.core.publisher.Mono;
 /** The users and tokens of {@link App}, on WebFlux. */
 @Configuration(proxyBeanMethods = false)
 @ConditionalOnWebApplication(type = ConditionalOnWebApplication.Type.REACTIVE)
-class ReactiveSecurity {
+class WebFluxBase {
+
+  /** Otherwise closing one application stops the event loops of all. */
+  @Bean
+  ReactorResourceFactory ownEventLoops() {
+    ReactorResourceFactory resources = new ReactorResourceFactory();
+    resources.setUseGlobalResources(false);
+    resources.setShutdownQuietPeriod(Duration.ZERO);
+    return resources;
+  }
 
   @Bean
   ReactiveUserDetailsService reactiveUsers(UserDetailsService users) {

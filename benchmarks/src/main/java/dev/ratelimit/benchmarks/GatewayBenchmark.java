@@ -1,0 +1,174 @@
+package dev.ratelimit.benchmarks;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.ratelimit.Decision;
+import dev.ratelimit.reactive.ReactiveRateLimiter;
+import dev.ratelimit.testing.RedisServer;
+import java.time.Duration;
+import java.util.List;
+import java.util.Map;
+import java.util.concurrent.ThreadLocalRandom;
+import java.util.function.Function;
+import org.springframework.boot.WebApplicationType;
+import org.springframework.boot.builder.SpringApplicationBuilder;
+import org.springframework.cloud.gateway.filter.ratelimit.KeyResolver;
+import org.springframework.cloud.gateway.filter.ratelimit.RedisRateLimiter;
+import org.springframework.context.ConfigurableApplicationContext;
+import org.springframework.data.redis.connection.lettuce.LettuceConnectionFactory;
+import org.springframework.util.Assert;
+import org.springframework.web.reactive.function.client.WebClient;
+import reactor.core.publisher.Flux;
+import reactor.core.publisher.Mono;
+import reactor.core.scheduler.Schedulers;
+import reactor.netty.DisposableServer;
+import reactor.netty.http.server.HttpServer;
+
+/** This starter beside Spring Cloud Gateway's own limiter: called directly, and in the gateway. */
+final class GatewayBenchmark {
+  private static final Workload WORKLOAD = Workload.MANY_KEYS;
+  private static final String ROUTE = "spring.cloud.gateway.server.webflux.routes[0].";
+
+  /** The gateway takes far longer to be compiled than a limiter alone. */
+  private static final Duration WARM_UP = Duration.ofSeconds(18);
+
+  private record Limiter(String name, Function<String, Mono<Boolean>> tryAcquire) {}
+
+  private GatewayBenchmark() {}
+
+  static void run(RedisServer redis) throws Exception {
+    DisposableServer backend =
+        HttpServer.create()
+            .host("127.0.0.1")
+            .handle((request, response) -> response.sendString(Mono.just("ok")))
+            .bindNow();
+    try (ConfigurableApplicationContext bare =
+            gateway(redis, backend).properties("ratelimit.enabled=false").run();
+        ConfigurableApplicationContext theirs = withItsOwnLimiter(gateway(redis, backend))) {
+      ConfigurableApplicationContext ours = withThisStarter(gateway(redis, backend));
+      try {
+        ReactiveRateLimiter face = ours.getBean(ReactiveRateLimiter.class);
+        decisions(
+            List.of(
+                new Limiter(
+                    Starter.NAME, key -> face.tryAcquire("plan", key).map(Decision::allowed)),
+                new Limiter(
+                    "RedisRateLimiter",
+                    GatewayPeer.limiter(
+                        theirs.getBean(LettuceConnectionFactory.class), WORKLOAD))));
+        requests(
+            new Endpoint("no limiter", bare, "/"),
+            new Endpoint(Starter.NAME, ours, "/"),
+            new Endpoint("RequestRateLimiter", theirs, "/"));
+      } finally {
+        // The applications share their event loops with the backend, and the first to close stops
+        // them.
+        backend.disposeNow();
+        Starter.finish(ours);
+      }
+    }
+  }
+
+  private static void decisions(List<Limiter> limiters) throws Exception {
+    Map<Limiter, List<Double>> results =
+        Rounds.run(limiters, GatewayBenchmark::decide, speed -> speed);
+    Report.table("Gateway, without blocking", "Limiter", "Decisions a second");
+    results.forEach(
+        (limiter, speeds) -> Report.row(limiter.name(), Rounds.speeds(speeds, speed -> speed)));
+  }
+
+  /** Keeps as many calls in flight as the blocking benchmarks have threads. */
+  private static double decide(Limiter limiter, Duration length) {
+    List<String> keys = WORKLOAD.keyNames();
+    long start = System.nanoTime();
+    Mono<Long> oneAfterAnother =
+        Mono.defer(
+                () ->
+                    limiter
+                        .tryAcquire()
+                        .apply(keys.get(ThreadLocalRandom.current().nextInt(keys.size()))))
+            .doOnNext(allowed -> Assert.state(allowed, "A request within its limit was refused"))
+            .repeat(() -> System.nanoTime() - start < length.toNanos())
+            .count()
+            .subscribeOn(Schedulers.parallel());
+    long calls =
+        requireNonNull(
+            Flux.range(0, WORKLOAD.threads())
+                .flatMap(i -> oneAfterAnother)
+                .reduce(Long::sum)
+                .block());
+    return (double) calls * 1e9 / (double) (System.nanoTime() - start);
+  }
+
+  private static void requests(Endpoint bare, Endpoint ours, Endpoint theirs) throws Exception {
+    List<Endpoint> endpoints = List.of(bare, ours, theirs);
+    try (Wrk wrk = new Wrk()) {
+      for (Endpoint endpoint : endpoints) {
+        wrk.run(endpoint, WARM_UP);
+      }
+      Map<Endpoint, List<Double>> results = Rounds.run(endpoints, wrk::run, speed -> speed);
+      List.of(ours, theirs).forEach(GatewayBenchmark::requireCounting);
+      double bareMicros = 1e6 / Rounds.median(requireNonNull(results.get(bare)));
+      Report.table("Gateway, over HTTP", "Limiter", "Requests a second", "Added µs a request");
+      results.forEach(
+          (endpoint, speeds) ->
+              Report.row(
+                  endpoint.name(),
+                  Rounds.speeds(speeds, speed -> speed),
+                  1e6 / Rounds.median(speeds) - bareMicros));
+    }
+  }
+
+  /** The gateway's limiter lets requests through, and reports -1, when it does not reach Redis. */
+  private static void requireCounting(Endpoint endpoint) {
+    String remaining =
+        WebClient.create(endpoint.url())
+            .get()
+            .header("X-API-Key", WORKLOAD.keyNames().get(0))
+            .retrieve()
+            .toBodilessEntity()
+            .mapNotNull(
+                response -> response.getHeaders().getFirst(RedisRateLimiter.REMAINING_HEADER))
+            .block();
+    Assert.state(
+        remaining != null && Long.parseLong(remaining) > 0, endpoint.name() + " does not count");
+  }
+
+  private static SpringApplicationBuilder gateway(RedisServer redis, DisposableServer backend) {
+    return Starter.application(
+            redis.port(),
+            // The other parts leave the gateway out, and this one Tomcat.
+            "spring.autoconfigure.exclude=org.springframework.boot.tomcat.autoconfigure.reactive.TomcatReactiveWebServerAutoConfiguration",
+            ROUTE + "id=backend",
+            ROUTE + "uri=http://127.0.0.1:" + backend.port(),
+            ROUTE + "predicates[0]=Path=/**")
+        .web(WebApplicationType.REACTIVE);
+  }
+
+  private static ConfigurableApplicationContext withItsOwnLimiter(
+      SpringApplicationBuilder gateway) {
+    RedisRateLimiter.Config config = GatewayPeer.config(WORKLOAD);
+    String setting = ROUTE + "filters[0].args.redis-rate-limiter.";
+    KeyResolver byApiKey =
+        exchange -> Mono.justOrEmpty(exchange.getRequest().getHeaders().getFirst("X-API-Key"));
+    return gateway
+        .properties(
+            "ratelimit.enabled=false",
+            ROUTE + "filters[0].name=RequestRateLimiter",
+            setting + "replenishRate=" + config.getReplenishRate(),
+            setting + "burstCapacity=" + config.getBurstCapacity(),
+            setting + "requestedTokens=" + config.getRequestedTokens())
+        .initializers(context -> context.getBeanFactory().registerSingleton("byApiKey", byApiKey))
+        .run();
+  }
+
+  private static ConfigurableApplicationContext withThisStarter(SpringApplicationBuilder gateway) {
+    return gateway
+        .properties("ratelimit.tiers.free=" + WORKLOAD.perDay() + "/day")
+        .properties(
+            WORKLOAD.keyNames().stream()
+                .map(key -> "ratelimit.api-keys." + key + ".key=" + key)
+                .toArray(String[]::new))
+        .run();
+  }
+}

@@ -1,0 +1,321 @@
+package dev.ratelimit.web.reactive;
+
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+import static org.awaitility.Awaitility.await;
+
+import dev.ratelimit.RateLimited;
+import dev.ratelimit.reactive.ReactiveRateLimiter;
+import dev.ratelimit.testing.App;
+import dev.ratelimit.testing.EventLoops;
+import dev.ratelimit.testing.FakeClock;
+import dev.ratelimit.testing.Stack;
+import java.net.Socket;
+import java.time.Duration;
+import java.util.List;
+import java.util.concurrent.BlockingQueue;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.LinkedBlockingQueue;
+import java.util.concurrent.TimeUnit;
+import org.junit.jupiter.api.AfterEach;
+import org.junit.jupiter.api.AutoClose;
+import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
+import org.junit.jupiter.params.provider.ValueSource;
+import org.springframework.http.HttpStatus;
+import org.springframework.http.ResponseEntity;
+import org.springframework.web.bind.annotation.GetMapping;
+import org.springframework.web.bind.annotation.PostMapping;
+import org.springframework.web.bind.annotation.RequestBody;
+import org.springframework.web.bind.annotation.RequestParam;
+import org.springframework.web.bind.annotation.RestController;
+import org.springframework.web.server.ResponseStatusException;
+import org.springframework.web.server.ServerWebExchange;
+import reactor.core.publisher.Flux;
+import reactor.core.publisher.Hooks;
+import reactor.core.publisher.Mono;
+import reactor.core.scheduler.Schedulers;
+
+/** What only WebFlux has: publishers, event loops and cancellation. On real Redis. */
+@Stack.WebFluxOnly
+class WebFluxTest {
+
+  private static final String SETTINGS =
+      """
+      logging.level.org.springframework: 'off'
+      ratelimit:
+        redis.clock: application
+        tiers.free: 24/day
+        api-keys: { acme.key: acme-key, other.key: other-key }
+        policies:
+          plan: { paths: /api/**, count-status: 2xx }
+          path: { paths: /held/**, key: global, limits: 1 concurrent }
+          method: { key: global, limits: 1 concurrent }
+          form: { paths: /form, key: "param:user", limits: 1/day }
+          login: { key: "param:user", limits: 1/day }
+      """;
+  private static final String[] ACME = {"X-API-Key", "acme-key"};
+  private static final String[] FORM = {"Content-Type", "application/x-www-form-urlencoded"};
+
+  static class Mail {
+    @RateLimited("2/day")
+    Mono<String> send() {
+      return Mono.just("sent");
+    }
+
+    @RateLimited("1/day")
+    String sendNow() {
+      return "sent";
+    }
+  }
+
+  record Login(String user) {}
+
+  @RestController
+  static class Api {
+    private final BlockingQueue<CompletableFuture<String>> started = new LinkedBlockingQueue<>();
+    private final Mail mail;
+    private final ReactiveRateLimiter limiter;
+
+    Api(Mail mail, ReactiveRateLimiter limiter) {
+      this.mail = mail;
+      this.limiter = limiter;
+    }
+
+    @GetMapping({"/api/mono", "/mono"})
+    @RateLimited(cost = 10)
+    Mono<String> mono() {
+      return Mono.just(Thread.currentThread().getName());
+    }
+
+    @GetMapping("/api/flux")
+    @RateLimited(costExpression = "#size")
+    Flux<String> flux(@RequestParam int size) {
+      return Flux.just(Thread.currentThread().getName());
+    }
+
+    @GetMapping("/api/thread")
+    String thread() {
+      return Thread.currentThread().getName();
+    }
+
+    @PostMapping("/api/plain")
+    @RateLimited(costExpression = "#body.length()")
+    String plain(@RequestBody String body) {
+      return mail.sendNow();
+    }
+
+    @GetMapping("/api/mail")
+    Mono<String> mail() {
+      return Mono.delay(Duration.ofMillis(1)).then(mail.send());
+    }
+
+    @GetMapping("/api/mail-now")
+    String mailNow() {
+      return mail.sendNow();
+    }
+
+    @GetMapping("/api/mail-elsewhere")
+    Mono<String> mailElsewhere() {
+      return Mono.fromCallable(mail::sendNow).subscribeOn(Schedulers.boundedElastic());
+    }
+
+    @GetMapping("/api/export")
+    Mono<String> export(ServerWebExchange exchange) {
+      exchange.getResponse().getHeaders().set("Content-Disposition", "attachment");
+      exchange.getResponse().getHeaders().set("Set-Cookie", "kept=1");
+      return mail.send();
+    }
+
+    @GetMapping("/api/settled")
+    Mono<String> settled() {
+      return limiter.settleRequest("plan", 7).thenReturn("ok");
+    }
+
+    @GetMapping("/api/missing")
+    Mono<String> missing() {
+      return Mono.error(new ResponseStatusException(HttpStatus.NOT_FOUND));
+    }
+
+    @GetMapping({"/held/mono", "/api/held"})
+    @RateLimited(policy = "method")
+    Mono<String> held() {
+      return Mono.fromFuture(this::start);
+    }
+
+    @GetMapping("/held/entity")
+    @RateLimited(policy = "method")
+    Mono<ResponseEntity<Flux<String>>> entity() {
+      return Mono.just(ResponseEntity.ok(Mono.fromFuture(this::start).flux()));
+    }
+
+    @GetMapping("/held/future")
+    @RateLimited(policy = "method")
+    CompletableFuture<String> future() {
+      return start();
+    }
+
+    @PostMapping("/form")
+    Mono<Void> form(ServerWebExchange exchange) {
+      return exchange.getResponse().writeWith(exchange.getRequest().getBody());
+    }
+
+    @PostMapping("/sign-in")
+    @RateLimited(policy = "login")
+    Mono<String> signIn(Login login) {
+      return Mono.just(login.user());
+    }
+
+    @GetMapping("/sleep")
+    void sleep() throws InterruptedException {
+      Thread.sleep(1);
+    }
+
+    CompletableFuture<String> nextStarted() throws InterruptedException {
+      return started.poll(30, TimeUnit.SECONDS);
+    }
+
+    private CompletableFuture<String> start() {
+      CompletableFuture<String> work = new CompletableFuture<>();
+      started.add(work);
+      return work;
+    }
+  }
+
+  @AutoClose
+  private static final App app = App.onRedis(SETTINGS, App.FrozenTime.class, Api.class, Mail.class);
+
+  @BeforeEach
+  void refill() {
+    app.bean(FakeClock.class).advance(Duration.ofDays(2));
+  }
+
+  @AfterEach
+  void noLoopBlockedAndEveryPermitIsBack() {
+    EventLoops.assertNeverBlocked();
+    await()
+        .atMost(Duration.ofSeconds(30))
+        .pollInterval(Duration.ofMillis(10))
+        .until(() -> isFree("path") && isFree("method"));
+  }
+
+  @Test
+  void blockHoundIsWatching() {
+    app.send("/sleep");
+    assertThatThrownBy(EventLoops::assertNeverBlocked).hasMessageContaining("sleep");
+  }
+
+  @ParameterizedTest
+  @CsvSource({"/api/thread, 1", "/api/mono, 10", "/mono, 10", "/api/flux?size=7, 7"})
+  void aRequestPaysOnceAndGoesOnOnItsEventLoop(String path, long cost) {
+    App.Reply reply = app.send(path, ACME);
+    assertThat(reply.remaining()).isEqualTo(24 - cost);
+    assertThat(reply.body()).containsPattern("^webflux-http-");
+    assertThat(planUsed()).isEqualTo(cost);
+  }
+
+  @Test
+  void aPlainMethodIsChargedByItsBodyAndItsServicesPerCaller() {
+    assertThat(app.statuses(2, "POST /api/plain 12345", ACME)).containsExactly(200, 429);
+    assertThat(planUsed()).isEqualTo(5);
+    assertThat(app.send("POST /api/plain 1", "X-API-Key", "other-key").status()).isEqualTo(200);
+  }
+
+  @Test
+  void aServiceOnAnotherThreadIsChargedToTheCallerAndItsRefusalRefundsThePlan() {
+    assertThat(app.statuses(3, "/api/mail", ACME)).containsExactly(200, 200, 429);
+    assertThat(planUsed()).isEqualTo(2);
+    assertThat(app.send("/api/mail", App.basic("ann", "secret")).status()).isEqualTo(200);
+  }
+
+  @Test
+  void aPlainServiceIsNotLetBlockAnEventLoop() {
+    assertThat(app.send("/api/mail-now").status()).isEqualTo(500);
+    assertThatThrownBy(
+            () ->
+                Mono.fromCallable(app.bean(Mail.class)::sendNow)
+                    .subscribeOn(Schedulers.parallel())
+                    .block())
+        .hasMessageContainingAll("would block an event loop", "Mail.sendNow");
+  }
+
+  @Test
+  void withContextPropagationAPlainServiceKnowsItsCaller() {
+    Hooks.enableAutomaticContextPropagation();
+    try {
+      assertThat(app.statuses(2, "/api/mail-elsewhere", ACME)).containsExactly(200, 429);
+      assertThat(app.send("/api/mail-elsewhere").status()).isEqualTo(200);
+      assertThat(app.statuses(2, "POST /api/plain 1", "X-API-Key", "other-key"))
+          .containsExactly(200, 429);
+    } finally {
+      Hooks.disableAutomaticContextPropagation();
+    }
+  }
+
+  @Test
+  void aRefusalReplacesAResponseThatHasBeenBegun() {
+    app.statuses(2, "/api/export");
+    App.Reply refused = app.send("/api/export");
+    assertThat(refused.status()).isEqualTo(429);
+    assertThat(refused.header("Content-Disposition")).isNull();
+    assertThat(refused.header("Set-Cookie")).isEqualTo("kept=1");
+  }
+
+  @Test
+  void aChainSettlesItsRequest() {
+    assertThat(app.send("/api/settled", ACME).remaining()).isEqualTo(17);
+  }
+
+  @Test
+  void anErrorIsRefundedByTheStatusThatItBecomes() {
+    assertThat(app.send("/api/missing", ACME).status()).isEqualTo(404);
+    await().atMost(Duration.ofSeconds(30)).until(() -> planUsed() == 0);
+  }
+
+  @ParameterizedTest
+  @CsvSource({"mono, false", "mono, true", "entity, false", "future, false", "future, true"})
+  void permitsAreHeldUntilTheWorkEnds(String path, boolean fails) throws InterruptedException {
+    CompletableFuture<App.Reply> first =
+        CompletableFuture.supplyAsync(
+            () -> app.send("/held/" + path), task -> new Thread(task).start());
+    CompletableFuture<String> work = app.bean(Api.class).nextStarted();
+    assertThat(List.of(isFree("path"), isFree("method"))).containsOnly(false);
+    assertThat(app.send("/held/" + path).status()).isEqualTo(429);
+    assertThat(
+            fails ? work.completeExceptionally(new IllegalStateException()) : work.complete("done"))
+        .isTrue();
+    assertThat(first.join().status()).isEqualTo(fails ? 500 : 200);
+  }
+
+  @ParameterizedTest
+  @ValueSource(strings = {"/held/mono", "/held/entity", "/api/held"})
+  void aClientThatLeavesReleasesItsPermitsButStaysCharged(String path) throws Exception {
+    try (Socket client = app.open(path, ACME)) {
+      assertThat(app.bean(Api.class).nextStarted()).isNotDone();
+      assertThat(isFree("method")).isFalse();
+    }
+    noLoopBlockedAndEveryPermitIsBack();
+    assertThat(planUsed()).isEqualTo(path.startsWith("/api") ? 1 : 0);
+  }
+
+  @Test
+  void aFormFieldIsAKeyAndTheBodyCanStillBeRead() {
+    assertThat(app.send("POST /form user=a&note=x%26y", FORM).body())
+        .isEqualTo("user=a&note=x%26y");
+    assertThat(app.send("POST /form user=a", FORM).status()).isEqualTo(429);
+    assertThat(app.send("POST /form user=b", FORM).status()).isEqualTo(200);
+    assertThat(app.send("POST /form user=%zz", FORM).status()).isEqualTo(400);
+    assertThat(app.statuses(2, "POST /sign-in user=a", FORM)).containsExactly(200, 429);
+    assertThat(app.send("POST /sign-in user=b", FORM).body()).isEqualTo("b");
+  }
+
+  private static long planUsed() {
+    return 24 - app.limiter().tryAcquire("plan", "acme", 0).remaining();
+  }
+
+  private static boolean isFree(String policy) {
+    return app.limiter().peek(policy, "anyone").allowed();
+  }
+}
