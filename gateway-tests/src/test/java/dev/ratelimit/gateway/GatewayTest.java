@@ -1,12 +1,7 @@
 package dev.ratelimit.gateway;
 
-import org.springframework.web.cors.CorsConfiguration;
-import org.springframework.web.filter.CorsFilter;
-import java.util.Map;
-import org.springframework.web.cors.UrlBasedCorsConfigurationSource;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
-import static org.junit.jupiter.api.Assumptions.assumeTrue;
 
 import dev.ratelimit.RateLimiter;
 import dev.ratelimit.testing.RedisServer;
@@ -16,6 +11,7 @@ import java.net.http.HttpRequest;
 import java.net.http.HttpResponse;
 import java.time.Duration;
 import java.util.List;
+import java.util.Map;
 import java.util.function.Function;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
@@ -27,6 +23,9 @@ import org.springframework.boot.builder.SpringApplicationBuilder;
 import org.springframework.context.ConfigurableApplicationContext;
 import org.springframework.context.annotation.Configuration;
 import org.springframework.util.ClassUtils;
+import org.springframework.web.cors.CorsConfiguration;
+import org.springframework.web.cors.UrlBasedCorsConfigurationSource;
+import org.springframework.web.filter.CorsFilter;
 
 /** A gateway with the starter, on real Redis, in front of two services. */
 class GatewayTest {
@@ -43,16 +42,17 @@ class GatewayTest {
   /** The servlet flavour has no {@code globalcors}. */
   private static void addCorsFilter(ConfigurableApplicationContext context) {
     if (context.getEnvironment().getRequiredProperty("flavour").equals("webmvc")) {
-    CorsConfiguration cors = new CorsConfiguration();
-    cors.addAllowedOrigin("https://app.example");
-    UrlBasedCorsConfigurationSource source = new UrlBasedCorsConfigurationSource();
-    source.setCorsConfigurations(Map.of("/**", cors));
+      CorsConfiguration cors = new CorsConfiguration();
+      cors.addAllowedOrigin("https://app.example");
+      UrlBasedCorsConfigurationSource source = new UrlBasedCorsConfigurationSource();
+      source.setCorsConfigurations(Map.of("/**", cors));
       context.getBeanFactory().registerSingleton("cors", new CorsFilter(source));
     }
   }
 
   private static final ConfigurableApplicationContext gateway =
-      new SpringApplicationBuilder(Gateway.class).initializers(GatewayTest::addCorsFilter)
+      new SpringApplicationBuilder(Gateway.class)
+          .initializers(GatewayTest::addCorsFilter)
           .properties(
               "spring.config.name=routes",
               "orders.url=" + orders.url(),
@@ -162,7 +162,7 @@ class GatewayTest {
 
   @Test
   void aRefusalHasTheGatewaysCorsHeaders() {
-    
+
     IntStream.range(0, 4).forEach(i -> get("/orders/1", "unknown"));
     HttpResponse<String> refused =
         send(request("/orders/1").header("Origin", "https://app.example"));

@@ -29,7 +29,6 @@ import org.springframework.context.annotation.Bean;
 import org.springframework.context.annotation.Configuration;
 import org.springframework.context.annotation.Import;
 import org.springframework.context.annotation.Primary;
-import org.springframework.web.reactive.result.method.annotation.RequestMappingHandlerAdapter;
 import reactor.netty.http.server.HttpServerRequest;
 
 /** The filters for WebFlux, and what they share with annotated methods. */
@@ -75,11 +74,9 @@ class ReactiveConfiguration {
 
   @Bean
   ControllerAdapter rateLimitControllerAdapter(
-      ApplicationContext context,
-      RequestMappingHandlerAdapter requestMappingHandlerAdapter,
-      Handlers handlers,
-      RefusalWriter refusals) {
-    return new ControllerAdapter(context, requestMappingHandlerAdapter, handlers, refusals);
+      ApplicationContext context, Handlers handlers, RefusalWriter refusals) {
+
+    return new ControllerAdapter(context, handlers, refusals);
   }
 
   @Bean

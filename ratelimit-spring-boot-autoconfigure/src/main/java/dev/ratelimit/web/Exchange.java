@@ -56,11 +56,11 @@ public final class Exchange implements Requester {
    */
   public boolean arriveAt(boolean beforeAuthentication) {
     identity = null;
+    Standing standing = addressStanding();
     boolean mayBeBlocked =
-        beforeAuthentication
-            ? addressStanding() == Standing.BLOCKED
-            : callers.listed().blocksAnyone();
-    return mayBeBlocked || rules.anyPathMatches(request, beforeAuthentication);
+        beforeAuthentication ? standing == Standing.BLOCKED : callers.listed().blocksAnyone();
+    return (mayBeBlocked && !isFree())
+        || (standing != Standing.EXEMPT && pathRules.anyApplies(this, request, beforeAuthentication));
   }
 
   /** Charges the policies that run before authentication. Returns the refusal, or null. */

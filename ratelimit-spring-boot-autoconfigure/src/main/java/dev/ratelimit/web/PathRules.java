@@ -41,11 +41,7 @@ public final class PathRules {
 
   /** Returns what the policies before authentication, or those after it, ask of a request. */
   List<Charge> charges(Exchange exchange, WebRequest request, boolean attempts) {
-    if (byPolicy.isEmpty() || (attempts && !countsAttempts) || isPreflight(request)) {
-      return List.of();
-    }
-    // A free route must not be a place to guess passwords.
-    if (exchange.isFree() && !(attempts && request.header(HttpHeaders.AUTHORIZATION) != null)) {
+    if (isSpared(exchange, request, attempts)) {
       return List.of();
     }
     String method = request.method();
@@ -69,6 +65,29 @@ public final class PathRules {
   /** Returns where a policy applies, or null if only code uses it. */
   @Nullable PathPolicy pathsOf(Policy policy) {
     return byPolicy.get(policy.name());
+  }
+
+  /** Returns whether there would be {@link #charges}, without asking who is calling. */
+  boolean anyApplies(Exchange exchange, WebRequest request, boolean attempts) {
+    if (isSpared(exchange, request, attempts)) {
+      return false;
+    }
+    for (PathContainer path : request.spellings()) {
+      for (PathPolicy candidate : index.candidates(path)) {
+        if (candidate.countsAttempts() == attempts && candidate.routeFor(request.method(), path) != null) {
+          return true;
+        }
+      }
+    }
+    return false;
+  }
+
+  private boolean isSpared(Exchange exchange, WebRequest request, boolean attempts) {
+    return byPolicy.isEmpty()
+        || (attempts && !countsAttempts)
+        || isPreflight(request)
+        // A free route must not be a place to guess passwords.
+        || (exchange.isFree() && !(attempts && request.header(HttpHeaders.AUTHORIZATION) != null));
   }
 
   /** A policy may match two spellings of one path, at different costs. */

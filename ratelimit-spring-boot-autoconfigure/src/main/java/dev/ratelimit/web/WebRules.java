@@ -40,21 +40,6 @@ public final class WebRules {
     return new Exchange(this, paths, request, engine);
   }
 
-  boolean anyPathMatches(WebRequest request, boolean attempts) {
-    if (attempts && !countsAttempts) {
-      return false;
-    }
-    for (PathContainer path : request.spellings()) {
-      for (PathPolicy candidate : index.candidates(path)) {
-        if (candidate.countsAttempts() == attempts
-            && candidate.routeFor(request.method(), path) != null) {
-          return true;
-        }
-      }
-    }
-    return false;
-  }
-
   boolean isFree(WebRequest request) {
     for (PathContainer path : request.spellings()) {
       if (Route.first(freeRoutes.get().candidates(path), request.method(), path) == null) {

@@ -99,6 +99,10 @@ public final class App implements AutoCloseable {
     return context.getBean(type);
   }
 
+  public ConfigurableApplicationContext context() {
+    return context;
+  }
+
   public RateLimiter limiter() {
     return bean(RateLimiter.class);
   }

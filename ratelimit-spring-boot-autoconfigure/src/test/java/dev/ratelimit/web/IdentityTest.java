@@ -148,7 +148,12 @@ class IdentityTest {
 
   @Test
   void failedLoginsAreLimitedByAddress() {
-    assertThat(app.statuses(3, "POST /login?username=user&password=wrong"))
+    assertThat(
+            app.statuses(
+                3,
+                "POST /login username=user&password=wrong",
+                "Content-Type",
+                "application/x-www-form-urlencoded"))
         .containsExactly(302, 302, 429);
   }
 

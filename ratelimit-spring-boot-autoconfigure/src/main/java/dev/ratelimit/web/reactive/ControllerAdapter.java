@@ -34,16 +34,16 @@ public final class ControllerAdapter
   private final Handlers handlers;
   private final RefusalWriter refusals;
   private final Workers workers = new Workers("ratelimit-handlers-", THREADS, MAX_QUEUED);
-  private final RequestMappingHandlerAdapter usual;
+  private final Supplier<RequestMappingHandlerAdapter> usual;
   private final HandlerThreads threads;
   private final Supplier<HandlerAdapter> blocking;
 
-  public ControllerAdapter(
-      ApplicationContext context,
-      RequestMappingHandlerAdapter usual,
-      Handlers handlers,
-      RefusalWriter refusals) {
-    this.usual = usual;
+  public ControllerAdapter(ApplicationContext context, Handlers handlers, RefusalWriter refusals) {
+    this.usual =
+        SingletonSupplier.of(
+            () ->
+                context.getBean(
+                    "requestMappingHandlerAdapter", RequestMappingHandlerAdapter.class));
     this.handlers = handlers;
     this.refusals = refusals;
     this.threads = new HandlerThreads(context, workers);
@@ -66,7 +66,9 @@ public final class ControllerAdapter
   @Override
   public Mono<HandlerResult> handle(ServerWebExchange exchange, Object handler) {
     HandlerMethod method = (HandlerMethod) handler;
-    return (blocks(method) ? handleBlocking(exchange, method) : usual.handle(exchange, handler))
+    return (blocks(method)
+            ? handleBlocking(exchange, method)
+            : usual.get().handle(exchange, handler))
         .map(this::answeringRefusals);
   }
 
@@ -118,12 +120,13 @@ public final class ControllerAdapter
   }
 
   private HandlerAdapter copyOnOurThreads(ApplicationContext context) {
+    RequestMappingHandlerAdapter original = usual.get();
     RequestMappingHandlerAdapter copy = new RequestMappingHandlerAdapter();
-    copy.setMessageReaders(usual.getMessageReaders());
-    copy.setWebBindingInitializer(usual.getWebBindingInitializer());
-    copy.setArgumentResolverConfigurer(usual.getArgumentResolverConfigurer());
-    copy.setContentTypeResolver(usual.getContentTypeResolver());
-    copy.setReactiveAdapterRegistry(usual.getReactiveAdapterRegistry());
+    copy.setMessageReaders(original.getMessageReaders());
+    copy.setWebBindingInitializer(original.getWebBindingInitializer());
+    copy.setArgumentResolverConfigurer(original.getArgumentResolverConfigurer());
+    copy.setContentTypeResolver(original.getContentTypeResolver());
+    copy.setReactiveAdapterRegistry(original.getReactiveAdapterRegistry());
     copy.setBlockingMethodPredicate(method -> true);
     // The setter takes only an executor, which cannot tell whose task it runs.
     new DirectFieldAccessor(copy).setPropertyValue("scheduler", threads);

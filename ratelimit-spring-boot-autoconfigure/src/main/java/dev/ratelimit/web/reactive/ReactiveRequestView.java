@@ -21,6 +21,8 @@ import org.springframework.web.server.ServerWebExchange;
 import org.springframework.web.util.UriUtils;
 import reactor.core.publisher.Mono;
 import reactor.util.context.ContextView;
+import io.micrometer.observation.Observation;
+import org.springframework.http.server.reactive.observation.ServerRequestObservationContext;
 
 /**
  * A WebFlux request, as the rules see it. The principal and the handler are waited for, so only the
@@ -154,6 +156,12 @@ final class ReactiveRequestView implements WebRequest {
     return last == null || !handlers.mayDemand(spellings().get(0))
         ? null
         : last.await(handlers::demands);
+  }
+
+  @Override
+  public Observation.@Nullable Context observation() {
+    Seen last = seen;
+    return last == null ? null : ServerRequestObservationContext.findCurrent(last.exchange.getAttributes()).orElse(null);
   }
 
   @Override

@@ -95,12 +95,11 @@ public final class RefusalWriter implements WebExceptionHandler, Ordered {
     return Mono.fromRunnable(
         () -> {
           visit.tab().refundRefusedWithoutWaiting();
-          visit.view().responseHeaders().startRefusal();
+          visit.view().responseHeaders().refuse(() -> visit.requester().writeHeaders(decision));
           response.setStatusCode(RateLimitHeaders.status(decision));
           if (cors != null && response.getHeaders().getAccessControlAllowOrigin() == null) {
             cors.forEach(response.getHeaders()::put);
           }
-          visit.requester().writeHeaders(decision);
         });
   }
 

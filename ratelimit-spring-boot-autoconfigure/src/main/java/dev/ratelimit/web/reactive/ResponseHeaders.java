@@ -30,15 +30,15 @@ final class ResponseHeaders {
   }
 
   synchronized void set(String name, String value) {
-    if (refused) {
-      response.getHeaders().set(name, value);
-    } else {
+    if (!refused) {
       pending.put(name, value);
     }
   }
 
-  /** Drops what a handler has begun. From here on, an exception handler sees our headers. */
-  synchronized void startRefusal() {
+  /**
+   * Drops what a handler has begun, and sets the refusal's at once, for exception handlers to see.
+   */
+  synchronized void refuse(Runnable setHeaders) {
     HttpHeaders before = new HttpHeaders();
     response.getHeaders().forEach((name, values) -> before.put(name, new ArrayList<>(values)));
     response.getHeaders().clear();
@@ -48,6 +48,10 @@ final class ResponseHeaders {
             response.getHeaders().addAll(name, values);
           }
         });
+    pending.clear();
+    refused = false;
+    setHeaders.run();
+    pending.forEach(response.getHeaders()::set);
     pending.clear();
     refused = true;
   }

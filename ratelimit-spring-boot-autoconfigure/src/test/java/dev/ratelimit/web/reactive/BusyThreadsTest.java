@@ -73,7 +73,8 @@ class BusyThreadsTest {
 
   @Test
   void aFullQueueRefusesWith503AndRequestsWithoutAPolicyPass() throws IOException {
-    String settings = "ratelimit.policies.p: { paths: /limited, limits: 9/day }";
+    String settings =
+        "ratelimit.policies.p: { paths: /**, exclude-paths: /elsewhere, limits: 9/day }";
     try (App app = App.start(settings, App.Anything.class, Gate.class, OneThread.class);
         Socket hanging = app.open("/limited", "X-Hang", "1")) {
       Gate gate = app.bean(Gate.class);
@@ -88,6 +89,7 @@ class BusyThreadsTest {
       assertThat(app.bean(ReactiveRateLimiter.class).tryAcquire("p", "b").block().outcome())
           .isEqualTo(Decision.Outcome.STORE_UNAVAILABLE);
       assertThat(app.send("/elsewhere").status()).isEqualTo(200);
+      assertThat(app.send("/actuator/health").status()).isEqualTo(200);
 
       gate.open.complete(null);
       assertThat(queued.join().remaining()).isEqualTo(8);

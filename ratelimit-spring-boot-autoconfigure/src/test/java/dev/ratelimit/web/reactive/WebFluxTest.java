@@ -10,6 +10,8 @@ import dev.ratelimit.testing.App;
 import dev.ratelimit.testing.EventLoops;
 import dev.ratelimit.testing.FakeClock;
 import dev.ratelimit.testing.Stack;
+import io.micrometer.observation.Observation;
+import io.micrometer.observation.ObservationHandler;
 import java.net.Socket;
 import java.time.Duration;
 import java.util.List;
@@ -17,6 +19,7 @@ import java.util.concurrent.BlockingQueue;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.LinkedBlockingQueue;
 import java.util.concurrent.TimeUnit;
+import java.util.stream.Stream;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.BeforeEach;
@@ -26,6 +29,7 @@ import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.ValueSource;
 import org.springframework.http.HttpStatus;
 import org.springframework.http.ResponseEntity;
+import org.springframework.test.web.reactive.server.WebTestClient;
 import org.springframework.web.bind.annotation.GetMapping;
 import org.springframework.web.bind.annotation.PostMapping;
 import org.springframework.web.bind.annotation.RequestBody;
@@ -72,6 +76,20 @@ class WebFluxTest {
   }
 
   record Login(String user) {}
+
+  static class Outcomes implements ObservationHandler<Observation.Context> {
+    final Queue<String> seen = new ConcurrentLinkedQueue<>();
+
+    @Override
+    public boolean supportsContext(Observation.Context context) {
+      return true;
+    }
+
+    @Override
+    public void onStop(Observation.Context context) {
+      seen.add(context.getHighCardinalityKeyValues().toString());
+    }
+  }
 
   @RestController
   static class Api {
@@ -185,7 +203,7 @@ class WebFluxTest {
   }
 
   @AutoClose
-  private static final App app = App.onRedis(SETTINGS, App.FrozenTime.class, Api.class, Mail.class);
+  private static final App app = App.onRedis(SETTINGS, App.FrozenTime.class, Api.class, Mail.class, Outcomes.class);
 
   @BeforeEach
   void refill() {
@@ -309,6 +327,28 @@ class WebFluxTest {
     assertThat(app.send("POST /form user=%zz", FORM).status()).isEqualTo(400);
     assertThat(app.statuses(2, "POST /sign-in user=a", FORM)).containsExactly(200, 429);
     assertThat(app.send("POST /sign-in user=b", FORM).body()).isEqualTo("b");
+  }
+
+  @Test
+  void mockRequestsAreLimitedToo() {
+    WebTestClient client =
+        WebTestClient.bindToApplicationContext(app.context())
+            .configureClient()
+            .responseTimeout(Duration.ofSeconds(30))
+            .build();
+    Stream.of(200, 200, 429)
+        .forEach(
+            status -> client.get().uri("/api/mono").exchange().expectStatus().isEqualTo(status));
+  }
+
+  @Test
+  void theRequestsObservationHasThePolicyAndTheOutcome() {
+    Queue<String> seen = app.bean(Outcomes.class).seen;
+    seen.clear();
+    app.statuses(3, "/mono");
+    for (String outcome : List.of("allowed", "rejected")) {
+      await().atMost(Duration.ofSeconds(30)).untilAsserted(() -> assertThat(seen).anyMatch(values -> values.matches(".*/mono.*" + outcome + ".*plan.*")));
+    }
   }
 
   private static long planUsed() {
