@@ -1,4 +1,7 @@
-/** The API. Every package below this one but {@code reactive} is internal and may change in any release. */
+/**
+ * The API. Every package below this one but {@code reactive} is internal and may change in any
+ * release.
+ */
 @NullMarked
 package dev.ratelimit;
 

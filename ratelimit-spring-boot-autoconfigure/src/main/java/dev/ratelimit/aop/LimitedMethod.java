@@ -44,7 +44,7 @@ final class LimitedMethod implements MethodDemands {
   }
 
   boolean needsArguments() {
-    return !computed.isEmpty();
+    return !rules.computed.isEmpty();
   }
 
   List<Demand> computed(Requester requester, @Nullable Object[] arguments) {

@@ -104,7 +104,8 @@ class EngineConfiguration {
         settings.policies(),
         new Stores(redis, new MemoryStore(clock, properties.memory().maxKeys())),
         clock,
-        new WaitingRoom(properties.maxWaiting(), Workers.besides(threads.getIfAvailable(() -> change -> {}))),
+        new WaitingRoom(
+            properties.maxWaiting(), Workers.besides(threads.getIfAvailable(() -> change -> {}))),
         listener,
         events,
         properties.redis().syncInterval());

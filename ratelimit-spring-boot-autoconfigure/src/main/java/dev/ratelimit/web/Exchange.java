@@ -60,7 +60,8 @@ public final class Exchange implements Requester {
     boolean mayBeBlocked =
         beforeAuthentication ? standing == Standing.BLOCKED : callers.listed().blocksAnyone();
     return (mayBeBlocked && !isFree())
-        || (standing != Standing.EXEMPT && pathRules.anyApplies(this, request, beforeAuthentication));
+        || (standing != Standing.EXEMPT
+            && pathRules.anyApplies(this, request, beforeAuthentication));
   }
 
   /** Charges the policies that run before authentication. Returns the refusal, or null. */

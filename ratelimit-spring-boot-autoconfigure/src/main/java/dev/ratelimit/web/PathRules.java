@@ -74,7 +74,8 @@ public final class PathRules {
     }
     for (PathContainer path : request.spellings()) {
       for (PathPolicy candidate : index.candidates(path)) {
-        if (candidate.countsAttempts() == attempts && candidate.routeFor(request.method(), path) != null) {
+        if (candidate.countsAttempts() == attempts
+            && candidate.routeFor(request.method(), path) != null) {
           return true;
         }
       }

@@ -4,6 +4,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.ratelimit.engine.MethodDemands;
 import dev.ratelimit.web.WebRequest;
+import io.micrometer.observation.Observation;
 import java.security.Principal;
 import java.util.ArrayDeque;
 import java.util.Deque;
@@ -14,6 +15,7 @@ import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 import org.springframework.http.server.PathContainer;
 import org.springframework.http.server.reactive.ServerHttpRequest;
+import org.springframework.http.server.reactive.observation.ServerRequestObservationContext;
 import org.springframework.security.authentication.AnonymousAuthenticationToken;
 import org.springframework.util.ClassUtils;
 import org.springframework.util.function.SingletonSupplier;
@@ -21,8 +23,6 @@ import org.springframework.web.server.ServerWebExchange;
 import org.springframework.web.util.UriUtils;
 import reactor.core.publisher.Mono;
 import reactor.util.context.ContextView;
-import io.micrometer.observation.Observation;
-import org.springframework.http.server.reactive.observation.ServerRequestObservationContext;
 
 /**
  * A WebFlux request, as the rules see it. The principal and the handler are waited for, so only the
@@ -161,7 +161,9 @@ final class ReactiveRequestView implements WebRequest {
   @Override
   public Observation.@Nullable Context observation() {
     Seen last = seen;
-    return last == null ? null : ServerRequestObservationContext.findCurrent(last.exchange.getAttributes()).orElse(null);
+    return last == null
+        ? null
+        : ServerRequestObservationContext.findCurrent(last.exchange.getAttributes()).orElse(null);
   }
 
   @Override

@@ -15,8 +15,10 @@ import io.micrometer.observation.ObservationHandler;
 import java.net.Socket;
 import java.time.Duration;
 import java.util.List;
+import java.util.Queue;
 import java.util.concurrent.BlockingQueue;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.ConcurrentLinkedQueue;
 import java.util.concurrent.LinkedBlockingQueue;
 import java.util.concurrent.TimeUnit;
 import java.util.stream.Stream;
@@ -203,7 +205,8 @@ class WebFluxTest {
   }
 
   @AutoClose
-  private static final App app = App.onRedis(SETTINGS, App.FrozenTime.class, Api.class, Mail.class, Outcomes.class);
+  private static final App app =
+      App.onRedis(SETTINGS, App.FrozenTime.class, Api.class, Mail.class, Outcomes.class);
 
   @BeforeEach
   void refill() {
@@ -347,7 +350,12 @@ class WebFluxTest {
     seen.clear();
     app.statuses(3, "/mono");
     for (String outcome : List.of("allowed", "rejected")) {
-      await().atMost(Duration.ofSeconds(30)).untilAsserted(() -> assertThat(seen).anyMatch(values -> values.matches(".*/mono.*" + outcome + ".*plan.*")));
+      await()
+          .atMost(Duration.ofSeconds(30))
+          .untilAsserted(
+              () ->
+                  assertThat(seen)
+                      .anyMatch(values -> values.matches(".*/mono.*" + outcome + ".*plan.*")));
     }
   }
 
