@@ -8,7 +8,6 @@ import java.util.Map;
 import org.springframework.http.HttpHeaders;
 import org.springframework.http.server.reactive.ServerHttpRequest;
 import org.springframework.http.server.reactive.ServerHttpResponse;
-import reactor.core.publisher.Mono;
 
 /**
  * Keeps our headers until the response is committed. So the limiter's threads never touch the
@@ -26,7 +25,6 @@ final class ResponseHeaders {
     this.response = response;
     this.names = names;
     this.crossOrigin = request.getHeaders().getOrigin() != null;
-    response.beforeCommit(() -> Mono.fromRunnable(this::commit));
   }
 
   synchronized void set(String name, String value) {
@@ -56,7 +54,7 @@ final class ResponseHeaders {
     refused = true;
   }
 
-  private synchronized void commit() {
+  synchronized void commit() {
     HttpHeaders headers = response.getHeaders();
     if (refused) {
       // An exception handler that adds Retry-After itself replaces ours.

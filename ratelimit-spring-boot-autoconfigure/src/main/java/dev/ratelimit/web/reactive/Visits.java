@@ -10,6 +10,7 @@ import org.springframework.http.HttpStatus;
 import org.springframework.http.HttpStatusCode;
 import org.springframework.http.server.reactive.HttpHandler;
 import org.springframework.http.server.reactive.HttpHandlerDecoratorFactory;
+import org.springframework.http.server.reactive.ServerHttpRequest;
 import org.springframework.http.server.reactive.ServerHttpResponse;
 import reactor.core.publisher.Mono;
 
@@ -24,23 +25,37 @@ public record Visits(WebRules rules, Handlers handlers, List<Origin.Reader> orig
   public HttpHandler apply(HttpHandler application) {
     return (request, response) ->
         Mono.using(
-            () ->
-                new Visit(
-                    rules,
-                    new ReactiveRequestView(
-                        request,
-                        Origin.of(request, origins),
-                        new ResponseHeaders(request, response, rules.headers().names()),
-                        handlers)),
+            () -> open(request, response),
             visit ->
                 application
                     .handle(request, response)
                     .contextWrite(context -> context.put(RequestScope.KEY, visit)),
-            visit -> visit.tab().closeWithoutWaiting(statusOf(response)));
+            visit ->
+                visit
+                    .tab()
+                    .closeWithoutWaiting(
+                        response.isCommitted() ? statusOf(response).value() : Tab.UNANSWERED));
   }
 
-  private static int statusOf(ServerHttpResponse response) {
-    HttpStatusCode status = requireNonNullElse(response.getStatusCode(), HttpStatus.OK);
-    return response.isCommitted() ? status.value() : Tab.UNANSWERED;
+  private Visit open(ServerHttpRequest request, ServerHttpResponse response) {
+    ResponseHeaders headers = new ResponseHeaders(request, response, rules.headers().names());
+    Visit visit =
+        new Visit(
+            rules,
+            new ReactiveRequestView(request, Origin.of(request, origins), headers, handlers));
+    response.beforeCommit(
+        () -> {
+          headers.commit();
+          // An error's refunds must be ahead of the client's retry.
+          if (statusOf(response).isError()) {
+            visit.tab().closeWithoutWaiting(statusOf(response).value());
+          }
+          return Mono.empty();
+        });
+    return visit;
+  }
+
+  private static HttpStatusCode statusOf(ServerHttpResponse response) {
+    return requireNonNullElse(response.getStatusCode(), HttpStatus.OK);
   }
 }

@@ -292,7 +292,7 @@ class WebFluxTest {
   @Test
   void anErrorIsRefundedByTheStatusThatItBecomes() {
     assertThat(app.send("/api/missing", ACME).status()).isEqualTo(404);
-    await().atMost(Duration.ofSeconds(30)).until(() -> planUsed() == 0);
+    assertThat(planUsed()).isZero();
   }
 
   @ParameterizedTest
