@@ -128,7 +128,7 @@ class AnnotationFormsTest {
 
     private String run() {
       bodiesRun.incrementAndGet();
-      return Schedulers.isInNonBlockingThread() ? "on an event loop" : "free to block";
+      return Thread.currentThread().getName();
     }
   }
 
@@ -240,7 +240,7 @@ class AnnotationFormsTest {
             Mono<String> result =
                 Mono.defer(call)
                     .subscribeOn(onEventLoop ? Schedulers.parallel() : Schedulers.immediate());
-            assertThat(result.block()).isEqualTo("free to block");
+            assertThat(result.block()).doesNotStartWith("ratelimit-");
             assertThatThrownBy(result::block).isInstanceOf(RateLimitExceededException.class);
           }
           assertThat(forms.future()).isCompletedExceptionally();
