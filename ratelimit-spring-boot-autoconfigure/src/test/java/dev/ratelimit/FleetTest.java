@@ -4,8 +4,8 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.ratelimit.testing.App;
 import dev.ratelimit.testing.Concurrently;
+import dev.ratelimit.testing.Meters;
 import dev.ratelimit.testing.RedisServer;
-import io.micrometer.core.instrument.MeterRegistry;
 import java.util.List;
 import java.util.Map;
 import java.util.stream.Collectors;
@@ -105,14 +105,7 @@ class FleetTest {
     assertThat(Concurrently.run(400, 400, i -> nodes.get(3).limiter().tryAcquire("plan", "hot")))
         .filteredOn(Decision::allowed)
         .hasSize(100);
-    assertThat(
-            nodes
-                .get(3)
-                .bean(MeterRegistry.class)
-                .find("ratelimit.decisions")
-                .tag("source", "fallback")
-                .meters())
-        .isEmpty();
+    assertThat(Meters.of(nodes.get(3)).fallbacks()).isZero();
   }
 
   @Test

@@ -82,7 +82,8 @@ final class Starter {
               > 0,
           "The limiter decided nothing");
       Assert.state(
-          meters.find("ratelimit.decisions").tag("source", "fallback").counters().stream().allMatch(counter -> counter.count() == 0),
+          meters.find("ratelimit.decisions").tag("source", "fallback").counters().stream()
+              .allMatch(counter -> counter.count() == 0),
           "The fallback decided");
     }
   }

@@ -50,9 +50,9 @@ public final class RateLimitMeters implements EngineListener {
     for (Policy policy : policies.all()) {
       for (Allowance allowance : policy.allowances()) {
         for (Source source : Source.values()) {
-counter(allowance, true, source);
-counter(allowance, false, source);
-}
+          counter(allowance, true, source);
+          counter(allowance, false, source);
+        }
       }
     }
   }

@@ -40,9 +40,9 @@ class ActuatorTest {
     app.limiter().tryAcquire("plan", new Caller("someone", "invented-tier"));
     MeterRegistry registry = app.bean(MeterRegistry.class);
     assertThat(registry.get("ratelimit.decisions").tag("policy", "plan").counters())
-.hasSize(12)
-.filteredOn(counter -> counter.count() > 0)
-.extracting(
+        .hasSize(12)
+        .filteredOn(counter -> counter.count() > 0)
+        .extracting(
             counter ->
                 Stream.of("tier", "outcome", "source").map(counter.getId()::getTag).toList()
                     + " "
