@@ -17,9 +17,17 @@
   <name>ratelimit</name>
   <description>Exact, fleet-wide rate limits for Spring Boot</description>
 
+  <licenses>
+    <license>
+      <name>Apache-2.0</name>
+      <url>https://www.apache.org/licenses/LICENSE-2.0</url>
+    </license>
+  </licenses>
+
   <modules>
     <module>ratelimit-spring-boot-autoconfigure</module>
     <module>ratelimit-spring-boot-starter</module>
+    <module>ratelimit-spring-boot-starter-test</module>
     <module>sample-app</module>
     <module>gateway-tests</module>
   </modules>
@@ -28,16 +36,78 @@
     <java.version>17</java.version>
     <!-- Only the sample has a main class. -->
     <spring-boot.run.skip>true</spring-boot.run.skip>
+    <!-- Only the three library modules are published. -->
+    <maven.deploy.skip>true</maven.deploy.skip>
     <archunit.version>1.5.1</archunit.version>
     <blockhound.version>1.0.18.RELEASE</blockhound.version>
+    <flatten.version>1.8.0</flatten.version>
     <ipaddress.version>5.6.2</ipaddress.version>
     <nullaway.version>0.14.4</nullaway.version>
     <spotless.version>3.11.0</spotless.version>
     <spring-cloud.version>2026.0.0</spring-cloud.version>
+    <springdoc.version>3.2.0</springdoc.version>
     <!-- The newest versions of these two that run on Java 17. -->
     <error-prone.version>2.42.0</error-prone.version>
     <google-java-format.version>1.28.0</google-java-format.version>
   </properties>
+
+  <build>
+    <!-- For the modules that are published. -->
+    <pluginManagement>
+      <plugins>
+        <!-- Its pom goes out with no parent, no build and no test dependencies. -->
+        <plugin>
+          <groupId>org.codehaus.mojo</groupId>
+          <artifactId>flatten-maven-plugin</artifactId>
+          <version>${flatten.version}</version>
+          <executions>
+            <execution>
+              <phase>package</phase>
+              <goals>
+                <goal>flatten</goal>
+              </goals>
+              <configuration>
+                <outputDirectory>${project.build.directory}</outputDirectory>
+                <pomElements>
+                  <name>resolve</name>
+                  <description>resolve</description>
+                </pomElements>
+              </configuration>
+            </execution>
+          </executions>
+        </plugin>
+        <plugin>
+          <artifactId>maven-source-plugin</artifactId>
+          <executions>
+            <execution>
+              <goals>
+                <goal>jar-no-fork</goal>
+              </goals>
+            </execution>
+          </executions>
+        </plugin>
+        <plugin>
+          <artifactId>maven-javadoc-plugin</artifactId>
+          <executions>
+            <execution>
+              <goals>
+                <goal>jar</goal>
+              </goals>
+              <configuration>
+                <!-- The public packages. -->
+                <sourceFileIncludes>
+                  <include>dev/ratelimit/*.java</include>
+                  <include>dev/ratelimit/test/*.java</include>
+                </sourceFileIncludes>
+                <doclint>all,-missing</doclint>
+                <quiet>true</quiet>
+              </configuration>
+            </execution>
+          </executions>
+        </plugin>
+      </plugins>
+    </pluginManagement>
+  </build>
 
   <profiles>
     <profile>

@@ -1,15 +1,19 @@
 package dev.ratelimit.aop;
 
+import static java.util.Objects.requireNonNull;
+
 import java.lang.reflect.Method;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;
 import org.springframework.aot.generate.MethodReference;
+import org.springframework.aot.hint.ReflectionHints;
 import org.springframework.beans.factory.BeanFactory;
 import org.springframework.context.expression.BeanFactoryResolver;
 import org.springframework.core.DefaultParameterNameDiscoverer;
 import org.springframework.core.ParameterNameDiscoverer;
+import org.springframework.core.ResolvableType;
 import org.springframework.expression.spel.SpelNode;
 import org.springframework.expression.spel.ast.BeanReference;
 import org.springframework.expression.spel.ast.CompoundExpression;
@@ -30,6 +34,7 @@ final class ArgumentExpression {
   private static final ParameterNameDiscoverer NAMES = new DefaultParameterNameDiscoverer();
 
   private final SpelExpression expression;
+  private final Method method;
   private final BeanFactory beans;
   private final StandardEvaluationContext shared = new StandardEvaluationContext();
   private final Map<String, Integer> positions = new HashMap<>();
@@ -37,6 +42,7 @@ final class ArgumentExpression {
 
   /** Throws {@link IllegalArgumentException}, with the mend, if the expression cannot work. */
   ArgumentExpression(String text, Method method, BeanFactory beans) {
+    this.method = method;
     this.beans = beans;
     shared.setBeanResolver(new BeanFactoryResolver(beans));
     String[] names = NAMES.getParameterNames(method);
@@ -65,6 +71,17 @@ final class ArgumentExpression {
         };
     shared.applyDelegatesTo(context);
     return expression.getValue(context);
+  }
+
+  /** Takes the bean's type, which may fill in the method's generics. */
+  void registerHints(ReflectionHints hints, Class<?> beanType) {
+    new ExpressionHints(
+            hints,
+            beans,
+            name ->
+                ResolvableType.forMethodParameter(
+                    method, requireNonNull(positions.get(name)), beanType))
+        .register(expression.getAST());
   }
 
   @Override

@@ -38,7 +38,13 @@ final class LimitedMethod implements MethodDemands {
     return demands(rules.fixed, requester, NO_ARGUMENTS);
   }
 
-  /** Returns whether it is a controller's method for requests. */
+  @Override
+public List<Policy> policies() {
+Rules now = rules;
+return Stream.concat(now.fixed.stream(), now.computed.stream()).map(Rule::policy).toList();
+}
+
+/** Returns whether it is a controller's method for requests. */
   boolean isHandler() {
     return handler;
   }

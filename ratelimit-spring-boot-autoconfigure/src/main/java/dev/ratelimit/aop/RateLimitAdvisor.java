@@ -1,10 +1,16 @@
 package dev.ratelimit.aop;
 
 import java.lang.reflect.Method;
+import java.util.Set;
+import java.util.stream.Collectors;
 import org.springframework.aop.support.StaticMethodMatcherPointcutAdvisor;
 import org.springframework.beans.factory.BeanFactory;
+import org.springframework.util.ClassUtils;
 
-/** Puts {@link RateLimitInterceptor} on the annotated methods. */
+/**
+ * Puts {@link RateLimitInterceptor} on the annotated methods. It does not read their rules, because
+ * AOT processing asks it too, in a build that has no settings or secrets.
+ */
 public final class RateLimitAdvisor extends StaticMethodMatcherPointcutAdvisor {
 
   private static final long serialVersionUID = 1;
@@ -15,17 +21,25 @@ public final class RateLimitAdvisor extends StaticMethodMatcherPointcutAdvisor {
    */
   private static final int ORDER = 1_000;
 
-  private final transient LimitedMethods methods;
+  /** By name, which covers bridges and proxies. The interceptor lets an unlimited overload pass. */
+  private static final ClassValue<Set<String>> ANNOTATED_NAMES =
+      new ClassValue<>() {
+        @Override
+        protected Set<String> computeValue(Class<?> type) {
+          return Annotations.annotatedMethods(ClassUtils.getUserClass(type)).stream()
+              .map(Method::getName)
+              .collect(Collectors.toUnmodifiableSet());
+        }
+      };
 
   public RateLimitAdvisor(LimitedMethods methods, BeanFactory beans) {
     super(new RateLimitInterceptor(methods, beans, false));
-    this.methods = methods;
-    setClassFilter(methods::readAll);
+    setClassFilter(type -> !ANNOTATED_NAMES.get(type).isEmpty());
     setOrder(ORDER);
   }
 
   @Override
   public boolean matches(Method method, Class<?> targetClass) {
-    return methods.rulesOf(method, targetClass) != null;
+    return ANNOTATED_NAMES.get(targetClass).contains(method.getName());
   }
 }

@@ -36,7 +36,11 @@ final class RuleReader {
     this.type = type;
     this.policies = policies;
     this.beans = beans;
-    this.place = "@RateLimited on " + type.getName() + "." + method.getName();
+    this.place = placeOf(method, type);
+  }
+
+  static String placeOf(Method method, Class<?> type) {
+    return "@RateLimited on " + type.getName() + "." + method.getName();
   }
 
   List<Rule> read(List<RateLimited> annotations) {

@@ -3,8 +3,8 @@ package dev.ratelimit.autoconfigure;
 import dev.ratelimit.ApiKeyResolver;
 import dev.ratelimit.CallerResolver;
 import dev.ratelimit.actuate.RateLimitEndpoint;
-import dev.ratelimit.actuate.RateLimitHealth;
 import dev.ratelimit.actuate.RateLimitMeters;
+import dev.ratelimit.actuate.StoreHealth;
 import dev.ratelimit.engine.Engine;
 import dev.ratelimit.engine.Policies;
 import io.micrometer.core.instrument.MeterRegistry;
@@ -19,6 +19,7 @@ import org.springframework.boot.actuate.autoconfigure.endpoint.condition.Conditi
 import org.springframework.boot.actuate.endpoint.web.PathMappedEndpoints;
 import org.springframework.boot.autoconfigure.condition.ConditionalOnClass;
 import org.springframework.boot.health.autoconfigure.contributor.ConditionalOnEnabledHealthIndicator;
+import org.springframework.boot.health.contributor.Health;
 import org.springframework.boot.health.contributor.HealthIndicator;
 import org.springframework.context.ApplicationContext;
 import org.springframework.context.annotation.Bean;
@@ -38,14 +39,21 @@ class ActuatorConfiguration {
     return store;
   }
 
+  @Bean
+  StoreHealth rateLimitStoreHealth(Settings settings, Engine engine, ApplicationContext context) {
+    return new StoreHealth(engine.stores(), storeSettings(settings, context));
+  }
+
   @Configuration(proxyBeanMethods = false)
   @ConditionalOnClass(HealthIndicator.class)
   static class Indicator {
     @Bean
     @ConditionalOnEnabledHealthIndicator("ratelimit")
-    RateLimitHealth rateLimitHealthIndicator(
-        Settings settings, Engine engine, ApplicationContext context) {
-      return new RateLimitHealth(engine.stores(), storeSettings(settings, context));
+    HealthIndicator rateLimitHealthIndicator(StoreHealth health) {
+      return () -> {
+        StoreHealth.Report report = health.report();
+        return Health.status(report.status()).withDetails(report.details()).build();
+      };
     }
   }
 

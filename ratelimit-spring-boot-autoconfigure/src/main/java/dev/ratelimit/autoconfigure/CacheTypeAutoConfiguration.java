@@ -20,7 +20,7 @@ public final class CacheTypeAutoConfiguration {
       boolean bootPickedRedis =
           beans.containsBeanDefinition("cacheManager")
               && String.valueOf(beans.getBeanDefinition("cacheManager").getFactoryBeanName())
-                  .endsWith("autoconfigure.RedisCacheConfiguration");
+                  .matches("org\\.springframework\\.boot\\..*\\.RedisCacheConfiguration");
       if (bootPickedRedis && !environment.containsProperty("spring.cache.type")) {
         LogFactory.getLog(CacheTypeAutoConfiguration.class)
             .warn(

@@ -16,10 +16,16 @@ import org.springframework.core.type.AnnotatedTypeMetadata;
 @AutoConfiguration(
     afterName = {
       "org.springframework.boot.data.redis.autoconfigure.DataRedisAutoConfiguration",
-      "org.springframework.boot.micrometer.metrics.autoconfigure.CompositeMeterRegistryAutoConfiguration"
+      "org.springframework.boot.micrometer.metrics.autoconfigure.CompositeMeterRegistryAutoConfiguration",
+      // Their names in Boot 3.
+      "org.springframework.boot.autoconfigure.data.redis.RedisAutoConfiguration",
+      "org.springframework.boot.actuate.autoconfigure.metrics.CompositeMeterRegistryAutoConfiguration"
     })
 @Import(ReactorConfiguration.class)
 public final class RateLimitAutoConfiguration {
+
+  /** The spellings of false that Boot's binder takes. */
+  static final String OFF = "(?i)\\s*(false|off|no|0)\\s*";
 
   RateLimitAutoConfiguration() {}
 
@@ -43,7 +49,9 @@ public final class RateLimitAutoConfiguration {
     ServletConfiguration.class,
     ReactiveConfiguration.class,
     ActuatorConfiguration.class,
-    RefreshConfiguration.class
+    RefreshConfiguration.class,
+    OpenApiConfiguration.class,
+    Boot3Configuration.class
   })
   static class Enabled {}
 
@@ -51,10 +59,7 @@ public final class RateLimitAutoConfiguration {
   static class Off implements Condition {
     @Override
     public boolean matches(ConditionContext context, AnnotatedTypeMetadata metadata) {
-      return context
-          .getEnvironment()
-          .getProperty("ratelimit.enabled", "")
-          .matches("(?i)\\s*(false|off|no|0)\\s*");
+      return context.getEnvironment().getProperty("ratelimit.enabled", "").matches(OFF);
     }
   }
 

@@ -16,4 +16,7 @@ public interface MethodDemands {
 
   /** Returns the demands that do not depend on the arguments, and so can be paid in advance. */
   List<Demand> fixed(Requester requester);
+
+  /** Returns every policy that a call may charge. */
+  List<Policy> policies();
 }

@@ -41,6 +41,12 @@ public final class ApiKeys {
     return caller != null || resolved == null ? caller : resolved.find(key, digest, address);
   }
 
+  void forget() {
+    if (resolved != null) {
+      resolved.forget();
+    }
+  }
+
   boolean isCarriedBy(ClientRequest request) {
     return request.header(header) != null;
   }

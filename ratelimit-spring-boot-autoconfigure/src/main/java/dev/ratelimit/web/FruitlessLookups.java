@@ -2,9 +2,9 @@ package dev.ratelimit.web;
 
 import dev.ratelimit.store.Check;
 import dev.ratelimit.store.Counter;
-import dev.ratelimit.store.Store;
 import dev.ratelimit.store.Subject;
 import dev.ratelimit.store.TokenBucket;
+import dev.ratelimit.store.memory.MemoryStore;
 import java.util.List;
 
 /** Rations, on this node, the lookups of API keys that find nobody. Those that do are free. */
@@ -22,10 +22,9 @@ final class FruitlessLookups {
 
   private static final Counter FAILED_REFRESHES = counter("refreshes", 10, SECOND_MICROS, 20);
 
-  private final Store counts;
+  private final MemoryStore counts;
 
-  /** Takes a store in the heap. */
-  FruitlessLookups(Store counts) {
+  FruitlessLookups(MemoryStore counts) {
     this.counts = counts;
   }
 
@@ -47,6 +46,10 @@ final class FruitlessLookups {
     count(FAILED_REFRESHES, Subject.EVERYONE, Check.Action.ADJUST);
   }
 
+  void forget() {
+    counts.clear();
+  }
+
   private Counter overall(Subject address) {
     return hasRoom(CLEAN_RECORD, address) ? OF_CLEAN : OF_OTHERS;
   }
@@ -56,7 +59,7 @@ final class FruitlessLookups {
   }
 
   private boolean count(Counter counter, Subject subject, Check.Action action) {
-    return counts.decide(List.of(new Check(counter, subject, action, 1, 0))).join().get(0).fits();
+    return counts.decideNow(List.of(new Check(counter, subject, action, 1, 0))).get(0).fits();
   }
 
   private static Counter counter(String name, long count, long periodMicros, long burst) {

@@ -21,9 +21,13 @@ public final class RateLimitHeaders {
   private static final String REMAINING = "X-RateLimit-Remaining";
   private static final String RESET = "X-RateLimit-Reset";
 
+  /** What a header tells, for an API's documentation. */
+  public record Meaning(String name, boolean numeric, String text) {}
+
   private final boolean trio;
   private final boolean resetInEpoch;
   private final boolean ietf;
+  private final List<Meaning> meanings;
   private final List<String> names;
   private final Policies policies;
   private final MicroClock clock;
@@ -34,15 +38,29 @@ public final class RateLimitHeaders {
     this.ietf = styles.contains(HeaderStyle.IETF);
     this.policies = policies;
     this.clock = clock;
-    List<String> used = new ArrayList<>();
+    List<Meaning> used = new ArrayList<>();
     if (trio) {
-      used.addAll(List.of(LIMIT, REMAINING, RESET));
+      used.add(new Meaning(LIMIT, true, "The whole allowance of the limit nearest to refusing"));
+      used.add(new Meaning(REMAINING, true, "What is left of the allowance"));
+      used.add(
+          new Meaning(
+              RESET,
+              true,
+              resetInEpoch
+                  ? "When the allowance is whole again, in epoch seconds"
+                  : "Seconds until the allowance is whole again"));
     }
     if (ietf) {
-      used.addAll(List.of(IetfFields.POLICY, IetfFields.STATE));
+      used.add(new Meaning(IetfFields.POLICY, false, "The policy, its quota and its window"));
+      used.add(new Meaning(IetfFields.STATE, false, "What is left of the quota, and for how long"));
     }
-    used.add(HttpHeaders.RETRY_AFTER);
-    this.names = List.copyOf(used);
+    used.add(new Meaning(HttpHeaders.RETRY_AFTER, true, "Seconds after which this request passes"));
+    this.meanings = List.copyOf(used);
+    this.names = used.stream().map(Meaning::name).toList();
+  }
+
+  public List<Meaning> meanings() {
+    return meanings;
   }
 
   /** Returns the headers in use that a script on another origin needs to read. */

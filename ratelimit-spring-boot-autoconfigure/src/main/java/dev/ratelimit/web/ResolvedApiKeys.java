@@ -6,8 +6,8 @@ import dev.ratelimit.ApiKeyResolver;
 import dev.ratelimit.Caller;
 import dev.ratelimit.engine.WaitingRoom;
 import dev.ratelimit.store.MicroClock;
-import dev.ratelimit.store.Store;
 import dev.ratelimit.store.Subject;
+import dev.ratelimit.store.memory.MemoryStore;
 import java.time.Duration;
 import java.util.Arrays;
 import java.util.Map;
@@ -68,14 +68,14 @@ public final class ResolvedApiKeys {
   /**
    * Guards a resolver.
    *
-   * @param counts a store in the heap, for the rations of lookups
+   * @param counts for the rations of lookups
    * @param pool the server's threads, or null if they cannot make up for those that wait
    */
   public ResolvedApiKeys(
       ApiKeyResolver resolver,
       Duration timeToLive,
       MicroClock clock,
-      Store counts,
+      MemoryStore counts,
       WaitingRoom.@Nullable ThreadPool pool) {
     this.resolver = resolver;
     this.ttlMicros = TimeUnit.MICROSECONDS.convert(timeToLive);
@@ -114,6 +114,12 @@ public final class ResolvedApiKeys {
       }
     }
     return ownerOf(known.getIfPresent(digest));
+  }
+
+  void forget() {
+    known.invalidateAll();
+    unknown.invalidateAll();
+    fruitless.forget();
   }
 
   private boolean mayLookUp(String digest, Subject address) {

@@ -52,7 +52,7 @@ public record Route(@Nullable String method, PathPattern pattern) {
     return new Route(method, parser.parse(path));
   }
 
-  boolean matches(String requestMethod, PathContainer path) {
+  public boolean matches(String requestMethod, PathContainer path) {
     // Spring runs a GET handler for HEAD too.
     return (method == null
             || method.equals(requestMethod)

@@ -2,24 +2,30 @@ package dev.ratelimit.sample;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.ratelimit.test.AutoConfigureRateLimiter;
+import dev.ratelimit.test.RateLimitClock;
 import java.net.URI;
 import java.net.http.HttpClient;
 import java.net.http.HttpRequest;
 import java.net.http.HttpResponse;
+import java.time.Duration;
 import java.util.List;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
+import org.springframework.beans.factory.annotation.Autowired;
 import org.springframework.boot.test.context.SpringBootTest;
 import org.springframework.boot.test.web.server.LocalServerPort;
 
 @SpringBootTest(
     webEnvironment = SpringBootTest.WebEnvironment.RANDOM_PORT,
     properties = "server.address=127.0.0.1")
+@AutoConfigureRateLimiter
 class SampleApplicationTest {
 
   private final HttpClient http = HttpClient.newHttpClient();
 
   @LocalServerPort private int port;
+  @Autowired private RateLimitClock clock;
 
   @Test
   void eachKeyGetsItsPlan() {
@@ -35,14 +41,19 @@ class SampleApplicationTest {
   }
 
   @Test
-  void theThirdFreeReportIsRefused() {
+  void theThirdFreeReportWaitsHalfAMinute() {
     assertThat(statuses(3, "GET", "/api/reports/revenue")).containsExactly(200, 200, 429);
+    clock.advance(Duration.ofSeconds(30));
+    assertThat(statuses(2, "GET", "/api/reports/revenue")).containsExactly(200, 429);
   }
 
   @Test
   void theSixthLoginIsRefused() {
     assertThat(statuses(6, "POST", "/login?email=demo@example.com&password=guess"))
         .containsExactly(401, 401, 401, 401, 401, 429);
+    clock.advance(Duration.ofMinutes(15));
+    assertThat(statuses(1, "POST", "/login?email=demo@example.com&password=guess"))
+        .containsOnly(401);
   }
 
   @Test

@@ -1,0 +1,31 @@
+spring:
+  application.name: compatibility
+  main.banner-mode: "off"
+
+server:
+  address: 127.0.0.1
+  forward-headers-strategy: native
+  # Fewer than wait in the queue below.
+  tomcat.threads: { max: 2, min-spare: 1 }
+
+ratelimit:
+  # A crowded build machine does not reach this.
+  redis.timeout: 20s
+  tiers:
+    free: 2/day
+    pro: 5/day
+  api-keys:
+    # Not set while AOT processing runs.
+    acme: { key: "${ACME_KEY}", tier: pro }
+    hobby: { key: hobby-key, tier: free }
+  policies:
+    plan:
+      paths: /invoices
+    queue:
+      paths: /queue
+      limits: 4/hour queue 3
+
+management:
+  endpoints.web.exposure.include: health, metrics, ratelimit
+  endpoint.health.show-details: always
+  endpoint.ratelimit.access: unrestricted

@@ -1,0 +1,29 @@
+package dev.ratelimit.actuate;
+
+import dev.ratelimit.engine.Outage;
+import dev.ratelimit.engine.Stores;
+import java.util.Map;
+
+/**
+ * Shows an outage without asking the store. Its status then is one that Boot leaves out of the
+ * overall health: the node still serves, and must not be taken out of service.
+ */
+public final class StoreHealth {
+
+  /** A health, in types that every version of Boot can take. */
+  public record Report(String status, Map<String, Object> details) {}
+
+  private final Stores stores;
+  private final Map<String, String> storeSettings;
+
+  public StoreHealth(Stores stores, Map<String, String> storeSettings) {
+    this.stores = stores;
+    this.storeSettings = storeSettings;
+  }
+
+  public Report report() {
+    Outage outage = stores.outage();
+    return new Report(
+        outage == null ? "UP" : "DEGRADED", StoreState.describe(storeSettings, outage));
+  }
+}

@@ -1,0 +1,94 @@
+package dev.ratelimit.autoconfigure;
+
+import dev.ratelimit.actuate.StoreHealth;
+import dev.ratelimit.web.servlet.JettyPeer;
+import dev.ratelimit.web.servlet.TomcatPeerValve;
+import dev.ratelimit.web.servlet.TomcatThreads;
+import java.util.Map;
+import org.apache.catalina.Context;
+import org.apache.catalina.connector.Connector;
+import org.eclipse.jetty.server.Server;
+import org.springframework.boot.autoconfigure.condition.ConditionalOnClass;
+import org.springframework.boot.autoconfigure.condition.ConditionalOnExpression;
+import org.springframework.boot.autoconfigure.condition.ConditionalOnWebApplication;
+import org.springframework.context.ApplicationContext;
+import org.springframework.context.annotation.Bean;
+import org.springframework.context.annotation.Configuration;
+
+/**
+ * The same hooks as on Boot 4, under Boot 3's names. Spring creates these factories very early to
+ * learn their types, so they look other beans up only when they are called.
+ */
+@Configuration(proxyBeanMethods = false)
+class Boot3Configuration {
+
+  private static final String EMBEDDED = "org.springframework.boot.web.embedded.";
+  static final String TOMCAT_CONNECTOR = EMBEDDED + "tomcat.TomcatConnectorCustomizer";
+  static final String TOMCAT_CONTEXT = EMBEDDED + "tomcat.TomcatContextCustomizer";
+  static final String JETTY_SERVER = EMBEDDED + "jetty.JettyServerCustomizer";
+  static final String HEALTH = "org.springframework.boot.actuate.health.Health";
+  static final String HEALTH_BUILDER = HEALTH + "$Builder";
+  static final String HEALTH_INDICATOR = HEALTH + "Indicator";
+
+  @Configuration(proxyBeanMethods = false)
+  @ConditionalOnWebApplication(type = ConditionalOnWebApplication.Type.SERVLET)
+  @ConditionalOnClass(name = {TOMCAT_CONTEXT, "org.apache.catalina.Context"})
+  static class OnTomcat {
+
+    @Bean
+    TomcatThreads rateLimitTomcatThreads() {
+      return new TomcatThreads();
+    }
+
+    @Bean
+    static Boot3Bean<?> rateLimitTomcatConnectors(ApplicationContext context) {
+      return Boot3Bean.consumer(
+          TOMCAT_CONNECTOR,
+          Connector.class,
+          connector -> context.getBean(TomcatThreads.class).manage(connector));
+    }
+
+    @Bean
+    static Boot3Bean<?> rateLimitTomcatPeer() {
+      return Boot3Bean.consumer(TOMCAT_CONTEXT, Context.class, TomcatPeerValve::install);
+    }
+  }
+
+  @Configuration(proxyBeanMethods = false)
+  @ConditionalOnWebApplication(type = ConditionalOnWebApplication.Type.SERVLET)
+  @ConditionalOnClass(name = {JETTY_SERVER, "org.eclipse.jetty.server.Server"})
+  static class OnJetty {
+    @Bean
+    static Boot3Bean<?> rateLimitJettyPeer() {
+      return Boot3Bean.consumer(JETTY_SERVER, Server.class, JettyPeer::install);
+    }
+  }
+
+  @Configuration(proxyBeanMethods = false)
+  @ConditionalOnClass(name = HEALTH_INDICATOR)
+  @ConditionalOnExpression(
+      "!('${management.health.ratelimit.enabled:${management.health.defaults.enabled:true}}'"
+          + " matches '"
+          + RateLimitAutoConfiguration.OFF
+          + "')")
+  static class Indicator {
+
+    @Bean
+    static Boot3Bean<?> rateLimitHealthIndicator(ApplicationContext context) {
+      return Boot3Bean.supplier(
+          HEALTH_INDICATOR, () -> health(context.getBean(StoreHealth.class).report()));
+    }
+
+    private static Object health(StoreHealth.Report report) {
+      Class<?> builder = Boot3Bean.load(HEALTH_BUILDER);
+      try {
+        Object health =
+            Boot3Bean.load(HEALTH).getMethod("status", String.class).invoke(null, report.status());
+        builder.getMethod("withDetails", Map.class).invoke(health, report.details());
+        return builder.getMethod("build").invoke(health);
+      } catch (ReflectiveOperationException e) {
+        throw new LinkageError("Not the Health of Boot 3", e);
+      }
+    }
+  }
+}

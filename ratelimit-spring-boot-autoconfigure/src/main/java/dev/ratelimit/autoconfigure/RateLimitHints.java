@@ -1,0 +1,66 @@
+package dev.ratelimit.autoconfigure;
+
+import dev.ratelimit.RateLimited;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+import org.springframework.aot.hint.MemberCategory;
+import org.springframework.aot.hint.RuntimeHints;
+import org.springframework.aot.hint.RuntimeHintsRegistrar;
+import org.springframework.aot.hint.TypeReference;
+import org.springframework.boot.context.properties.bind.BindableRuntimeHintsRegistrar;
+import org.springframework.util.ClassUtils;
+
+/** Tells a native image of the resources, reflection and proxies that the limiter itself uses. */
+final class RateLimitHints implements RuntimeHintsRegistrar {
+
+  private static final String FACTORIES = "org.springframework.data.redis.connection.";
+
+  @Override
+  public void registerHints(RuntimeHints hints, @Nullable ClassLoader loader) {
+    hints.resources().registerPattern("dev/ratelimit/store/redis/*.lua");
+    hints.resources().registerResourceBundle("inet.ipaddr.IPAddressResources");
+    hints.proxies().registerJdkProxy(RateLimited.class);
+    hints.reflection().registerType(RateLimited.class, MemberCategory.INVOKE_PUBLIC_METHODS);
+    settings(hints);
+    fields(hints, FACTORIES + "lettuce.LettuceConnectionFactory", "configuration");
+    fields(hints, FACTORIES + "jedis.JedisConnectionFactory", "configuration", "clientConfig");
+    fields(hints, "org.apache.catalina.core.StandardPipeline", "first");
+    RedisHealthAutoConfiguration.REGISTRIES.forEach(type -> methods(hints, loader, type));
+    boot3(hints, loader);
+  }
+
+  private static void settings(RuntimeHints hints) {
+    BindableRuntimeHintsRegistrar.forTypes(RateLimitProperties.class).registerHints(hints);
+    // The error for a misspelt setting lists a record's components.
+    for (Class<?> type : RateLimitProperties.class.getNestMembers()) {
+      hints.reflection().registerType(type, MemberCategory.INVOKE_PUBLIC_METHODS);
+    }
+  }
+
+  private static void boot3(RuntimeHints hints, @Nullable ClassLoader loader) {
+    methods(hints, loader, Boot3Configuration.HEALTH);
+    methods(hints, loader, Boot3Configuration.HEALTH_BUILDER);
+    for (String type :
+        List.of(
+            Boot3Configuration.TOMCAT_CONNECTOR,
+            Boot3Configuration.TOMCAT_CONTEXT,
+            Boot3Configuration.JETTY_SERVER,
+            Boot3Configuration.HEALTH_INDICATOR)) {
+      if (ClassUtils.isPresent(type, loader)) {
+        methods(hints, loader, type);
+        hints.proxies().registerJdkProxy(TypeReference.of(type));
+      }
+    }
+  }
+
+  private static void methods(RuntimeHints hints, @Nullable ClassLoader loader, String type) {
+    hints.reflection().registerTypeIfPresent(loader, type, MemberCategory.INVOKE_PUBLIC_METHODS);
+  }
+
+  private static void fields(RuntimeHints hints, String type, String... names) {
+    TypeReference owner = TypeReference.of(type);
+    for (String name : names) {
+      hints.reflection().registerType(owner, hint -> hint.onReachableType(owner).withField(name));
+    }
+  }
+}
