@@ -97,7 +97,7 @@
               <goal>process-aot</goal>
             </goals>
             <configuration>
-              <jvmArguments>${argLine}</jvmArguments>
+              <jvmArguments>${argLine} -Dlogging.level.root=warn</jvmArguments>
             </configuration>
           </execution>
         </executions>

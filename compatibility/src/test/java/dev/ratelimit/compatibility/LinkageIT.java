@@ -27,9 +27,9 @@ class LinkageIT {
   private static final String BOOT_4_ONLY = "org/springframework/boot/(health|tomcat|jetty)/.*";
 
   /** The JDK, the jars themselves, and Spring Cloud, whose version is not Boot's choice. */
-private static final String UNCHECKED = "(\\[|java/|dev/ratelimit/|org/springframework/cloud/).*";
+  private static final String UNCHECKED = "(\\[|java/|dev/ratelimit/|org/springframework/cloud/).*";
 
-// The tags of a class file's constants.
+  // The tags of a class file's constants.
   private static final int FIELD = 9;
   private static final int INTERFACE_METHOD = 11;
 

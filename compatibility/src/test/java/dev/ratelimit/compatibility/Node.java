@@ -76,12 +76,24 @@ final class Node implements AutoCloseable {
     return send(path, headers).join();
   }
 
+  HttpResponse<String> post(String path, String json) {
+    return send(request(path, "Content-Type", "application/json")
+            .POST(HttpRequest.BodyPublishers.ofString(json)))
+        .join();
+  }
+
   CompletableFuture<HttpResponse<String>> send(String path, String... headers) {
+    return send(request(path, headers));
+  }
+
+  private CompletableFuture<HttpResponse<String>> send(HttpRequest.Builder request) {
+    return http.sendAsync(request.build(), HttpResponse.BodyHandlers.ofString());
+  }
+
+  private HttpRequest.Builder request(String path, String... headers) {
     HttpRequest.Builder request =
         HttpRequest.newBuilder(URI.create("http://127.0.0.1:" + port + path)).timeout(PATIENCE);
-    return http.sendAsync(
-        (headers.length > 0 ? request.headers(headers) : request).build(),
-        HttpResponse.BodyHandlers.ofString());
+    return headers.length > 0 ? request.headers(headers) : request;
   }
 
   @Override

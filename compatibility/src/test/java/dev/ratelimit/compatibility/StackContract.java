@@ -73,13 +73,20 @@ abstract class StackContract {
   }
 
   @Test
-void anOperatorCanOverrideAKey() {
- assertThat(node.post("/actuator/ratelimit/plan", "{\"key\":\"hobby\",\"limits\":\"7/day\"}").statusCode()).isEqualTo(200);
- assertThat(node.get("/invoices", "X-API-Key", "hobby-key").headers().allValues("X-RateLimit-Limit")).containsExactly("7");
-}
+  void anOperatorCanOverrideAKey() {
+    assertThat(
+            node.post("/actuator/ratelimit/plan", "{\"key\":\"hobby\",\"limits\":\"7/day\"}")
+                .statusCode())
+        .isEqualTo(200);
+    assertThat(
+            node.get("/invoices", "X-API-Key", "hobby-key")
+                .headers()
+                .allValues("X-RateLimit-Limit"))
+        .containsExactly("7");
+  }
 
-@Test
-void theAnnotationCountsByItsExpression() {
+  @Test
+  void theAnnotationCountsByItsExpression() {
     assertThat(node.get("/reset?email=ann").statusCode()).isEqualTo(200);
     assertRefused(node.get("/reset?email=ANN"), "Endpoints.reset");
     assertThat(node.get("/reset?email=bob").statusCode()).isEqualTo(200);

@@ -3,10 +3,12 @@ package dev.ratelimit.aop;
 import dev.ratelimit.engine.Demand;
 import dev.ratelimit.engine.MethodDemands;
 import dev.ratelimit.engine.Policies;
+import dev.ratelimit.engine.Policy;
 import dev.ratelimit.engine.Requester;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.function.Function;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** The rules of one annotated method. */
@@ -39,12 +41,12 @@ final class LimitedMethod implements MethodDemands {
   }
 
   @Override
-public List<Policy> policies() {
-Rules now = rules;
-return Stream.concat(now.fixed.stream(), now.computed.stream()).map(Rule::policy).toList();
-}
+  public List<Policy> policies() {
+    Rules now = rules;
+    return Stream.concat(now.fixed.stream(), now.computed.stream()).map(Rule::policy).toList();
+  }
 
-/** Returns whether it is a controller's method for requests. */
+  /** Returns whether it is a controller's method for requests. */
   boolean isHandler() {
     return handler;
   }

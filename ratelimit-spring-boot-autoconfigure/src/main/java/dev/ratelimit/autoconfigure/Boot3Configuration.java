@@ -31,7 +31,7 @@ class Boot3Configuration {
   static final String HEALTH_INDICATOR = HEALTH + "Indicator";
 
   @Configuration(proxyBeanMethods = false)
-  @ConditionalOnWebApplication(type = ConditionalOnWebApplication.Type.SERVLET)
+  @ConditionalOnWebApplication
   @ConditionalOnClass(name = {TOMCAT_CONTEXT, "org.apache.catalina.Context"})
   static class OnTomcat {
 
@@ -55,7 +55,7 @@ class Boot3Configuration {
   }
 
   @Configuration(proxyBeanMethods = false)
-  @ConditionalOnWebApplication(type = ConditionalOnWebApplication.Type.SERVLET)
+  @ConditionalOnWebApplication
   @ConditionalOnClass(name = {JETTY_SERVER, "org.eclipse.jetty.server.Server"})
   static class OnJetty {
     @Bean

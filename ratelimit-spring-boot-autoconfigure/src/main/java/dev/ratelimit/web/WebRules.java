@@ -36,22 +36,22 @@ public final class WebRules {
   }
 
   /** Returns those in force now. */
-public List<PathPolicy> pathPolicies() {
-return paths.policies();
-}
+  public List<PathPolicy> pathPolicies() {
+    return paths.policies();
+  }
 
-/** Returns whether a path is excluded from a policy, or is one of Actuator's. */
-public boolean leavesOut(PathPolicy policy, String method, PathContainer path) {
-return Route.first(policy.excluded(), method, path) != null
- || Route.first(freeRoutes.get().candidates(path), method, path) != null;
-}
+  /** Returns whether a path is excluded from a policy, or is one of Actuator's. */
+  public boolean leavesOut(PathPolicy policy, String method, PathContainer path) {
+    return Route.first(policy.excluded(), method, path) != null
+        || Route.first(freeRoutes.get().candidates(path), method, path) != null;
+  }
 
-/** Forgets what the application's resolver has said about API keys. For tests. */
-public void forgetApiKeys() {
-paths.callers().apiKeys().forget();
-}
+  /** Forgets what the application's resolver has said about API keys. For tests. */
+  public void forgetApiKeys() {
+    paths.callers().apiKeys().forget();
+  }
 
-/** Starts the account of one request. */
+  /** Starts the account of one request. */
   public Exchange open(WebRequest request) {
     return new Exchange(this, paths, request, engine);
   }

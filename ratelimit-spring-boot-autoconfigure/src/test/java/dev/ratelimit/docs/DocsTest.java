@@ -16,6 +16,7 @@ import java.util.regex.Pattern;
 import java.util.stream.Stream;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.MethodSource;
+import org.springframework.boot.convert.ApplicationConversionService;
 import org.springframework.boot.env.YamlPropertySourceLoader;
 import org.springframework.core.env.EnumerablePropertySource;
 import org.springframework.core.env.MapPropertySource;
@@ -65,6 +66,7 @@ class DocsTest {
       Contexts.with()
           .withInitializer(
               context -> {
+                context.getEnvironment().setConversionService(new ApplicationConversionService());
                 context.getEnvironment().getPropertySources().addLast(document);
                 context
                     .getEnvironment()

@@ -78,6 +78,7 @@ public final class LimitedOperations implements GlobalOperationCustomizer, Globa
   }
 
   private static boolean canRefuse(Policy policy) {
-    return !policy.isShadow() && policy.allowances().stream().anyMatch(each -> !each.limits().list().isEmpty());
+    return !policy.isShadow()
+        && policy.allowances().stream().anyMatch(each -> !each.limits().list().isEmpty());
   }
 }
