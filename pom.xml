@@ -62,7 +62,7 @@
           <version>${flatten.version}</version>
           <executions>
             <execution>
-              <phase>package</phase>
+              <phase>prepare-package</phase>
               <goals>
                 <goal>flatten</goal>
               </goals>
