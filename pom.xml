@@ -98,6 +98,7 @@
                 <sourceFileIncludes>
                   <include>dev/ratelimit/*.java</include>
                   <include>dev/ratelimit/test/*.java</include>
+                  <include>dev/ratelimit/reactive/*.java</include>
                 </sourceFileIncludes>
                 <doclint>all,-missing</doclint>
                 <quiet>true</quiet>

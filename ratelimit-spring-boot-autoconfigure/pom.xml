@@ -216,7 +216,7 @@
           </execution>
         </executions>
       </plugin>
-    <!-- The gateway's tests and the benchmarks start Redis as these tests do. -->
+      <!-- The gateway's tests, the compatibility runs and the benchmarks start Redis as these tests do. -->
       <plugin>
         <artifactId>maven-jar-plugin</artifactId>
         <executions>

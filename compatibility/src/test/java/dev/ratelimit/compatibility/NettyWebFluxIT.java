@@ -1,0 +1,10 @@
+package dev.ratelimit.compatibility;
+
+class NettyWebFluxIT extends StackContract {
+  NettyWebFluxIT() {
+    super(
+        Node.without(
+            "tomcat(?!-embed-el)|jetty|servlet|webmvc|jedis|spring-security|context-propagation"),
+        "Netty started");
+  }
+}
