@@ -25,6 +25,10 @@ final class RateLimitHints implements RuntimeHintsRegistrar {
     fields(hints, FACTORIES + "lettuce.LettuceConnectionFactory", "configuration");
     fields(hints, FACTORIES + "jedis.JedisConnectionFactory", "configuration", "clientConfig");
     fields(hints, "org.apache.catalina.core.StandardPipeline", "first");
+    fields(
+        hints,
+        "org.springframework.web.reactive.result.method.annotation.RequestMappingHandlerAdapter",
+        "scheduler");
     RedisHealthAutoConfiguration.REGISTRIES.forEach(type -> methods(hints, loader, type));
     boot3(hints, loader);
   }

@@ -27,6 +27,7 @@ import org.springframework.core.io.support.PathMatchingResourcePatternResolver;
 import org.springframework.data.redis.connection.jedis.JedisConnectionFactory;
 import org.springframework.data.redis.connection.lettuce.LettuceConnectionFactory;
 import org.springframework.javapoet.ClassName;
+import org.springframework.web.reactive.result.method.annotation.RequestMappingHandlerAdapter;
 
 /** What AOT processing yields. The application in compatibility/ runs the result. */
 class AotTest {
@@ -109,6 +110,7 @@ class AotTest {
                 reflection().onFieldAccess(JedisConnectionFactory.class, "configuration"),
                 reflection().onFieldAccess(JedisConnectionFactory.class, "clientConfig"),
                 reflection().onFieldAccess(StandardPipeline.class, "first"),
+                reflection().onFieldAccess(RequestMappingHandlerAdapter.class, "scheduler"),
                 reflection()
                     .onMethodInvocation(HealthContributorRegistry.class, "unregisterContributor"),
                 proxies().forInterfaces(RateLimited.class)))

@@ -9,9 +9,11 @@ import dev.ratelimit.RateLimitExceededException;
 import dev.ratelimit.RateLimited;
 import dev.ratelimit.RateLimiter;
 import dev.ratelimit.RejectionHandler;
+import dev.ratelimit.reactive.ReactiveRateLimiter;
 import java.util.Optional;
 import org.springframework.context.annotation.Bean;
 import org.springframework.data.redis.connection.lettuce.LettuceConnectionFactory;
+import reactor.core.publisher.Mono;
 
 /** The Java examples of the docs that no test has already. {@link DocsTest} compares them. */
 @SuppressWarnings("unused")
@@ -24,10 +26,10 @@ abstract class Examples {
   }
 
   interface Model {
-    Completion complete(String prompt);
+    Answer complete(String prompt);
   }
 
-  record Completion(long tokens) {}
+  record Answer(long tokens) {}
 
   RateLimiter rateLimiter;
 
@@ -85,5 +87,26 @@ abstract class Examples {
   RejectionHandler rejections() {
     return (decision, request) ->
         new RejectionHandler.Body("text/plain", "Upgrade to Pro for more.");
+  }
+
+  // webflux.md
+
+  interface ReactiveModel {
+    Mono<Answer> complete(String prompt);
+  }
+
+  void reactive(
+      ReactiveRateLimiter limiter,
+      Caller caller,
+      long estimate,
+      ReactiveModel model,
+      String prompt) {
+    Mono<Decision> decision = limiter.tryAcquire("reports", new Caller("acme", "pro"), 5);
+    Mono<Answer> answer =
+        limiter.withPermit(
+            "model-tokens",
+            caller,
+            estimate,
+            permit -> model.complete(prompt).delayUntil(done -> permit.settle(done.tokens())));
   }
 }
