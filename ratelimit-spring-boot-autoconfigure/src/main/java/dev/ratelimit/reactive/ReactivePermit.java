@@ -1,6 +1,7 @@
 package dev.ratelimit.reactive;
 
 import dev.ratelimit.Decision;
+import dev.ratelimit.Permit;
 import reactor.core.publisher.Mono;
 
 /** An allowed charge whose cost can be corrected, as {@link Permit} is for blocking code. */
