@@ -54,6 +54,7 @@ public final class Benchmarks {
     parts.put("Gateway", title -> GatewayBenchmark.run(redis));
     parts.put("Five nodes", title -> FleetBenchmark.run(redis));
     parts.put("Keys and clients", title -> scale.keysAndClients());
+    parts.put("Top keys", title -> scale.topKeys());
     parts.put("Cluster", title -> scale.cluster());
     parts.put("1 ms each way", title -> scale.network());
     parts.put("Virtual threads", title -> scale.virtualThreads());

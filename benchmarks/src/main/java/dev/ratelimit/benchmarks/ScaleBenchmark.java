@@ -8,6 +8,7 @@ import java.util.List;
 import java.util.Locale;
 import java.util.Map;
 import org.springframework.core.task.VirtualThreadTaskExecutor;
+import org.springframework.util.Assert;
 
 /** What is easily left slow. */
 record ScaleBenchmark(RedisServer redis) {
@@ -27,6 +28,25 @@ record ScaleBenchmark(RedisServer redis) {
             "10,000 keys, Jedis", redis.port(), USUAL, "spring.data.redis.client-type=jedis"),
         USUAL);
     ApiBenchmark.run(List.of(redis), "Keys and clients", entries);
+  }
+
+  /** Exposing the endpoint is what turns the top keys on. */
+  void topKeys() throws Exception {
+    Map<Contender, Workload> entries = new LinkedHashMap<>();
+    for (String mode : List.of("exact", "leased")) {
+      String consistency = "ratelimit.defaults.consistency=" + mode;
+      entries.put(Starter.contender(mode, redis.port(), USUAL, consistency), USUAL);
+      entries.put(
+          Starter.contender(
+              mode + ", with top keys",
+              redis.port(),
+              USUAL,
+              consistency,
+              "management.endpoints.web.exposure.include=ratelimit"),
+          USUAL);
+    }
+    ApiBenchmark.run(List.of(redis), "Top keys", entries);
+    Assert.state(!redis.commands().keys("*:top").isEmpty(), "No node has posted its top keys");
   }
 
   void cluster() throws Exception {

@@ -115,7 +115,9 @@ abstract sealed class Lease permits PrepaidLease, PostpaidLease {
               synchronized (this) {
                 asking = false;
                 Answer answer =
-                    verdicts == null ? null : new Answer(charge, verdicts, Source.STORE);
+                    verdicts == null
+                        ? null
+                        : new Answer(charge, List.copyOf(verdicts), Source.STORE);
                 if (answer != null) {
                   outlook = new Outlook(answer, clock.nowMicros());
                 }

@@ -9,9 +9,24 @@ import dev.ratelimit.store.Window;
 import java.util.List;
 
 /** What a node can tell of an allowance from the store's last answer, as time passes. */
-record Outlook(Answer known, long answeredMicros) {
+record Outlook(
+    Answer known,
+    long answeredMicros,
+    List<Limit> limits,
+    List<Verdict> verdicts,
+    long bannedMicros) {
   /** The wait for a request that fits the limit, but not this node's share of it. */
   private static final long NEW_SHARE_MICROS = 1_000;
+
+  /** Keeps at hand what each request reads: with many keys, every step to it is a cache miss. */
+  Outlook(Answer known, long answeredMicros) {
+    this(
+        known,
+        answeredMicros,
+        known.charge().allowance().limits().list(),
+        List.copyOf(known.verdicts()),
+        known.banMicros());
+  }
 
   /** Returns the outlook of a node that has not asked yet. */
   static Outlook whole(Charge charge, long now) {
@@ -27,13 +42,13 @@ record Outlook(Answer known, long answeredMicros) {
   }
 
   long banMicros(long now) {
-    return Math.max(0, known.banMicros() - age(now));
+    return Math.max(0, bannedMicros - age(now));
   }
 
   /** Returns what is left of the tightest limit. */
   long remaining(long now) {
     long least = Long.MAX_VALUE;
-    for (int i = 0; i < known.limitCount(); i++) {
+    for (int i = 0; i < limits.size(); i++) {
       least = Math.min(least, remaining(i, now));
     }
     return least;
@@ -43,8 +58,8 @@ record Outlook(Answer known, long answeredMicros) {
    * Returns what is left of one limit if nobody has spent since; below 0 for an overdrawn bucket.
    */
   long remaining(int index, long now) {
-    Limit limit = known.limit(index);
-    Verdict verdict = known.verdicts().get(index);
+    Limit limit = limits.get(index);
+    Verdict verdict = verdicts.get(index);
     long untilWhole = verdict.resetMicros() - age(now);
     if (untilWhole <= 0) {
       return limit.capacity();
@@ -76,8 +91,8 @@ record Outlook(Answer known, long answeredMicros) {
    * @param refusedCost 0 if the request fits
    */
   Verdict verdict(int index, long remaining, long refusedCost, long now) {
-    Limit limit = known.limit(index);
-    Verdict verdict = known.verdicts().get(index);
+    Limit limit = limits.get(index);
+    Verdict verdict = verdicts.get(index);
     long wait;
     long reset;
     long receipt;

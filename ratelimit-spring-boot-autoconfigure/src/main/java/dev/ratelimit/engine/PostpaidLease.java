@@ -115,8 +115,8 @@ final class PostpaidLease extends Lease {
     boolean fits = ban == 0 && withinShare(outlook.remaining(now), unknown, cost);
     long spent = fits && spend ? cost : 0;
     open.balance -= spent;
-    List<Verdict> verdicts = new ArrayList<>(outlook.known().limitCount());
-    for (int i = 0; i < outlook.known().limitCount(); i++) {
+    List<Verdict> verdicts = new ArrayList<>(outlook.limits().size());
+    for (int i = 0; i < outlook.limits().size(); i++) {
       long remaining = outlook.remaining(i, now);
       verdicts.add(
           outlook.verdict(
@@ -152,7 +152,7 @@ final class PostpaidLease extends Lease {
   }
 
   private boolean hasOutlivedAWindow(long now) {
-    for (int i = 0; i < outlook.known().limitCount(); i++) {
+    for (int i = 0; i < outlook.limits().size(); i++) {
       if (open.hasOutlivedWindow(i, now)) {
         return true;
       }

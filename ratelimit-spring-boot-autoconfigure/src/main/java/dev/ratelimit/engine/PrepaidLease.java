@@ -4,9 +4,7 @@ import dev.ratelimit.store.Check;
 import dev.ratelimit.store.MicroClock;
 import dev.ratelimit.store.Verdict;
 import dev.ratelimit.store.Window;
-import java.util.ArrayDeque;
 import java.util.ArrayList;
-import java.util.Deque;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 import org.springframework.cglib.core.Block;
@@ -34,17 +32,20 @@ final class PrepaidLease extends Lease {
 
   private final class PaidBlock extends Block {
     final Answer paid;
+    final List<Verdict> verdicts;
     final long endMicros;
+    @Nullable PaidBlock newer;
 
     PaidBlock(Answer paid, long endMicros) {
       this.paid = paid;
+      this.verdicts = paid.verdicts();
       this.endMicros = endMicros;
       this.balance = paid.charge().due();
     }
   }
 
-  /** Oldest first. Bounded, since a block is bought only when the others are nearly spent. */
-  private final Deque<PaidBlock> blocks = new ArrayDeque<>(2);
+  /** Heads a short chain, since a block is bought only when the others are nearly spent. */
+  private @Nullable PaidBlock oldest;
 
   private final long lifeMicros;
 
@@ -76,18 +77,14 @@ final class PrepaidLease extends Lease {
           || outlook.banMicros(now) > 0) {
         return null;
       }
-      PaidBlock source = null;
-      long credit = 0;
-      for (PaidBlock block : blocks) {
-        if (isLive(block, now)) {
-          source = source == null && block.balance >= cost ? block : source;
-          credit += block.balance;
-        }
+      PaidBlock source = oldest;
+      while (source != null && (source.balance < cost || !isLive(source, now))) {
+        source = source.newer;
       }
       if (source != null && spend) {
         source.balance -= cost;
-        credit -= cost;
       }
+      long credit = credit(now);
       answer = source == null ? null : answerFrom(source, charge, credit, now);
       // The store may need this node's permits to fit so large a cost, so they go back ahead of it.
       closed = source == null && credit > 0 && cost > outlook.remaining(now) / 2;
@@ -107,10 +104,17 @@ final class PrepaidLease extends Lease {
 
   @Override
   StoreGuard.Pending tidy(long now, Urgency urgent) {
-    buyAhead(now, urgent);
+    synchronized (this) {
+      closed |= urgent == Urgency.SHUTDOWN || Math.abs(now - usedMicros) >= IDLE_MICROS;
+    }
+    buyAhead(now);
+    return squareDue(now);
+  }
+
+  private StoreGuard.Pending squareDue(long now) {
     List<Check> refunds;
     StoreGuard.Pending sent = StoreGuard.Pending.NOTHING;
-    while ((refunds = squareOldest(now, urgent)) != null) {
+    while ((refunds = squareOldest(now)) != null) {
       sent = refunds.isEmpty() ? sent : stores.send(refunds, Source.STORE, false);
     }
     return sent;
@@ -119,26 +123,27 @@ final class PrepaidLease extends Lease {
   @Override
   synchronized void discard() {
     closed = true;
-    blocks.clear();
+    oldest = null;
   }
 
-  private void buyAhead(long now, Urgency urgent) {
+  private long credit(long now) {
+    long credit = 0;
+    for (PaidBlock block = oldest; block != null; block = block.newer) {
+      credit += isLive(block, now) ? block.balance : 0;
+    }
+    return credit;
+  }
+
+  private void buyAhead(long now) {
     Charge like;
     long toBuy;
     synchronized (this) {
       like = awaitingSweep;
       awaitingSweep = null;
-      if (like == null || urgent == Urgency.SHUTDOWN) {
+      if (like == null) {
         return;
       }
-      toBuy =
-          claimPurchase(
-              like.due(),
-              blocks.stream()
-                  .filter(block -> isLive(block, now))
-                  .mapToLong(block -> block.balance)
-                  .sum(),
-              now);
+      toBuy = claimPurchase(like.due(), credit(now), now);
     }
     buy(like, toBuy, now);
   }
@@ -150,19 +155,19 @@ final class PrepaidLease extends Lease {
   }
 
   /** Returns the checks that give a block's rest back, or null if no block is due. */
-  private synchronized @Nullable List<Check> squareOldest(long now, Urgency urgent) {
-    closed |= urgent == Urgency.SHUTDOWN || Math.abs(now - usedMicros) >= IDLE_MICROS;
-    PaidBlock oldest = blocks.peekFirst();
-    if (oldest == null || (!closed && oldest.balance > 0 && isLive(oldest, now))) {
+  private synchronized @Nullable List<Check> squareOldest(long now) {
+    PaidBlock block = oldest;
+    if (block == null || (!closed && block.balance > 0 && isLive(block, now))) {
       return null;
     }
-    blocks.removeFirst().squared = true;
-    return new Payment(oldest.paid).refund(oldest.balance, Refund.UNUSED);
+    block.squared = true;
+    oldest = block.newer;
+    return new Payment(block.paid).refund(block.balance, Refund.UNUSED);
   }
 
   private void returnIfClosed() {
     if (isClosed()) {
-      tidy(clock.nowMicros(), Urgency.SHUTDOWN);
+      squareDue(clock.nowMicros());
     }
   }
 
@@ -172,14 +177,20 @@ final class PrepaidLease extends Lease {
   }
 
   private Answer answerFrom(PaidBlock block, Charge charge, long credit, long now) {
-    List<Verdict> verdicts = new ArrayList<>(block.paid.limitCount());
-    for (int i = 0; i < block.paid.limitCount(); i++) {
-      Verdict shown = outlook.verdict(i, outlook.remaining(i, now) + credit, 0, now);
-      verdicts.add(
-          new Verdict(
-              0, shown.remaining(), shown.resetMicros(), block.paid.verdicts().get(i).receipt()));
+    if (outlook.limits().size() == 1) {
+      return new Answer(charge, List.of(verdictFrom(block, 0, credit, now)), Source.LOCAL, block);
+    }
+    List<Verdict> verdicts = new ArrayList<>(outlook.limits().size());
+    for (int i = 0; i < outlook.limits().size(); i++) {
+      verdicts.add(verdictFrom(block, i, credit, now));
     }
     return new Answer(charge, verdicts, Source.LOCAL, block);
+  }
+
+  private Verdict verdictFrom(PaidBlock block, int index, long credit, long now) {
+    Verdict shown = outlook.verdict(index, outlook.remaining(index, now) + credit, 0, now);
+    return new Verdict(
+        0, shown.remaining(), shown.resetMicros(), block.verdicts.get(index).receipt());
   }
 
   /**
@@ -242,9 +253,19 @@ final class PrepaidLease extends Lease {
               : life;
     }
     // Spent blocks need no squaring, and a hot key buys many between two sweeps.
-    while (!blocks.isEmpty() && blocks.getFirst().balance == 0) {
-      blocks.removeFirst().squared = true;
+    while (oldest != null && oldest.balance == 0) {
+      oldest.squared = true;
+      oldest = oldest.newer;
     }
-    blocks.add(new PaidBlock(paid, askedMicros + life));
+    PaidBlock bought = new PaidBlock(paid, askedMicros + life);
+    PaidBlock newest = oldest;
+    while (newest != null && newest.newer != null) {
+      newest = newest.newer;
+    }
+    if (newest == null) {
+      oldest = bought;
+    } else {
+      newest.newer = bought;
+    }
   }
 }

@@ -5,6 +5,7 @@ import com.github.benmanes.caffeine.cache.Caffeine;
 import dev.ratelimit.store.MicroClock;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.concurrent.atomic.AtomicLongArray;
 import org.jspecify.annotations.Nullable;
 
@@ -17,6 +18,9 @@ final class RefusalMemory {
   /** Bounds how long a refund on another node goes unnoticed. */
   private static final long MAX_AGE_MICROS = 1_000_000;
 
+  /** From this age, one request asks again while the others are still answered from memory. */
+  private static final long RENEWAL_AGE_MICROS = 950_000;
+
   private static final int MAX_REFUSALS = 20_000;
   private static final int STRIPES = 1024;
 
@@ -24,7 +28,11 @@ final class RefusalMemory {
   record Question(long askedMicros, long changesSeen) {}
 
   private record Refusal(
-      List<Answer> answers, Question question, long answeredMicros, long validMicros) {}
+      List<Answer> answers,
+      Question question,
+      long answeredMicros,
+      long validMicros,
+      AtomicBoolean renewing) {}
 
   private final MicroClock clock;
   private final AtomicLongArray changes = new AtomicLongArray(STRIPES);
@@ -49,6 +57,10 @@ final class RefusalMemory {
         || now - refusal.question.askedMicros >= refusal.validMicros
         || changesSeen(charges) != refusal.question.changesSeen) {
       refusals.invalidate(charges);
+      return null;
+    } else if (age >= RENEWAL_AGE_MICROS
+        && refusal.validMicros == MAX_AGE_MICROS
+        && !refusal.renewing.getAndSet(true)) {
       return null;
     }
     List<Answer> aged = new ArrayList<>(charges.size());
@@ -78,7 +90,8 @@ final class RefusalMemory {
       long answered = Math.max(clock.nowMicros(), question.askedMicros);
       refusals.put(
           List.copyOf(charges),
-          new Refusal(answers, question, answered, Math.min(wait, MAX_AGE_MICROS)));
+          new Refusal(
+              answers, question, answered, Math.min(wait, MAX_AGE_MICROS), new AtomicBoolean()));
     }
   }
 

@@ -7,10 +7,11 @@ import dev.ratelimit.store.SlidingLog;
 import dev.ratelimit.store.Verdict;
 import dev.ratelimit.store.Window;
 import java.util.concurrent.atomic.AtomicLong;
+import java.util.concurrent.locks.ReentrantLock;
 
 /**
- * One count under one algorithm. The store holds its monitor around every call. Each kind has a
- * twin in Lua, whose file explains the arithmetic.
+ * One count under one algorithm. The store holds its lock around every call. Each kind has a twin
+ * in Lua, whose file explains the arithmetic.
  *
  * @param <L> the algorithm's kind of limit
  */
@@ -23,6 +24,9 @@ abstract class Cell<L extends Limit> {
     STORED,
     DROPPED
   }
+
+  /** A monitor's waiters spin, which halves the speed of a hot key. */
+  final ReentrantLock lock = new ReentrantLock();
 
   /** The order in which several cells are locked. */
   final long rank = RANKS.incrementAndGet();

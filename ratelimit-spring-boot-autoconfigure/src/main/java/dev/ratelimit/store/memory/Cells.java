@@ -62,7 +62,7 @@ final class Cells {
   }
 
   /**
-   * Makes sure that a change to the cell will count. Hold its monitor.
+   * Makes sure that a change to the cell will count. Hold its lock.
    *
    * @return false if it has been dropped, or another was stored first
    */
@@ -94,7 +94,7 @@ final class Cells {
     cache.invalidateAll();
   }
 
-  /** Looks at the next few cells, if that is due. Hold no cell's monitor. */
+  /** Looks at the next few cells, if that is due. */
   void sweepIfDue(long now) {
     if (Math.abs(now - sweptMicros) >= SWEEP_EVERY_MICROS && sweeping.tryLock()) {
       try {
@@ -113,10 +113,14 @@ final class Cells {
     for (int i = 0; i < CELLS_PER_SWEEP && unswept.hasNext(); i++) {
       Map.Entry<Key, Cell<Limit>> entry = unswept.next();
       Cell<Limit> cell = entry.getValue();
-      synchronized (cell) {
-        if (cell.idleFromMicros + MicroClock.SKEW_MICROS < now) {
-          cell.place = Cell.Place.DROPPED;
-          cache.asMap().remove(entry.getKey(), cell);
+      if (cell.lock.tryLock()) {
+        try {
+          if (cell.idleFromMicros + MicroClock.SKEW_MICROS < now) {
+            cell.place = Cell.Place.DROPPED;
+            cache.asMap().remove(entry.getKey(), cell);
+          }
+        } finally {
+          cell.lock.unlock();
         }
       }
     }

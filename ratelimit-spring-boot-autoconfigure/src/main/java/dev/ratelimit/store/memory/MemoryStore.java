@@ -10,12 +10,11 @@ import dev.ratelimit.store.Subject;
 import dev.ratelimit.store.Verdict;
 import java.util.ArrayList;
 import java.util.Comparator;
-import java.util.Iterator;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import org.jspecify.annotations.Nullable;
 
-/** Keeps a bounded number of counts in the heap. A decision holds the monitors of its cells. */
+/** Keeps a bounded number of counts in the heap. A decision holds the locks of its cells. */
 public final class MemoryStore implements Store {
 
   private final MicroClock clock;
@@ -68,7 +67,12 @@ public final class MemoryStore implements Store {
       }
       List<Cell<Limit>> inLockOrder = new ArrayList<>(found);
       inLockOrder.sort(Comparator.comparingLong(cell -> cell.rank));
-      verdicts = holding(inLockOrder.iterator(), checks, found);
+      inLockOrder.forEach(cell -> cell.lock.lock());
+      try {
+        verdicts = decideLocked(checks, found);
+      } finally {
+        inLockOrder.forEach(cell -> cell.lock.unlock());
+      }
     } while (verdicts == null);
     cells.sweepIfDue(clock.nowMicros());
     return verdicts;
@@ -80,13 +84,16 @@ public final class MemoryStore implements Store {
       Cell<Limit> cell = cells.find(check.counter(), check.subject());
       long now;
       Verdict verdict;
-      synchronized (cell) {
+      cell.lock.lock();
+      try {
         now = clock.nowMicros();
         long wait = waitMicros(check, cell, now);
         if (wait == 0 && !canWrite(check, cell)) {
           continue;
         }
         verdict = settle(check, cell, wait == 0, wait, now);
+      } finally {
+        cell.lock.unlock();
       }
       cells.sweepIfDue(now);
       return verdict;
@@ -94,13 +101,7 @@ public final class MemoryStore implements Store {
   }
 
   /** Returns null if the cells must be looked up again. */
-  private @Nullable List<Verdict> holding(
-      Iterator<Cell<Limit>> toLock, List<Check> checks, List<Cell<Limit>> found) {
-    if (toLock.hasNext()) {
-      synchronized (toLock.next()) {
-        return holding(toLock, checks, found);
-      }
-    }
+  private @Nullable List<Verdict> decideLocked(List<Check> checks, List<Cell<Limit>> found) {
     long now = clock.nowMicros();
     long[] waits = new long[checks.size()];
     boolean allFit = true;
