@@ -1,5 +1,7 @@
 package dev.ratelimit.actuate;
 
+import static java.util.Objects.requireNonNullElse;
+
 import dev.ratelimit.Caller;
 import dev.ratelimit.engine.KeyPart;
 import dev.ratelimit.engine.Operations;
@@ -11,11 +13,15 @@ import java.util.regex.Pattern;
 import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 import org.springframework.util.Assert;
+import org.springframework.util.StringUtils;
 
 /** Reads the key that an operator names: a {@linkplain Subject#label label}, or a bare name. */
 final class KeyReader {
 
   private static final int LONGEST_KEY = 16_384;
+
+  private static final Pattern RANGE =
+      Pattern.compile("(\\d+\\.|\\p{XDigit}*:)[\\p{XDigit}.:]*/\\d{1,3}");
 
   /** What a bare name can stand for under {@code key: caller}. */
   private static final List<Subject.Kind> NAMED =
@@ -36,11 +42,22 @@ final class KeyReader {
    *     client chooses those names, so nothing is granted on a guess.
    * @throws IllegalArgumentException whose message is the mend
    */
-  Subject read(Policy policy, @Nullable String key, boolean mayGuess) {
+  Subject read(Policy policy, @Nullable String typed, boolean mayGuess) {
     List<KeyPart> parts = policy.behavior().key();
+    String key = requireNonNullElse(typed, "").strip();
+    boolean everyone = key.equalsIgnoreCase(Subject.EVERYONE.label());
     if (parts.equals(KeyPart.GLOBAL)) {
+      Assert.isTrue(
+          everyone || key.isEmpty(),
+          "This policy counts everyone together. Its only key is 'global'.");
       return Subject.EVERYONE;
-    } else if (key == null || key.isBlank() || key.length() > LONGEST_KEY) {
+    } else if (everyone && parts.equals(KeyPart.CALLER)) {
+      // What an annotated method counts outside of a request.
+      Assert.isTrue(
+          operations.isInUse(policy, Subject.EVERYONE),
+          "This policy counts each caller apart. Name one.");
+      return Subject.EVERYONE;
+    } else if (key.isEmpty() || key.length() > LONGEST_KEY) {
       throw new IllegalArgumentException(
           "Give a key of up to 16,384 characters, such as acme, user:alice or 203.0.113.7.");
     }
@@ -51,7 +68,9 @@ final class KeyReader {
     String[] texts = key.split(Pattern.quote(Subject.SEPARATOR), parts.size());
     if (texts.length == parts.size() && parts.size() > 1) {
       return Subject.combining(
-          IntStream.range(0, texts.length).mapToObj(i -> part(texts[i], parts.get(i))).toList());
+          IntStream.range(0, texts.length)
+              .mapToObj(i -> part(texts[i].strip(), parts.get(i)))
+              .toList());
     } else if (parts.size() > 1 && prefixOf(key) == null) {
       throw new IllegalArgumentException(
           "This policy counts by %s. Give each part, with %s between them."
@@ -71,10 +90,10 @@ final class KeyReader {
             .map(kind -> new Subject(kind, name))
             .filter(subject -> operations.isInUse(policy, subject))
             .toList();
-    if (inUse.isEmpty() || inUse.equals(List.of(caller))) {
+    if (inUse.equals(List.of(caller)) || (inUse.isEmpty() && !policy.countsArguments())) {
       return caller;
-    } else if (inUse.size() == 1 && mayGuess) {
-      return inUse.get(0);
+    } else if (inUse.size() <= 1 && mayGuess) {
+      return inUse.isEmpty() ? new Subject(Subject.Kind.VALUE, name) : inUse.get(0);
     }
     throw new IllegalArgumentException(
         "Say whom you mean, with caller:, user: or value: in front. In use with that name: "
@@ -84,7 +103,10 @@ final class KeyReader {
 
   private Subject part(String text, KeyPart part) {
     Subject.Kind written = prefixOf(text);
-    String name = written == null ? text : text.substring(written.prefix().length());
+    String name = written == null ? text : text.substring(written.prefix().length()).strip();
+    Assert.isTrue(
+        written != null || settings.address(name) != null || !RANGE.matcher(name).matches(),
+        "A key is one address. Put a range in ratelimit.blocked or ratelimit.exempt.");
     Subject.Kind kind = written != null ? written : kindOf(part, name);
     if (kind == Subject.Kind.EVERYONE) {
       return Subject.EVERYONE;
@@ -98,15 +120,12 @@ final class KeyReader {
         "This node has not seen that masked key lately. Give the value itself, or ask another node.");
     Assert.isTrue(kind == Subject.Kind.ROUTE || !name.isEmpty(), "Put a name after the colon.");
     Caller owner = kind == Subject.Kind.CALLER ? settings.apiKeyOwner(name) : null;
-    return new Subject(kind, owner == null ? name : owner.id());
+    return owner == null ? Subject.labelled(kind, name) : new Subject(kind, owner.id());
   }
 
   private Subject.Kind kindOf(KeyPart part, String name) {
     return switch (part.kind()) {
-      case CALLER ->
-          name.equals(Subject.EVERYONE.label())
-              ? Subject.Kind.EVERYONE
-              : settings.address(name) == null ? Subject.Kind.CALLER : Subject.Kind.ADDRESS;
+      case CALLER -> settings.address(name) == null ? Subject.Kind.CALLER : Subject.Kind.ADDRESS;
       case IP -> Subject.Kind.ADDRESS;
       case GLOBAL -> Subject.Kind.EVERYONE;
       case ROUTE -> Subject.Kind.ROUTE;
@@ -116,7 +135,10 @@ final class KeyReader {
 
   private static Subject.@Nullable Kind prefixOf(String text) {
     return Arrays.stream(Subject.Kind.values())
-        .filter(kind -> kind.prefix().endsWith(":") && text.startsWith(kind.prefix()))
+        .filter(
+            kind ->
+                kind.prefix().endsWith(":")
+                    && StringUtils.startsWithIgnoreCase(text, kind.prefix()))
         .findFirst()
         .orElse(null);
   }

@@ -1,6 +1,7 @@
 package dev.ratelimit.actuate;
 
 import dev.ratelimit.Caller;
+import dev.ratelimit.Decision;
 import dev.ratelimit.engine.KeyOverride;
 import dev.ratelimit.engine.KeyState;
 import dev.ratelimit.engine.Names;
@@ -23,9 +24,9 @@ import org.jspecify.annotations.Nullable;
 record KeyView(Policies policies, Operations operations, SettingsView settings, Overview overview) {
 
   /** Takes the tier that the operator gives, if any. */
-  Map<String, Object> describe(Policy policy, Subject subject, @Nullable String tier) {
+  Map<String, Object> describe(Policy policy, Subject subject, @Nullable String tier, long cost) {
     String known = tier != null ? tier : tierOf(policy, subject);
-    KeyState state = operations.look(policy, subject, known);
+    KeyState state = operations.look(policy, subject, known, cost);
     KeyOverride override = operations.overrides().find(policy, subject.label());
     Map<String, Object> view = new LinkedHashMap<>();
     view.put("policy", policy.handle());
@@ -35,6 +36,9 @@ record KeyView(Policies policies, Operations operations, SettingsView settings, 
       view.put("tierIsAssumed", true);
     }
     view.put("status", status(state, settings.standingOf(subject)));
+    if (policy.isShadow()) {
+      view.put("shadow", true);
+    }
     if (!state.banned().isZero()) {
       view.put("bannedForSeconds", seconds(state.banned()));
     }
@@ -86,7 +90,11 @@ record KeyView(Policies policies, Operations operations, SettingsView settings, 
     view.put("limit", text);
     view.put("used", usage.limit().capacity() - usage.remaining());
     view.put("remaining", usage.remaining());
-    view.put("retryAfterSeconds", seconds(usage.retryAfter()));
+    if (usage.retryAfter().equals(Decision.NEVER)) {
+      view.put("neverFits", true);
+    } else {
+      view.put("retryAfterSeconds", seconds(usage.retryAfter()));
+    }
     view.put("resetAfterSeconds", seconds(usage.resetAfter()));
     return view;
   }

@@ -89,21 +89,25 @@ record Overview(Policies policies, Engine engine, SettingsView settings) {
     return view;
   }
 
-  private static Map<String, Object> top(TopKeys.Report report) {
+  private Map<String, Object> top(TopKeys.Report report) {
     Map<String, Object> view = new LinkedHashMap<>();
     view.put("minutes", TopKeys.PERIOD.toMinutes());
     view.put("nodes", report.nodes());
-    view.put("mostRefused", report.mostRefused().stream().map(Overview::row).toList());
-    view.put("busiest", report.busiest().stream().map(Overview::row).toList());
+    view.put("mostRefused", report.mostRefused().stream().map(this::row).toList());
+    view.put("busiest", report.busiest().stream().map(this::row).toList());
     return view;
   }
 
-  private static Map<String, Object> row(TopKeys.Entry entry) {
+  private Map<String, Object> row(TopKeys.Entry entry) {
     Map<String, Object> view = new LinkedHashMap<>();
     view.put("policy", entry.policy());
     view.put("key", entry.key());
     view.put("tier", entry.tier());
     view.put("count", entry.count());
+    if (policies.all().stream()
+        .anyMatch(policy -> policy.isShadow() && policy.handle().equals(entry.policy()))) {
+      view.put("shadow", true);
+    }
     return view;
   }
 

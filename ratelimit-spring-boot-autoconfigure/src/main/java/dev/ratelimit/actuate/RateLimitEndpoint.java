@@ -30,10 +30,12 @@ import org.springframework.lang.Nullable;
 import org.springframework.util.Assert;
 
 /** Shows who is limited and why, and lets an operator reset or override a key. */
-@Endpoint(id = "ratelimit", defaultAccess = Access.READ_ONLY)
+@Endpoint(id = RateLimitEndpoint.ID, defaultAccess = Access.READ_ONLY)
 @SuppressWarnings(
     "deprecation") // Boot 3.5 knows an optional parameter by Spring's @Nullable alone.
 public final class RateLimitEndpoint {
+
+  static final String ID = "ratelimit";
 
   private static final Log log = LogFactory.getLog(RateLimitEndpoint.class);
 
@@ -59,15 +61,18 @@ public final class RateLimitEndpoint {
 
   @ReadOperation
   public WebEndpointResponse<Map<String, Object>> look(
-      @Selector String policy, @Nullable String key, @Nullable String tier) {
+      @Selector String policy, @Nullable String key, @Nullable String tier, @Nullable String cost) {
     return answer(
         policy,
         found -> {
+          Assert.isTrue(
+              cost == null || cost.matches("\\d{1,13}"), "The cost must be a whole number.");
           operations.overrides().refresh();
           return keyView.describe(
               found,
               keys.read(found, key, true),
-              tier == null ? null : policies.tiers().require(tier));
+              tier == null ? null : policies.tiers().require(tier),
+              cost == null ? 1 : Long.parseLong(cost));
         });
   }
 
@@ -79,13 +84,10 @@ public final class RateLimitEndpoint {
         found -> {
           Subject subject = keys.read(found, key, true);
           audit(security, found, subject.label(), "reset", () -> operations.reset(found, subject));
-          return keyView.describe(found, subject, null);
+          return keyView.describe(found, subject, null, 1);
         });
   }
 
-  /**
-   * Takes {@code limit} only to refuse it: unknown fields are dropped, and this slip would remove.
-   */
   @WriteOperation
   public WebEndpointResponse<Map<String, Object>> override(
       SecurityContext security,
@@ -93,12 +95,10 @@ public final class RateLimitEndpoint {
       @Nullable String key,
       @Nullable String tier,
       @Nullable String limits,
-      @Nullable String ttl,
-      @Nullable String limit) {
+      @Nullable String ttl) {
     return answer(
         policy,
         found -> {
-          Assert.isNull(limit, "There is no field 'limit'. Did you mean 'limits'?");
           if (tier == null && limits == null) {
             Assert.isNull(ttl, "A ttl goes with a tier or limits.");
             return remove(security, found, key);
@@ -115,7 +115,7 @@ public final class RateLimitEndpoint {
               "override with %s%s%s"
                   .formatted(newTier, newLimits, ttl == null ? "" : " for " + ttl),
               () -> operations.overrides().set(found, subject, newTier, newLimits, life));
-          return keyView.describe(found, subject, null);
+          return keyView.describe(found, subject, null, 1);
         });
   }
 
@@ -146,8 +146,7 @@ public final class RateLimitEndpoint {
       return error(e.getMessage(), WebEndpointResponse.STATUS_BAD_REQUEST);
     } catch (StoreException e) {
       return error(
-          "Redis failed (%s), so a change may not have been made. %s"
-              .formatted(e.getMessage(), e.reason().mend()),
+          "Redis failed (%s). %s".formatted(e.getMessage(), e.reason().mend()),
           WebEndpointResponse.STATUS_SERVICE_UNAVAILABLE);
     }
   }
@@ -179,8 +178,7 @@ public final class RateLimitEndpoint {
     }
   }
 
-  private static WebEndpointResponse<Map<String, Object>> error(
-      @Nullable String cause, int status) {
+  static WebEndpointResponse<Map<String, Object>> error(@Nullable String cause, int status) {
     return new WebEndpointResponse<>(Map.of("error", String.valueOf(cause)), status);
   }
 }

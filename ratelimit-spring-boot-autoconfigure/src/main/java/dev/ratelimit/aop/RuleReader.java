@@ -75,6 +75,9 @@ final class RuleReader {
     require(
         chargesSeen.add(List.of(policy, annotation.key())),
         "Two annotations charge policy '" + policy.name() + "' by the same key. Keep one.");
+    if (!annotation.key().isEmpty()) {
+      policy.noteArgumentKey();
+    }
     return new Rule(
         policy,
         policies.listed(),

@@ -5,6 +5,7 @@ import dev.ratelimit.CallerResolver;
 import dev.ratelimit.actuate.RateLimitEndpoint;
 import dev.ratelimit.actuate.RateLimitMeters;
 import dev.ratelimit.actuate.StoreHealth;
+import dev.ratelimit.actuate.UnknownFields;
 import dev.ratelimit.engine.Engine;
 import dev.ratelimit.engine.Policies;
 import io.micrometer.core.instrument.MeterRegistry;
@@ -88,6 +89,11 @@ class ActuatorConfiguration {
           policies,
           engine,
           new EndpointSettings(settings, storeSettings(settings.get(), context), withResolver));
+    }
+
+    @Bean
+    UnknownFields rateLimitUnknownFields() {
+      return new UnknownFields();
     }
 
     @Bean

@@ -18,7 +18,10 @@ final class SettingsInForce {
   /** A part that is built from the settings. */
   @FunctionalInterface
   interface Part {
-    /** Gets ready, or throws, without changing anything. Returns what makes the change. */
+    /**
+     * Gets ready, or throws, without changing anything. Returns what makes the change, which cannot
+     * fail.
+     */
     Runnable prepare(Settings next);
   }
 

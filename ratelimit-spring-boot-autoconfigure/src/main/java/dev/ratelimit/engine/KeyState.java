@@ -15,7 +15,7 @@ public record KeyState(Allowance allowance, List<Usage> usages, Duration banned)
   /**
    * How one limit stands.
    *
-   * @param retryAfter how long until a request of cost 1 fits
+   * @param retryAfter how long until the cost fits, or {@link Decision#NEVER}
    */
   public record Usage(Limit limit, long remaining, Duration retryAfter, Duration resetAfter) {}
 }

@@ -1,5 +1,6 @@
 package dev.ratelimit.engine;
 
+import dev.ratelimit.Decision;
 import dev.ratelimit.store.CalendarQuota;
 import dev.ratelimit.store.Check;
 import dev.ratelimit.store.Concurrency;
@@ -19,6 +20,8 @@ import java.util.concurrent.ScheduledExecutorService;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.stream.Stream;
+import org.apache.commons.logging.Log;
+import org.apache.commons.logging.LogFactory;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -27,6 +30,7 @@ import org.jspecify.annotations.Nullable;
  */
 public final class Operations {
 
+  private static final Log log = LogFactory.getLog(Operations.class);
   private static final int POLLS_PER_TURN = 4;
 
   private final Stores stores;
@@ -62,14 +66,15 @@ public final class Operations {
   }
 
   /** Returns how a key stands in the store, without changing anything. */
-  public KeyState look(Policy policy, Subject subject, @Nullable String tier) {
+  public KeyState look(Policy policy, Subject subject, @Nullable String tier, long cost) {
     Allowance allowance = policy.charge(subject, tier, 1).allowance();
-    List<Counter> counters = new ArrayList<>(allowance.counters());
+    List<Verdict> verdicts = peek(allowance.counters(), subject, cost);
     Ban.Counters ban = policy.banCounters();
-    if (ban != null) {
-      counters.add(ban.shutOut());
-    }
-    List<Verdict> verdicts = peek(counters, subject);
+    // An unlimited key is never asked about, and so never found banned.
+    long banMicros =
+        ban == null || verdicts.isEmpty()
+            ? 0
+            : peek(List.of(ban.shutOut()), subject, 1).get(0).waitMicros();
     List<KeyState.Usage> usages = new ArrayList<>();
     for (Counter counter : allowance.counters()) {
       Verdict verdict = verdicts.get(usages.size());
@@ -80,13 +85,12 @@ public final class Operations {
               time(verdict.waitMicros()),
               time(verdict.resetMicros())));
     }
-    return new KeyState(
-        allowance, usages, time(ban == null ? 0 : verdicts.get(usages.size()).waitMicros()));
+    return new KeyState(allowance, usages, time(banMicros));
   }
 
   /** Returns whether the store holds any use by the key, under any tier. */
   public boolean isInUse(Policy policy, Subject subject) {
-    return peek(countersOf(policy, subject).toList(), subject).stream()
+    return peek(countersOf(policy, subject).toList(), subject, 1).stream()
         .anyMatch(verdict -> verdict.resetMicros() > 0);
   }
 
@@ -127,6 +131,8 @@ public final class Operations {
         }
       } catch (StoreException e) {
         // The next round tries again. Requests and probes are what report an outage.
+      } catch (RuntimeException e) {
+        log.warn("This node could not keep in step with the others, and will try again.", e);
       }
     };
   }
@@ -138,14 +144,15 @@ public final class Operations {
     stores.eraseFallback(erasable(countersOf(policy, null)), reference);
   }
 
-  private List<Verdict> peek(List<Counter> counters, Subject subject) {
+  private List<Verdict> peek(List<Counter> counters, Subject subject, long cost) {
     return counters.isEmpty()
         ? List.of()
         : stores.insist(
             counters.stream()
                 .map(
                     counter ->
-                        new Check(counter.slowest(), subject, Check.Action.PEEK, 1, Verdict.NEVER))
+                        new Check(
+                            counter.slowest(), subject, Check.Action.PEEK, cost, Verdict.NEVER))
                 .toList());
   }
 
@@ -173,6 +180,6 @@ public final class Operations {
   }
 
   private static Duration time(long micros) {
-    return Duration.of(micros, ChronoUnit.MICROS);
+    return micros == Verdict.NEVER ? Decision.NEVER : Duration.of(micros, ChronoUnit.MICROS);
   }
 }

@@ -19,6 +19,7 @@ import java.util.stream.Collectors;
 import org.apache.commons.logging.Log;
 import org.apache.commons.logging.LogFactory;
 import org.jspecify.annotations.Nullable;
+import org.springframework.util.Assert;
 import org.springframework.util.StringUtils;
 
 /**
@@ -98,7 +99,7 @@ public final class Overrides {
     refresh();
     Boards.Note note = override.note(now);
     boolean room = list().size() < MAX_OVERRIDES || find(policy, subject.label()) != null;
-    if (!room || post(note).notes().stream().noneMatch(kept -> kept.id().equals(note.id()))) {
+    if (!room || !fits(note)) {
       throw new IllegalArgumentException(
           "There is room for %,d overrides, in 1 MB. Remove some, or define a tier."
               .formatted(MAX_OVERRIDES));
@@ -127,11 +128,20 @@ public final class Overrides {
   }
 
   void announceReset(Policy policy, Subject subject) {
-    post(
+    Boards.Note note =
         new Boards.Note(
             RESET + UUID.randomUUID(),
             List.of(policy.handle(), subject.reference()),
-            RESET_LIFE_MICROS));
+            RESET_LIFE_MICROS);
+    Assert.isTrue(
+        fits(note),
+        "The counts are reset, but there is no room to tell other nodes' leases. Remove some overrides.");
+  }
+
+  /** Posts a note, and returns whether the board took it. */
+  private boolean fits(Boards.Note note) {
+    return post(note).notes().stream()
+        .anyMatch(kept -> kept.id().equals(note.id()) && kept.fields().equals(note.fields()));
   }
 
   private Boards.Page post(Boards.Note note) {
@@ -143,6 +153,11 @@ public final class Overrides {
     try {
       Boards.Page next = call.get();
       if (next.version() != page.version()) {
+        if (next.version() == 0
+            && list().stream()
+                .anyMatch(one -> one.endMicros() > clock.nowMicros() + RESET_LIFE_MICROS)) {
+          log.warn("Redis has lost its data, and with it the overrides. Set them again.");
+        }
         long now = clock.nowMicros();
         known =
             next.notes().stream()

@@ -56,6 +56,7 @@ public final class Policy {
   private final Map<String, Allowance> allowances = new LinkedHashMap<>();
   private final Allowance ofDefaultTier;
   private volatile String handle;
+  private volatile boolean countsArguments;
   private volatile OverrideTable overrides = OverrideTable.EMPTY;
 
   // Set again only before it comes into force.
@@ -106,6 +107,15 @@ public final class Policy {
 
   void tellApart() {
     handle = name + "~" + Sha256.hex(scope).substring(0, 4);
+  }
+
+  /** Returns whether an annotation counts it by an expression, whatever its own key. */
+  public boolean countsArguments() {
+    return countsArguments;
+  }
+
+  public void noteArgumentKey() {
+    countsArguments = true;
   }
 
   public boolean isShadow() {

@@ -56,20 +56,27 @@ public final class Subject {
   private final Kind kind;
   private final String id;
 
-  /** The id, but a route's is never shortened: the application chose it, not a client. */
-  private final String name;
+  /** A route's id in full: the application chose it, not a client. */
+  private final @Nullable String route;
 
   private final List<Subject> parts;
 
   public Subject(Kind kind, String id) {
-    this(kind, id, List.of());
+    this(kind, shortened(id), kind == Kind.ROUTE ? id : null, List.of());
   }
 
-  private Subject(Kind kind, String id, List<Subject> parts) {
+  private Subject(Kind kind, String id, @Nullable String route, List<Subject> parts) {
     this.kind = kind;
-    this.id = id.length() > LONGEST_PLAIN_ID ? Sha256.hex(id) : id;
-    this.name = kind == Kind.ROUTE ? id : this.id;
+    this.id = id;
+    this.route = route;
     this.parts = parts;
+  }
+
+  /** Returns the caller or user that has this in its {@link #label}, after the prefix. */
+  public static Subject labelled(Kind kind, String name) {
+    return name.matches("#[0-9a-f]{64}")
+        ? new Subject(kind, name.substring(1), null, List.of())
+        : new Subject(kind, name);
   }
 
   /** Returns the subject that stands for all of {@code parts} together. */
@@ -81,7 +88,7 @@ public final class Subject {
     for (Subject part : parts) {
       id.append(part.id.length()).append(part.qualifiedId());
     }
-    return new Subject(Kind.COMBINED, id.toString(), parts);
+    return new Subject(Kind.COMBINED, shortened(id.toString()), null, parts);
   }
 
   public Kind kind() {
@@ -112,7 +119,9 @@ public final class Subject {
     return switch (kind) {
       case COMBINED -> parts.stream().map(Subject::label).collect(Collectors.joining(SEPARATOR));
       case VALUE -> kind.prefix + "#" + Sha256.hex(id).substring(0, MASK_DIGITS);
-      case CALLER, USER, ADDRESS, ROUTE, EVERYONE -> kind.prefix + name;
+      case ROUTE -> kind.prefix + route;
+      case CALLER, USER, ADDRESS, EVERYONE ->
+          kind.prefix + (id.length() > LONGEST_PLAIN_ID ? "#" : "") + id;
     };
   }
 
@@ -130,5 +139,9 @@ public final class Subject {
   @Override
   public String toString() {
     return kind.name();
+  }
+
+  private static String shortened(String id) {
+    return id.length() > LONGEST_PLAIN_ID ? Sha256.hex(id) : id;
   }
 }

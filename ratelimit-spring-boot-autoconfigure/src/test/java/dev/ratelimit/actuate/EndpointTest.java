@@ -57,7 +57,7 @@ class EndpointTest {
     app.send("/api/x", "X-API-Key", "s3cret");
     operator.look("plan", "acme", "$");
 
-    assertThat(operator.<Map<String, Object>>look("plan", "s3cret", "$"))
+    assertThat(operator.<Map<String, Object>>look("plan", "s3cret ", "$"))
         .containsEntry("key", "caller:acme")
         .containsEntry("tier", "pro")
         .containsEntry("status", "allowed");
@@ -88,6 +88,24 @@ class EndpointTest {
   }
 
   @Test
+  void aLookTakesTheCostOfTheRequestInQuestion() {
+    app.limiter().tryAcquire("plan", "costly");
+
+    assertThat(app.send("/actuator/ratelimit/plan?key=costly&cost=2").body())
+        .contains("\"limited\"");
+    assertThat(app.send("/actuator/ratelimit/plan?key=costly&cost=3").body()).contains("neverFits");
+  }
+
+  @Test
+  void theDigestOfALongIdCanBePastedBack() {
+    String label = operator.look("plan", "n".repeat(80), "$.key");
+
+    operator.post("plan", "{'key':'" + label + "','tier':'pro'}");
+
+    assertThat(app.limiter().tryAcquire("plan", "n".repeat(80)).limit()).isEqualTo(9);
+  }
+
+  @Test
   void aBareNameFindsTheUserButGrantsItNothing() {
     app.statuses(3, "/api/x", App.basic("alice", "secret"));
 
@@ -108,7 +126,7 @@ class EndpointTest {
 
     String used = "$.limits[0].used";
     assertThat(operator.<Integer>look("plan", "2001:db8::77", used)).isEqualTo(1);
-    assertThat(operator.<Integer>look("plan", "ip:2001:db8::/64", used)).isEqualTo(1);
+    assertThat(operator.<Integer>look("plan", "IP:2001:db8::/64", used)).isEqualTo(1);
     assertThat(operator.<Integer>look("pair", "acme|cats", used)).isEqualTo(1);
     assertThat(operator.<Integer>look("site", "", used)).isEqualTo(1);
     assertThat(operator.<Integer>look("EndpointTest.Mail.send", "a@example.com", used))
@@ -129,7 +147,12 @@ class EndpointTest {
           plan | {'key':'x','limits':'5/s','tier':'pro'}   | 400 | not both
           plan | {'key':'x','limits':'5/s','ttl':60}       | 400 | ttl must be a time
           plan | {'key':'x','ttl':'1h'}                    | 400 | ttl goes with
-          plan | {'key':'x','limit':'5/s'}                 | 400 | Did you mean 'limits'
+          plan | {'key':'x','teir':'pro'}                  | 400 | no field 'teir'
+          plan | {'key':'x','tier':'pro','expires':'1h'}   | 400 | no field 'expires'
+          site | {'key':'x','limits':'blocked'}            | 400 | everyone together
+          plan | {'key':'global','limits':'blocked'}       | 400 | each caller apart
+          plan | {'key':'10.0.0.0/8','limits':'blocked'}   | 400 | ratelimit.blocked
+          EndpointTest.Mail.send | {'key':'x','tier':'pro'} | 400 | value: in front
           plan | {'key':'x'}                               | 400 | no override
           plan | {'key':'ip:x','tier':'pro'}               | 400 | must be an address
           pair | {'key':'x','tier':'pro'}                  | 400 | Give each part
