@@ -136,6 +136,13 @@
         <web.starter>spring-boot-starter-web</web.starter>
         <springdoc.version>2.9.1</springdoc.version>
       </properties>
+      <dependencies>
+        <dependency>
+          <groupId>org.springframework.boot</groupId>
+          <artifactId>spring-boot-starter-undertow</artifactId>
+          <scope>test</scope>
+        </dependency>
+      </dependencies>
     </profile>
     <profile>
       <id>boot-4</id>

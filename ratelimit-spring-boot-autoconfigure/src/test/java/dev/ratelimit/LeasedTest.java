@@ -143,8 +143,9 @@ class LeasedTest {
                 .bean(MeterRegistry.class)
                 .find("ratelimit.decisions")
                 .tags("policy", policy, "source", "local")
-                .meters())
-        .isEmpty();
+                .counters())
+        .isNotEmpty()
+        .allMatch(counter -> counter.count() == 0);
   }
 
   @Test

@@ -60,6 +60,7 @@ class LinkageIT {
     assertThat(references)
         .filteredOn(used -> !used.owner.matches(UNCHECKED))
         .filteredOn(used -> !(BOOT.startsWith("3.") && used.owner.matches(BOOT_4_ONLY)))
+        .filteredOn(used -> BOOT.startsWith("3.") || !used.owner.startsWith("io/undertow/"))
         .hasSizeGreaterThan(300)
         .filteredOn(used -> !exists(used))
         .isEmpty();

@@ -4,7 +4,7 @@ class NettyWebFluxIT extends StackContract {
   NettyWebFluxIT() {
     super(
         Node.without(
-            "tomcat(?!-embed-el)|jetty|servlet|webmvc|jedis|spring-security|context-propagation"),
+            "tomcat(?!-embed-el)|undertow|jetty|servlet|webmvc|jedis|spring-security|context-propagation"),
         "Netty started");
   }
 }

@@ -116,7 +116,7 @@ final class RateLimitInterceptor implements MethodInterceptor {
         return async.get().offThread(later(method, call), paid -> run(call, paid, method));
       } else if (isOnWebFlux()) {
         throw new IllegalStateException(
-            "@RateLimited would block an event loop in %s. Return a Mono or a Flux, or call it on a thread that may block."
+            "@RateLimited would block an event loop in %s. Return a Mono or a Flux. On a thread that may block it works too, but counts all callers together unless it has a key or Reactor's context is propagated."
                 .formatted(
                     ClassUtils.getQualifiedMethodName(
                         call.getMethod(), ClassUtils.getUserClass(type))));

@@ -18,8 +18,10 @@ import dev.ratelimit.web.reactive.RefusalAdvice;
 import dev.ratelimit.web.reactive.RefusalWriter;
 import dev.ratelimit.web.reactive.Visits;
 import dev.ratelimit.web.servlet.Arrival;
+import dev.ratelimit.web.servlet.UndertowPeer;
 import io.micrometer.context.ContextRegistry;
 import jakarta.servlet.http.HttpServletRequest;
+import org.jspecify.annotations.Nullable;
 import org.springframework.beans.factory.ObjectProvider;
 import org.springframework.beans.factory.SmartInitializingSingleton;
 import org.springframework.boot.autoconfigure.condition.ConditionalOnClass;
@@ -107,12 +109,22 @@ class ReactiveConfiguration {
   static class OnServletContainer {
     @Bean
     Origin.Reader rateLimitServletOrigins() {
-      return request -> {
-        Arrival arrival =
-            request instanceof HttpServletRequest servlet ? Arrival.of(servlet) : null;
-        return arrival == null ? null : new Origin(arrival.peer(), arrival.forwardedFor(), null);
-      };
+      return request ->
+          request instanceof HttpServletRequest servlet ? originOf(Arrival.of(servlet)) : null;
     }
+  }
+
+  @Configuration(proxyBeanMethods = false)
+  @ConditionalOnClass(name = "io.undertow.servlet.spec.HttpServletRequestImpl")
+  static class OnUndertow {
+    @Bean
+    Origin.Reader rateLimitUndertowOrigins() {
+      return request -> originOf(UndertowPeer.of(request));
+    }
+  }
+
+  private static @Nullable Origin originOf(@Nullable Arrival arrival) {
+    return arrival == null ? null : new Origin(arrival.peer(), arrival.forwardedFor(), null);
   }
 
   /** With {@code spring.reactor.context-propagation=auto}, blocking code knows its request too. */

@@ -66,13 +66,18 @@ final class Corrections implements AutoCloseable {
         held.remove(payment);
         last = last.and(send(payment, payment.release(), true));
       }
-      Refund refund = refunds.apply(payment);
-      if (refund != Refund.NONE) {
-        last = last.and(send(payment, payment.refund(Long.MAX_VALUE, refund), false));
-        refusals.forget(payment.charge());
-      }
+      last = last.and(refund(payment, refunds.apply(payment)));
     }
     return last;
+  }
+
+  StoreGuard.Pending refund(Payment payment, Refund refund) {
+    if (refund == Refund.NONE) {
+      return StoreGuard.Pending.NOTHING;
+    }
+    StoreGuard.Pending sent = send(payment, payment.refund(Long.MAX_VALUE, refund), false);
+    refusals.forget(payment.charge());
+    return sent;
   }
 
   /** Takes back what a request has only just spent from a lease, without waiting. */

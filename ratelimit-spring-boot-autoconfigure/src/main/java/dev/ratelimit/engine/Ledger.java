@@ -87,6 +87,13 @@ final class Ledger {
         payment -> refundAfter(status, payment));
   }
 
+  synchronized void refundFor(int status) {
+    for (Payment payment :
+        find((payment, purpose) -> purpose != Purpose.RUNNING_CALL || !payment.holdsPermits())) {
+      corrections.refund(payment, refundAfter(status, payment));
+    }
+  }
+
   private Refund refundAfter(int status, Payment payment) {
     Purpose purpose = payments.get(payment);
     if (purpose == Purpose.ADVANCE) {

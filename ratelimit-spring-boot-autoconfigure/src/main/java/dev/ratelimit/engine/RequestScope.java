@@ -19,7 +19,8 @@ public abstract class RequestScope {
   public static final Requester.Finder FINDER =
       () -> {
         RequestScope scope = CURRENT.get();
-        return scope != null && scope.tab().isOpen() ? scope.requester() : null;
+        // Also once the request has ended, or a client could hang up to escape its limits.
+        return scope == null ? null : scope.requester();
       };
 
   /** Runs work on this thread on behalf of a request, or of none. */

@@ -33,10 +33,12 @@ public final class StoreGuard implements AutoCloseable {
     void await();
 
     default Pending and(Pending other) {
-      return () -> {
-        await();
-        other.await();
-      };
+      return other.equals(NOTHING)
+          ? this
+          : () -> {
+            await();
+            other.await();
+          };
     }
   }
 

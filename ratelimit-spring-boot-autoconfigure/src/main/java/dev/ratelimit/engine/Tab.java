@@ -190,6 +190,11 @@ public final class Tab {
     ledger.endRequest(status).await();
   }
 
+  /** Makes the refunds of {@link #close} ahead of it, without waiting. Permits stay held. */
+  public void refundFor(int status) {
+    ledger.refundFor(status);
+  }
+
   /** As {@link #close}, for an event loop. */
   public void closeWithoutWaiting(int status) {
     open = false;

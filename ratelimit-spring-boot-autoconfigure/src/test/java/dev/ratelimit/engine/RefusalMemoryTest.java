@@ -5,6 +5,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import dev.ratelimit.Caller;
 import dev.ratelimit.store.memory.MemoryStore;
 import dev.ratelimit.store.redis.RedisStore;
+import dev.ratelimit.testing.Concurrently;
 import dev.ratelimit.testing.FakeClock;
 import dev.ratelimit.testing.Parse;
 import dev.ratelimit.testing.RedisServer;
@@ -65,13 +66,23 @@ class RefusalMemoryTest {
     charge("free", 5);
     assertThat(charge("free", 1).answers().get(0).source()).isEqualTo(Source.STORE);
     long calls = redis.scriptCalls();
-    clock.advance(Duration.ofMillis(999));
+    clock.advance(Duration.ofMillis(949));
     Ruling remembered = charge("free", 1);
     assertThat(remembered.answers().get(0).source()).isEqualTo(Source.LOCAL);
-    assertThat(remembered.decision().retryAfter()).hasMillis(201);
+    assertThat(remembered.decision().retryAfter()).hasMillis(251);
     assertThat(redis.scriptCalls()).isEqualTo(calls);
-    clock.advance(Duration.ofMillis(1));
+    clock.advance(Duration.ofMillis(51));
     assertThat(charge("free", 1).answers().get(0).source()).isEqualTo(Source.STORE);
+  }
+
+  @Test
+  void ofManyRequestsOneRenewsARefusal() {
+    charge("free", 5);
+    charge("free", 5);
+    clock.advance(Duration.ofMillis(950));
+
+    assertThat(Concurrently.run(64, 64, i -> charge("free", 5).answers().get(0).source()))
+        .containsOnlyOnce(Source.STORE);
   }
 
   @Test

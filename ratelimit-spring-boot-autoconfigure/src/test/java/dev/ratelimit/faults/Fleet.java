@@ -60,7 +60,7 @@ final class Fleet implements AutoCloseable {
     await()
         .pollDelay(Duration.ZERO)
         .pollInterval(Duration.ofMillis(50))
-        .atMost(Duration.ofSeconds(5))
+        .atMost(Duration.ofSeconds(FULL ? 5 : 15))
         .until(() -> nodes.stream().noneMatch(Node::isDegraded));
     Duration recovery = Duration.ofNanos(System.nanoTime() - back);
     keepUp();

@@ -1,6 +1,7 @@
 package dev.ratelimit.faults;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
+import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.ratelimit.store.Daemons;
 import dev.ratelimit.testing.App;
@@ -17,9 +18,10 @@ import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import org.springframework.core.env.Environment;
 
-/** An application in a JVM of its own, with the default timeout. */
+/** An application in a JVM of its own. */
 final class Node implements AutoCloseable {
-  static final Duration TIMEOUT = Duration.ofMillis(250);
+  /** The default; but on a shared machine, Redis itself can be kept from running for that long. */
+  static final Duration TIMEOUT = Duration.ofMillis(Fleet.FULL ? 250 : 1_000);
 
   private static final HttpClient HTTP =
       HttpClient.newBuilder().version(HttpClient.Version.HTTP_1_1).build();
@@ -49,7 +51,14 @@ final class Node implements AutoCloseable {
   Node(String redis, String client) {
     try {
       process =
-          Jvm.running(Node.class, SETTINGS + redis + "spring.data.redis.client-type: " + client)
+          Jvm.running(
+                  Node.class,
+                  SETTINGS
+                      + redis
+                      + "spring.data.redis.client-type: "
+                      + client
+                      + "\nratelimit.redis.timeout: "
+                      + TIMEOUT)
               .start();
     } catch (IOException e) {
       throw new UncheckedIOException(e);
@@ -91,10 +100,10 @@ final class Node implements AutoCloseable {
     process.destroyForcibly().onExit().join();
   }
 
-  /** A meter that has never counted does not exist. */
   private long meter(String query) {
     Matcher value = VALUE.matcher(get("/actuator/metrics/" + query, "none").body());
-    return value.find() ? (long) Double.parseDouble(value.group(1)) : 0;
+    assertThat(value.find()).as(query).isTrue();
+    return (long) Double.parseDouble(value.group(1));
   }
 
   private void readOutput() {

@@ -70,17 +70,26 @@ final class SeededRouter implements Router {
         if (failed.containsKey(redirect.to()) || ++redirects > MAX_REDIRECTS) {
           return CompletableFuture.failedFuture(failed.getOrDefault(redirect.to(), failure));
         }
-        return redirect.once() ? to(redirect.to(), true) : moveTo(redirect.to());
+        return redirect.once() ? to(redirect.to(), true) : move(server, redirect.to());
       }
       failed.put(server, failure);
       List<Address> others = RedisErrors.anotherServerMayDo(failure) ? untried() : List.of();
       return others.isEmpty()
           ? CompletableFuture.failedFuture(failure)
-          : moveTo(others.get(ThreadLocalRandom.current().nextInt(others.size())));
+          : move(server, likeliest(others));
     }
 
-    private CompletableFuture<byte[]> moveTo(Address server) {
-      masters.set(shard, server);
+    /** Another call may have found the master meanwhile. */
+    private Address likeliest(List<Address> servers) {
+      Address known = masters.get(shard);
+      return servers.contains(known)
+          ? known
+          : servers.get(ThreadLocalRandom.current().nextInt(servers.size()));
+    }
+
+    /** A call that fails late must not undo what a later one has learnt. */
+    private CompletableFuture<byte[]> move(Address from, Address server) {
+      masters.updateAndGet(shard, known -> known.equals(from) ? server : known);
       return to(server, false);
     }
 

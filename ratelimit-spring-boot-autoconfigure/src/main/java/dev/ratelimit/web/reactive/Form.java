@@ -51,8 +51,7 @@ final class Form {
     }
   }
 
-  @Nullable String field(ServerWebExchange exchange, String name) {
-    String type = exchange.getRequest().getHeaders().getFirst(HttpHeaders.CONTENT_TYPE);
+  @Nullable String field(ServerWebExchange exchange, @Nullable String type, String name) {
     if (!StringUtils.startsWithIgnoreCase(type, MediaType.APPLICATION_FORM_URLENCODED_VALUE)) {
       return null;
     } else if (canBeRead) {

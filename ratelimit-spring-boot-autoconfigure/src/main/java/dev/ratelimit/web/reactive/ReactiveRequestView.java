@@ -7,18 +7,23 @@ import dev.ratelimit.web.WebRequest;
 import io.micrometer.observation.Observation;
 import java.security.Principal;
 import java.util.ArrayDeque;
+import java.util.ArrayList;
 import java.util.Deque;
 import java.util.List;
 import java.util.Optional;
 import java.util.function.Function;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
+import org.springframework.http.HttpHeaders;
+import org.springframework.http.HttpStatusCode;
 import org.springframework.http.server.PathContainer;
 import org.springframework.http.server.reactive.ServerHttpRequest;
+import org.springframework.http.server.reactive.ServerHttpRequestDecorator;
 import org.springframework.http.server.reactive.observation.ServerRequestObservationContext;
 import org.springframework.security.authentication.AnonymousAuthenticationToken;
 import org.springframework.util.ClassUtils;
 import org.springframework.util.function.SingletonSupplier;
+import org.springframework.web.server.ResponseStatusException;
 import org.springframework.web.server.ServerWebExchange;
 import org.springframework.web.util.UriUtils;
 import reactor.core.publisher.Mono;
@@ -76,6 +81,21 @@ final class ReactiveRequestView implements WebRequest {
                 () -> exchange.<Principal>getPrincipal().contextWrite(context).blockOptional()));
   }
 
+  /** Copies the headers if the server reuses them, since work for the request may go on. */
+  void detach() {
+    if (origin.eventLoop() == null) {
+      HttpHeaders copy = new HttpHeaders();
+      request.getHeaders().forEach((name, values) -> copy.put(name, new ArrayList<>(values)));
+      request =
+          new ServerHttpRequestDecorator(request) {
+            @Override
+            public HttpHeaders getHeaders() {
+              return copy;
+            }
+          };
+    }
+  }
+
   Origin origin() {
     return origin;
   }
@@ -107,7 +127,14 @@ final class ReactiveRequestView implements WebRequest {
   public @Nullable String parameter(String name) {
     String value = request.getQueryParams().getFirst(name);
     Seen last = seen;
-    return value != null || last == null ? value : form.field(last.exchange, name);
+    String field =
+        last == null ? null : form.field(last.exchange, header(HttpHeaders.CONTENT_TYPE), name);
+    // WebFlux keeps the two apart, so the client could have one counted and the other used.
+    if (value != null && field != null && !value.equals(field)) {
+      throw new ResponseStatusException(
+          HttpStatusCode.valueOf(400), "The query and the form disagree on '" + name + "'");
+    }
+    return value != null ? value : field;
   }
 
   @Override

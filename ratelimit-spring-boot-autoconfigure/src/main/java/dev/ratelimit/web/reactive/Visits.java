@@ -30,11 +30,13 @@ public record Visits(WebRules rules, Handlers handlers, List<Origin.Reader> orig
                 application
                     .handle(request, response)
                     .contextWrite(context -> context.put(RequestScope.KEY, visit)),
-            visit ->
-                visit
-                    .tab()
-                    .closeWithoutWaiting(
-                        response.isCommitted() ? statusOf(response).value() : Tab.UNANSWERED));
+            visit -> {
+              visit.view().detach();
+              visit
+                  .tab()
+                  .closeWithoutWaiting(
+                      response.isCommitted() ? statusOf(response).value() : Tab.UNANSWERED);
+            });
   }
 
   private Visit open(ServerHttpRequest request, ServerHttpResponse response) {
@@ -48,7 +50,7 @@ public record Visits(WebRules rules, Handlers handlers, List<Origin.Reader> orig
           headers.commit();
           // An error's refunds must be ahead of the client's retry.
           if (statusOf(response).isError()) {
-            visit.tab().closeWithoutWaiting(statusOf(response).value());
+            visit.tab().refundFor(statusOf(response).value());
           }
           return Mono.empty();
         });

@@ -2,7 +2,11 @@ package dev.ratelimit.web.servlet;
 
 import jakarta.servlet.http.HttpServletRequest;
 import jakarta.servlet.http.HttpServletRequestWrapper;
+import java.net.InetSocketAddress;
+import java.net.SocketAddress;
 import java.util.Collections;
+import org.jspecify.annotations.Nullable;
+import org.springframework.util.ClassUtils;
 
 /**
  * Where a request came from, before anything has believed its forwarding headers.
@@ -15,6 +19,10 @@ public record Arrival(String peer, String forwardedFor) {
   /** The request attribute that holds one, if the server goes on to rewrite the request. */
   static final String ATTRIBUTE = Arrival.class.getName();
 
+  private static final boolean UNDERTOW =
+      ClassUtils.isPresent(
+          "io.undertow.servlet.spec.HttpServletRequestImpl", Arrival.class.getClassLoader());
+
   public static Arrival of(HttpServletRequest request) {
     if (request.getAttribute(ATTRIBUTE) instanceof Arrival noted) {
       return noted;
@@ -24,7 +32,16 @@ public record Arrival(String peer, String forwardedFor) {
     while (inner instanceof HttpServletRequestWrapper wrapper) {
       inner = (HttpServletRequest) wrapper.getRequest();
     }
-    return of(inner, HEADER);
+    Arrival onUndertow = UNDERTOW ? UndertowPeer.of(inner) : null;
+    return onUndertow != null ? onUndertow : of(inner, HEADER);
+  }
+
+  static Arrival over(@Nullable SocketAddress peer, Iterable<String> forwardedFor) {
+    return new Arrival(
+        peer instanceof InetSocketAddress socket && socket.getAddress() != null
+            ? socket.getAddress().getHostAddress()
+            : "",
+        String.join(",", forwardedFor));
   }
 
   static Arrival of(HttpServletRequest request, String header) {

@@ -1,6 +1,5 @@
 package dev.ratelimit.web.servlet;
 
-import java.net.InetSocketAddress;
 import java.net.SocketAddress;
 import org.eclipse.jetty.http.HttpFields;
 import org.eclipse.jetty.server.Connector;
@@ -30,12 +29,7 @@ public final class JettyPeer implements HttpConfiguration.Customizer {
     SocketAddress peer =
         request.getConnectionMetaData().getConnection().getEndPoint().getRemoteSocketAddress();
     request.setAttribute(
-        Arrival.ATTRIBUTE,
-        new Arrival(
-            peer instanceof InetSocketAddress socket && socket.getAddress() != null
-                ? socket.getAddress().getHostAddress()
-                : "",
-            String.join(",", request.getHeaders().getValuesList(Arrival.HEADER))));
+        Arrival.ATTRIBUTE, Arrival.over(peer, request.getHeaders().getValuesList(Arrival.HEADER)));
     return request;
   }
 }

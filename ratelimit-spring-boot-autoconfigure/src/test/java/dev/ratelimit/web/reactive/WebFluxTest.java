@@ -1,17 +1,23 @@
 package dev.ratelimit.web.reactive;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.awaitility.Awaitility.await;
 
 import dev.ratelimit.RateLimited;
+import dev.ratelimit.engine.Engine;
+import dev.ratelimit.engine.Policies;
+import dev.ratelimit.engine.Policy;
 import dev.ratelimit.reactive.ReactiveRateLimiter;
+import dev.ratelimit.store.Subject;
 import dev.ratelimit.testing.App;
 import dev.ratelimit.testing.EventLoops;
 import dev.ratelimit.testing.FakeClock;
 import dev.ratelimit.testing.Stack;
 import io.micrometer.observation.Observation;
 import io.micrometer.observation.ObservationHandler;
+import java.net.InetAddress;
 import java.net.Socket;
 import java.time.Duration;
 import java.util.List;
@@ -188,6 +194,24 @@ class WebFluxTest {
       return Mono.just(login.user());
     }
 
+    @GetMapping("/held/error")
+    Mono<Void> streamedError(ServerWebExchange exchange) {
+      exchange.getResponse().setStatusCode(HttpStatus.CONFLICT);
+      return exchange
+          .getResponse()
+          .writeWith(
+              Flux.just("first")
+                  .concatWith(Mono.defer(() -> Mono.fromFuture(start())))
+                  .map(text -> exchange.getResponse().bufferFactory().wrap(text.getBytes(UTF_8))));
+    }
+
+    @GetMapping("/held/late")
+    @RateLimited(cost = 1)
+    void late() {
+      start().join();
+      mail.sendNow();
+    }
+
     @GetMapping("/sleep")
     void sleep() throws InterruptedException {
       Thread.sleep(1);
@@ -249,6 +273,47 @@ class WebFluxTest {
     assertThat(app.statuses(3, "/api/mail", ACME)).containsExactly(200, 200, 429);
     assertThat(planUsed()).isEqualTo(2);
     assertThat(app.send("/api/mail", App.basic("ann", "secret")).status()).isEqualTo(200);
+  }
+
+  @Test
+  void aClientThatHangsUpIsStillTheCallerOfWhatFollows() throws Exception {
+    CompletableFuture<String> work;
+    try (Socket client = new Socket(InetAddress.getLoopbackAddress(), app.uri("/").getPort())) {
+      client
+          .getOutputStream()
+          .write(
+              "GET /held/late HTTP/1.1\r\nHost: x\r\nX-API-Key: acme-key\r\n\r\n".getBytes(UTF_8));
+      work = app.bean(Api.class).nextStarted();
+    }
+    await().atMost(Duration.ofSeconds(30)).until(() -> isFree("path"));
+    Policy sendNow = app.bean(Policies.class).withHandle("WebFluxTest.Mail.sendNow");
+
+    work.complete("go on");
+
+    await()
+        .until(
+            () ->
+                app.bean(Engine.class)
+                    .operations()
+                    .isInUse(sendNow, new Subject(Subject.Kind.CALLER, "acme")));
+  }
+
+  @Test
+  void anErrorThatIsStreamedHoldsItsPermit() throws InterruptedException {
+    CompletableFuture<App.Reply> reply =
+        CompletableFuture.supplyAsync(() -> app.send("/held/error"));
+    CompletableFuture<String> rest = app.bean(Api.class).nextStarted();
+
+    assertThat(app.send("/held/other").status()).isEqualTo(429);
+
+    rest.complete("last");
+    assertThat(reply.join().status()).isEqualTo(409);
+  }
+
+  @Test
+  void aQueryCannotStandInForAFormsField() {
+    assertThat(app.send("POST /form?user=decoy user=victim", FORM).status()).isEqualTo(400);
+    assertThat(app.statuses(2, "POST /form?user=same user=same", FORM)).containsExactly(200, 429);
   }
 
   @Test

@@ -1,0 +1,23 @@
+package dev.ratelimit.web.servlet;
+
+import io.undertow.server.HttpServerExchange;
+import io.undertow.servlet.spec.HttpServletRequestImpl;
+import io.undertow.util.HttpString;
+import org.jspecify.annotations.Nullable;
+
+/** Finds a request's real peer on Undertow, which Boot 3 offers. It forwards as Jetty does. */
+public final class UndertowPeer {
+
+  private UndertowPeer() {}
+
+  /** Takes Undertow's servlet request or its exchange; returns null for another server's. */
+  public static @Nullable Arrival of(Object request) {
+    Object own =
+        request instanceof HttpServletRequestImpl servlet ? servlet.getExchange() : request;
+    return own instanceof HttpServerExchange exchange
+        ? Arrival.over(
+            exchange.getConnection().getPeerAddress(),
+            exchange.getRequestHeaders().eachValue(HttpString.tryFromString(Arrival.HEADER)))
+        : null;
+  }
+}
