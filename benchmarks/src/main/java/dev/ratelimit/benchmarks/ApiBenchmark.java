@@ -37,8 +37,13 @@ final class ApiBenchmark {
     Map<Contender, List<Round>> results =
         Rounds.run(
             List.copyOf(entries.keySet()),
-            (contender, length) ->
-                Round.run(contender, requireNonNull(entries.get(contender)), servers, length),
+            (contender, length) -> {
+              Workload workload = requireNonNull(entries.get(contender));
+              if (!workload.leadIn().isZero()) {
+                Round.run(contender, workload, servers, workload.leadIn());
+              }
+              return Round.run(contender, workload, servers, length);
+            },
             Round::perSecond);
     Report.table(
         title,

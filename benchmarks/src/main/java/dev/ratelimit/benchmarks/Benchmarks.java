@@ -1,6 +1,7 @@
 package dev.ratelimit.benchmarks;
 
 import dev.ratelimit.testing.RedisServer;
+import java.time.Duration;
 import java.util.LinkedHashMap;
 import java.util.Map;
 import java.util.function.Predicate;
@@ -47,6 +48,9 @@ public final class Benchmarks {
         "Exact, one thread", title -> peers.exact(title, Workload.MANY_KEYS.on(1, Thread::new)));
     parts.put("Exact, one refused key", title -> peers.exact(title, Workload.REFUSED_KEY));
     parts.put("Leased, 10,000 keys", title -> peers.leased(title, Workload.MANY_KEYS));
+    parts.put(
+        "Leased, 10,000 keys, sustained",
+        title -> peers.leased(title, Workload.MANY_KEYS.after(Duration.ofSeconds(3))));
     parts.put("Leased, one hot key", title -> peers.leased(title, Workload.HOT_KEY));
     parts.put("Memory store, 10,000 keys", title -> peers.inMemory(title, Workload.MANY_KEYS));
     parts.put("Memory store, one hot key", title -> peers.inMemory(title, Workload.HOT_KEY));

@@ -54,17 +54,20 @@ enum Bucket4jPeer {
     return contender(client, Bucket4jLettuce.casBasedBuilder(client), workload);
   }
 
-  /** Lock-free buckets in a bounded cache whose entries expire, as this starter's do. */
-  static Contender inCaffeine(Workload workload) {
+  /**
+   * Lock-free buckets in a bounded cache. Letting idle ones go, as this starter does, costs time.
+   */
+  static Contender inCaffeine(Workload workload, boolean expiring) {
     var limit = limit(workload).getBandwidths()[0];
+    Caffeine<Object, Object> cache = Caffeine.newBuilder().maximumSize(250_000);
     LoadingCache<String, Bucket> buckets =
-        Caffeine.newBuilder()
-            .maximumSize(250_000)
-            .expireAfterAccess(Duration.ofDays(1))
+        (expiring ? cache.expireAfterAccess(Duration.ofDays(1)) : cache)
             .build(key -> Bucket.builder().addLimit(limit).build());
     List<String> keys = workload.keyNames();
     return new Contender(
-        "Bucket4j in Caffeine", key -> buckets.get(keys.get(key)).tryConsume(1), () -> {});
+        "Bucket4j in Caffeine" + (expiring ? "" : ", without expiry"),
+        key -> buckets.get(keys.get(key)).tryConsume(1),
+        () -> {});
   }
 
   private Contender contender(

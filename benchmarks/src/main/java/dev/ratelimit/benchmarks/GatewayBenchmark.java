@@ -30,7 +30,7 @@ final class GatewayBenchmark {
   private static final String ROUTE = "spring.cloud.gateway.server.webflux.routes[0].";
 
   /** The gateway takes far longer to be compiled than a limiter alone. */
-  private static final Duration WARM_UP = Duration.ofSeconds(18);
+  private static final Duration WARM_UP = Duration.ofSeconds(40);
 
   private record Limiter(String name, Function<String, Mono<Boolean>> tryAcquire) {}
 

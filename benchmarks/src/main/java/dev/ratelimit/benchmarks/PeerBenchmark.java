@@ -47,6 +47,7 @@ record PeerBenchmark(RedisServer redis) {
         workload,
         List.of(
             Starter.contender(Starter.NAME, redis.port(), workload, "ratelimit.store=memory"),
-            Bucket4jPeer.inCaffeine(workload)));
+            Bucket4jPeer.inCaffeine(workload, true),
+            Bucket4jPeer.inCaffeine(workload, false)));
   }
 }
