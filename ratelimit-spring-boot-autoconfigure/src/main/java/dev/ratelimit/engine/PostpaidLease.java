@@ -8,7 +8,6 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
-import org.springframework.cglib.core.Block;
 
 /**
  * The lease of {@code consistency: async}. It spends up to this node's share of what remained at

@@ -7,7 +7,6 @@ import dev.ratelimit.store.Window;
 import java.util.ArrayList;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
-import org.springframework.cglib.core.Block;
 
 /**
  * The lease of {@code consistency: leased}. It admits only what it has paid for. Any other request
@@ -160,9 +159,15 @@ final class PrepaidLease extends Lease {
     if (block == null || (!closed && block.balance > 0 && isLive(block, now))) {
       return null;
     }
-    block.squared = true;
-    oldest = block.newer;
+    unlink(block);
     return new Payment(block.paid).refund(block.balance, Refund.UNUSED);
+  }
+
+  /** A long request holds its block, which must not hold all the later ones. */
+  private void unlink(PaidBlock first) {
+    first.squared = true;
+    oldest = first.newer;
+    first.newer = null;
   }
 
   private void returnIfClosed() {
@@ -254,8 +259,7 @@ final class PrepaidLease extends Lease {
     }
     // Spent blocks need no squaring, and a hot key buys many between two sweeps.
     while (oldest != null && oldest.balance == 0) {
-      oldest.squared = true;
-      oldest = oldest.newer;
+      unlink(oldest);
     }
     PaidBlock bought = new PaidBlock(paid, askedMicros + life);
     PaidBlock newest = oldest;
