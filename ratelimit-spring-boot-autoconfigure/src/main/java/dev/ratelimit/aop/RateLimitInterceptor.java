@@ -114,7 +114,7 @@ final class RateLimitInterceptor implements MethodInterceptor {
     if (REACTOR && AsyncResults.onEventLoop()) {
       if (future) {
         return async.get().offThread(later(method, call), paid -> run(call, paid, method));
-      } else if (isOnWebFlux()) {
+      } else if (requests.get().isReactive()) {
         throw new IllegalStateException(
             "@RateLimited would block an event loop in %s. Return a Mono or a Flux. On a thread that may block it works too, but counts all callers together unless it has a key or Reactor's context is propagated."
                 .formatted(
@@ -152,13 +152,9 @@ final class RateLimitInterceptor implements MethodInterceptor {
 
   /** On WebFlux the request is known only to the thread that charges. */
   private Supplier<PaidCall> later(LimitedMethod method, MethodInvocation call) {
-    return isOnWebFlux()
+    return requests.get().isReactive()
         ? () -> prepare(method, call.getArguments(), false).get()
         : prepare(method, call.getArguments(), true);
-  }
-
-  private boolean isOnWebFlux() {
-    return RequestScope.FINDER.equals(requests.get());
   }
 
   /** Reads who is calling now, since a deferred charge may come after the request has ended. */
@@ -169,9 +165,13 @@ final class RateLimitInterceptor implements MethodInterceptor {
         deferred ? SingletonSupplier.of(method.fixed(requester)) : () -> method.fixed(requester);
     List<Demand> computed = method.computed(requester, arguments);
     Tab tab = requester.tab();
+    if (tab == null) {
+      return () -> Tab.withoutRequest(engine.get()).chargeCall(method, fixed, computed);
+    }
     return () ->
-        (tab != null && tab.isOpen() ? tab : Tab.withoutRequest(engine.get()))
-            .chargeCall(method, fixed, computed);
+        tab.isOpen()
+            ? tab.chargeCall(method, fixed, computed)
+            : tab.chargeLateCall(method, fixed, computed);
   }
 
   private @Nullable Object run(ProxyMethodInvocation call, PaidCall paid, LimitedMethod method)

@@ -1,15 +1,19 @@
 package dev.ratelimit.autoconfigure;
 
+import dev.ratelimit.CallerResolver;
 import dev.ratelimit.RejectionHandler;
 import dev.ratelimit.aop.LimitedMethods;
+import dev.ratelimit.engine.Policies;
 import dev.ratelimit.engine.RequestScope;
 import dev.ratelimit.engine.Requester;
 import dev.ratelimit.engine.WaitingRoom;
 import dev.ratelimit.engine.Workers;
 import dev.ratelimit.engine.reactor.Offload;
+import dev.ratelimit.web.Arrival;
 import dev.ratelimit.web.ProblemBody;
 import dev.ratelimit.web.WebRules;
 import dev.ratelimit.web.reactive.ControllerAdapter;
+import dev.ratelimit.web.reactive.Forms;
 import dev.ratelimit.web.reactive.Handlers;
 import dev.ratelimit.web.reactive.NettyOrigins;
 import dev.ratelimit.web.reactive.Origin;
@@ -17,11 +21,10 @@ import dev.ratelimit.web.reactive.RateLimitWebFilter;
 import dev.ratelimit.web.reactive.RefusalAdvice;
 import dev.ratelimit.web.reactive.RefusalWriter;
 import dev.ratelimit.web.reactive.Visits;
-import dev.ratelimit.web.servlet.Arrival;
+import dev.ratelimit.web.servlet.Arrivals;
 import dev.ratelimit.web.servlet.UndertowPeer;
 import io.micrometer.context.ContextRegistry;
 import jakarta.servlet.http.HttpServletRequest;
-import org.jspecify.annotations.Nullable;
 import org.springframework.beans.factory.ObjectProvider;
 import org.springframework.beans.factory.SmartInitializingSingleton;
 import org.springframework.boot.autoconfigure.condition.ConditionalOnClass;
@@ -31,6 +34,7 @@ import org.springframework.context.annotation.Bean;
 import org.springframework.context.annotation.Configuration;
 import org.springframework.context.annotation.Import;
 import org.springframework.context.annotation.Primary;
+import org.springframework.http.codec.ServerCodecConfigurer;
 import reactor.netty.http.server.HttpServerRequest;
 
 /** The filters for WebFlux, and what they share with annotated methods. */
@@ -56,8 +60,21 @@ class ReactiveConfiguration {
   }
 
   @Bean
-  Visits rateLimitVisits(WebRules rules, Handlers handlers, ObjectProvider<Origin.Reader> origins) {
-    return new Visits(rules, handlers, origins.stream().toList());
+  Visits rateLimitVisits(
+      WebRules rules,
+      Handlers handlers,
+      ObjectProvider<Origin.Reader> origins,
+      Policies policies,
+      ObjectProvider<CallerResolver> resolver,
+      ObjectProvider<ServerCodecConfigurer> codecs) {
+    return new Visits(
+        rules,
+        handlers,
+        origins.stream().toList(),
+        new Forms(
+            policies,
+            resolver.getIfAvailable() != null,
+            codecs.getIfUnique(ServerCodecConfigurer::create)));
   }
 
   @Bean
@@ -110,21 +127,22 @@ class ReactiveConfiguration {
     @Bean
     Origin.Reader rateLimitServletOrigins() {
       return request ->
-          request instanceof HttpServletRequest servlet ? originOf(Arrival.of(servlet)) : null;
+          request instanceof HttpServletRequest servlet
+              ? new Origin(Arrivals.of(servlet), null)
+              : null;
     }
   }
 
   @Configuration(proxyBeanMethods = false)
-  @ConditionalOnClass(name = "io.undertow.servlet.spec.HttpServletRequestImpl")
+  @ConditionalOnClass(name = Arrivals.UNDERTOW_REQUEST)
   static class OnUndertow {
     @Bean
     Origin.Reader rateLimitUndertowOrigins() {
-      return request -> originOf(UndertowPeer.of(request));
+      return request -> {
+        Arrival arrival = UndertowPeer.of(request);
+        return arrival == null ? null : new Origin(arrival, null);
+      };
     }
-  }
-
-  private static @Nullable Origin originOf(@Nullable Arrival arrival) {
-    return arrival == null ? null : new Origin(arrival.peer(), arrival.forwardedFor(), null);
   }
 
   /** With {@code spring.reactor.context-propagation=auto}, blocking code knows its request too. */

@@ -59,19 +59,26 @@ final class Corrections implements AutoCloseable {
   /** Releases the permits of all these payments, and makes the refunds that are due. */
   StoreGuard.Pending close(List<Payment> payments, Function<Payment, Refund> refunds) {
     StoreGuard.Pending last = StoreGuard.Pending.NOTHING;
-    // Newest first, since a leaky bucket takes back only its last slot.
-    for (int i = payments.size() - 1; i >= 0; i--) {
-      Payment payment = payments.get(i);
+    for (Payment payment : payments) {
       if (payment.holdsPermits()) {
         held.remove(payment);
         last = last.and(send(payment, payment.release(), true));
       }
-      last = last.and(refund(payment, refunds.apply(payment)));
+    }
+    return last.and(refund(payments, refunds));
+  }
+
+  /** Makes the refunds that are due. Permits stay held. */
+  StoreGuard.Pending refund(List<Payment> payments, Function<Payment, Refund> refunds) {
+    StoreGuard.Pending last = StoreGuard.Pending.NOTHING;
+    // Newest first, since a leaky bucket takes back only its last slot.
+    for (int i = payments.size() - 1; i >= 0; i--) {
+      last = last.and(refund(payments.get(i), refunds.apply(payments.get(i))));
     }
     return last;
   }
 
-  StoreGuard.Pending refund(Payment payment, Refund refund) {
+  private StoreGuard.Pending refund(Payment payment, Refund refund) {
     if (refund == Refund.NONE) {
       return StoreGuard.Pending.NOTHING;
     }

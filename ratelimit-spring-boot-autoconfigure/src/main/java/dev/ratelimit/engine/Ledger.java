@@ -81,17 +81,24 @@ final class Ledger {
   /** Releases the request's permits, and gives back what was not used or does not count. */
   synchronized StoreGuard.Pending endRequest(int status) {
     ended = true;
-    // A call whose work outlives the request releases its permits itself.
-    return corrections.close(
-        find((payment, purpose) -> purpose != Purpose.RUNNING_CALL || !payment.holdsPermits()),
-        payment -> refundAfter(status, payment));
+    return corrections.close(endingWithTheRequest(), payment -> refundAfter(status, payment));
   }
 
   synchronized void refundFor(int status) {
-    for (Payment payment :
-        find((payment, purpose) -> purpose != Purpose.RUNNING_CALL || !payment.holdsPermits())) {
-      corrections.refund(payment, refundAfter(status, payment));
-    }
+    corrections.refund(endingWithTheRequest(), payment -> refundAfter(status, payment));
+  }
+
+  /** Returns whether all that was paid on a charge's counts has been given back. */
+  boolean hasRefunded(Charge charge) {
+    return charge.paid() > 0
+        && find((payment, purpose) ->
+                payment.charge().sharesCountsWith(charge) && payment.amount() > 0)
+            .isEmpty();
+  }
+
+  /** A call whose work outlives the request releases its permits itself. */
+  private List<Payment> endingWithTheRequest() {
+    return find((payment, purpose) -> purpose != Purpose.RUNNING_CALL || !payment.holdsPermits());
   }
 
   private Refund refundAfter(int status, Payment payment) {

@@ -17,10 +17,18 @@ public abstract class RequestScope {
 
   /** The finder of an application whose requests are reactive. */
   public static final Requester.Finder FINDER =
-      () -> {
-        RequestScope scope = CURRENT.get();
-        // Also once the request has ended, or a client could hang up to escape its limits.
-        return scope == null ? null : scope.requester();
+      new Requester.Finder() {
+        @Override
+        public @Nullable Requester current() {
+          RequestScope scope = CURRENT.get();
+          // Also once the request has ended, or a client could hang up to escape its limits.
+          return scope == null ? null : scope.requester();
+        }
+
+        @Override
+        public boolean isReactive() {
+          return true;
+        }
       };
 
   /** Runs work on this thread on behalf of a request, or of none. */

@@ -13,6 +13,11 @@ public interface Requester {
     Finder NONE = () -> null;
 
     @Nullable Requester current();
+
+    /** Returns whether requests travel in Reactor's context, and so belong to no thread. */
+    default boolean isReactive() {
+      return false;
+    }
   }
 
   /** Returns what the request has been charged, or null if there is no request. */

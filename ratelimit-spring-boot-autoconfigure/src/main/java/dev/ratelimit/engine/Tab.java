@@ -41,6 +41,9 @@ public final class Tab {
   private volatile @Nullable Policy shadowRefusal;
   private volatile boolean open = true;
 
+  /** What the request has paid, as the calls after its end see it. */
+  private @Nullable List<Bill.Line> linesAfterEnd;
+
   /**
    * The consumer hears, after each payment, of the decision whose limit is the nearest to refusing
    * so far.
@@ -121,6 +124,27 @@ public final class Tab {
       }
       ledger.enter(own, Purpose.RUNNING_CALL);
       return new PaidCall(ledger, own, open);
+    } finally {
+      lock.unlock();
+    }
+  }
+
+  /**
+   * As {@link #chargeCall}, once the request has ended. The call holds its own permits, but does
+   * not pay again for what the request stays charged with.
+   */
+  public PaidCall chargeLateCall(
+      MethodDemands method, Supplier<List<Demand>> fixed, List<Demand> computed) {
+    lock.lock();
+    try {
+      Tab late = withoutRequest(engine);
+      late.lines =
+          linesAfterEnd != null
+              ? linesAfterEnd
+              : lines.stream().filter(line -> !ledger.hasRefunded(line.charge())).toList();
+      PaidCall call = late.chargeCall(method, fixed, computed);
+      linesAfterEnd = late.lines;
+      return call;
     } finally {
       lock.unlock();
     }

@@ -170,9 +170,16 @@ public final class Exchange implements Requester {
       case GLOBAL -> Subject.EVERYONE;
       case ROUTE -> route();
       case HEADER -> valueOrAddress(request.header(part.name()));
-      case PARAM -> valueOrAddress(request.parameter(part.name()));
+      case PARAM -> parameter(part.name(), policy);
       case PATH -> valueOrAddress(pathVariables(policy).get(part.name()));
     };
+  }
+
+  private Subject parameter(String name, Policy policy) {
+    if (!policy.isShadow()) {
+      request.requireOneReadingOf(name);
+    }
+    return valueOrAddress(request.parameter(name));
   }
 
   /** The handler, not the path: a client can invent any number of paths. */

@@ -17,6 +17,9 @@ public interface WebRequest extends ClientRequest {
    */
   List<PathContainer> spellings();
 
+  /** Fails the request if its handler could see another value than {@link #parameter} gives. */
+  default void requireOneReadingOf(String parameter) {}
+
   /** Returns the address at the other end of the connection. */
   String peerAddress();
 

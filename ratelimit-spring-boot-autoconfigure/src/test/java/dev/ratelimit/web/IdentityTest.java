@@ -60,7 +60,9 @@ class IdentityTest {
 
     @Override
     public Optional<Caller> resolve(ClientRequest request) {
-      return Optional.ofNullable(request.header("X-Verified")).map(id -> new Caller(id, "gold"));
+      return Optional.ofNullable(request.header("X-Verified"))
+          .or(() -> Optional.ofNullable(request.parameter("verified")))
+          .map(id -> new Caller(id, "gold"));
     }
 
     @Override
@@ -94,6 +96,13 @@ class IdentityTest {
   @BeforeEach
   void refill() {
     app.bean(FakeClock.class).advance(Duration.ofDays(2));
+  }
+
+  @Test
+  void aResolverSeesTheFieldsOfAForm() {
+    app.send("POST /api/x verified=by-form", "Content-Type", "application/x-www-form-urlencoded");
+
+    assertThat(app.limiter().peek("plan", "by-form").remaining()).isEqualTo(4);
   }
 
   @Test

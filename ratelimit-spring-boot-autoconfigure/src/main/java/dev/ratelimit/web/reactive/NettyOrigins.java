@@ -1,5 +1,6 @@
 package dev.ratelimit.web.reactive;
 
+import dev.ratelimit.web.Arrival;
 import org.jspecify.annotations.Nullable;
 import reactor.netty.Connection;
 import reactor.netty.http.server.HttpServerRequest;
@@ -11,9 +12,9 @@ public final class NettyOrigins implements Origin.Reader {
   public @Nullable Origin read(Object nativeRequest) {
     return nativeRequest instanceof HttpServerRequest request
             && request instanceof Connection connection
-        ? Origin.of(
-            request.connectionRemoteAddress(),
-            request.requestHeaders()::getAll,
+        ? new Origin(
+            Arrival.over(
+                request.connectionRemoteAddress(), request.requestHeaders().getAll(Arrival.HEADER)),
             connection.channel().eventLoop())
         : null;
   }

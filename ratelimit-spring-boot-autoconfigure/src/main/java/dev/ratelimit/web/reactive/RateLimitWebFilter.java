@@ -3,8 +3,7 @@ package dev.ratelimit.web.reactive;
 import dev.ratelimit.Decision;
 import dev.ratelimit.RateLimitExceededException;
 import dev.ratelimit.engine.reactor.Offload;
-import java.util.function.Supplier;
-import org.jspecify.annotations.Nullable;
+import dev.ratelimit.web.Exchange;
 import org.springframework.context.ApplicationContext;
 import org.springframework.core.Ordered;
 import org.springframework.web.server.ServerWebExchange;
@@ -34,27 +33,18 @@ public record RateLimitWebFilter(
             return chain.filter(exchange);
           }
           return offload
-              .<Mono<Void>>call(() -> decide(exchange, chain, context, false))
+              .<Mono<Void>>call(() -> decide(exchange, chain, context))
               .flatMap(next -> next);
         });
   }
 
   /** Blocks, and returns how the request goes on. */
-  private Mono<Void> decide(
-      ServerWebExchange exchange, WebFilterChain chain, ContextView context, boolean formIsRead) {
-    Visit visit = Visit.of(context);
-    Supplier<@Nullable Decision> admit =
-        beforeSecurity ? visit.requester()::admitAttempt : visit.requester()::admit;
-    try {
-      Decision refusal = formIsRead ? admit.get() : visit.view().form().readingIfAsked(admit);
-      return refusal == null
-          ? Mono.defer(() -> chain.filter(exchange))
-          : refusals.prepare(exchange, context, new RateLimitExceededException(refusal));
-    } catch (Form.Unread unread) {
-      return Form.read(exchange)
-          .flatMap(read -> offload.<Mono<Void>>call(() -> decide(read, chain, context, true)))
-          .flatMap(next -> next);
-    }
+  private Mono<Void> decide(ServerWebExchange exchange, WebFilterChain chain, ContextView context) {
+    Exchange request = Visit.of(context).requester();
+    Decision refusal = beforeSecurity ? request.admitAttempt() : request.admit();
+    return refusal == null
+        ? Mono.defer(() -> chain.filter(exchange))
+        : refusals.prepare(exchange, context, new RateLimitExceededException(refusal));
   }
 
   /** Actuator's own server is a child context, which inherits the application's filters. */

@@ -15,7 +15,7 @@ import java.util.function.Function;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 import org.springframework.http.HttpHeaders;
-import org.springframework.http.HttpStatusCode;
+import org.springframework.http.HttpStatus;
 import org.springframework.http.server.PathContainer;
 import org.springframework.http.server.reactive.ServerHttpRequest;
 import org.springframework.http.server.reactive.ServerHttpRequestDecorator;
@@ -51,17 +51,19 @@ final class ReactiveRequestView implements WebRequest {
   private final Origin origin;
   private final ResponseHeaders responseHeaders;
   private final Handlers handlers;
-  private final Form form = new Form();
+  private final Form form;
   private volatile ServerHttpRequest request;
   private volatile @Nullable Seen seen;
   private volatile @Nullable List<PathContainer> spellings;
 
   ReactiveRequestView(
       ServerHttpRequest request,
+      Form form,
       Origin origin,
       ResponseHeaders responseHeaders,
       Handlers handlers) {
     this.request = request;
+    this.form = form;
     this.origin = origin;
     this.responseHeaders = responseHeaders;
     this.handlers = handlers;
@@ -104,10 +106,6 @@ final class ReactiveRequestView implements WebRequest {
     return responseHeaders;
   }
 
-  Form form() {
-    return form;
-  }
-
   @Override
   public String method() {
     return request.getMethod().name();
@@ -127,14 +125,21 @@ final class ReactiveRequestView implements WebRequest {
   public @Nullable String parameter(String name) {
     String value = request.getQueryParams().getFirst(name);
     Seen last = seen;
-    String field =
-        last == null ? null : form.field(last.exchange, header(HttpHeaders.CONTENT_TYPE), name);
-    // WebFlux keeps the two apart, so the client could have one counted and the other used.
+    return value != null || last == null
+        ? value
+        : last.await(exchange -> form.field(exchange, name).onErrorComplete());
+  }
+
+  /** WebFlux keeps query and form apart, so a client could have one counted and the other used. */
+  @Override
+  public void requireOneReadingOf(String name) {
+    String value = request.getQueryParams().getFirst(name);
+    Seen last = seen;
+    String field = last == null ? null : last.await(exchange -> form.field(exchange, name));
     if (value != null && field != null && !value.equals(field)) {
       throw new ResponseStatusException(
-          HttpStatusCode.valueOf(400), "The query and the form disagree on '" + name + "'");
+          HttpStatus.BAD_REQUEST, "The query and the form disagree on '" + name + "'");
     }
-    return value != null ? value : field;
   }
 
   @Override
@@ -163,12 +168,12 @@ final class ReactiveRequestView implements WebRequest {
 
   @Override
   public String peerAddress() {
-    return origin.peer();
+    return origin.arrival().peer();
   }
 
   @Override
   public String forwardedFor() {
-    return origin.forwardedFor();
+    return origin.arrival().forwardedFor();
   }
 
   @Override

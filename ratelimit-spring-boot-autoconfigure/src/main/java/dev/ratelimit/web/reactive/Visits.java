@@ -18,33 +18,41 @@ import reactor.core.publisher.Mono;
  * Opens and ends each request's {@link Visit}. A filter could not: Spring drops the forwarding
  * headers before the first one, and turns errors into statuses after the last.
  */
-public record Visits(WebRules rules, Handlers handlers, List<Origin.Reader> origins)
+public record Visits(WebRules rules, Handlers handlers, List<Origin.Reader> origins, Forms forms)
     implements HttpHandlerDecoratorFactory {
 
   @Override
   public HttpHandler apply(HttpHandler application) {
-    return (request, response) ->
-        Mono.using(
-            () -> open(request, response),
-            visit ->
-                application
-                    .handle(request, response)
-                    .contextWrite(context -> context.put(RequestScope.KEY, visit)),
-            visit -> {
-              visit.view().detach();
-              visit
-                  .tab()
-                  .closeWithoutWaiting(
-                      response.isCommitted() ? statusOf(response).value() : Tab.UNANSWERED);
-            });
+    return (sent, response) ->
+        forms.receive(
+            sent,
+            response.bufferFactory(),
+            (request, form) -> serve(application, request, form, response));
   }
 
-  private Visit open(ServerHttpRequest request, ServerHttpResponse response) {
+  private Mono<Void> serve(
+      HttpHandler application, ServerHttpRequest request, Form form, ServerHttpResponse response) {
+    return Mono.using(
+        () -> open(request, form, response),
+        visit ->
+            application
+                .handle(request, response)
+                .contextWrite(context -> context.put(RequestScope.KEY, visit)),
+        visit -> {
+          visit.view().detach();
+          visit
+              .tab()
+              .closeWithoutWaiting(
+                  response.isCommitted() ? statusOf(response).value() : Tab.UNANSWERED);
+        });
+  }
+
+  private Visit open(ServerHttpRequest request, Form form, ServerHttpResponse response) {
     ResponseHeaders headers = new ResponseHeaders(request, response, rules.headers().names());
     Visit visit =
         new Visit(
             rules,
-            new ReactiveRequestView(request, Origin.of(request, origins), headers, handlers));
+            new ReactiveRequestView(request, form, Origin.of(request, origins), headers, handlers));
     response.beforeCommit(
         () -> {
           headers.commit();

@@ -1,5 +1,6 @@
 package dev.ratelimit.web.servlet;
 
+import dev.ratelimit.web.Arrival;
 import java.net.SocketAddress;
 import org.eclipse.jetty.http.HttpFields;
 import org.eclipse.jetty.server.Connector;
@@ -29,7 +30,7 @@ public final class JettyPeer implements HttpConfiguration.Customizer {
     SocketAddress peer =
         request.getConnectionMetaData().getConnection().getEndPoint().getRemoteSocketAddress();
     request.setAttribute(
-        Arrival.ATTRIBUTE, Arrival.over(peer, request.getHeaders().getValuesList(Arrival.HEADER)));
+        Arrivals.ATTRIBUTE, Arrival.over(peer, request.getHeaders().getValuesList(Arrival.HEADER)));
     return request;
   }
 }

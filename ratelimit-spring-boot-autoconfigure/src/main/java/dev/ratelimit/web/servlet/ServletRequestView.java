@@ -86,12 +86,12 @@ final class ServletRequestView implements WebRequest {
 
   @Override
   public String peerAddress() {
-    return Arrival.of(request).peer();
+    return Arrivals.of(request).peer();
   }
 
   @Override
   public String forwardedFor() {
-    return Arrival.of(request).forwardedFor();
+    return Arrivals.of(request).forwardedFor();
   }
 
   @Override

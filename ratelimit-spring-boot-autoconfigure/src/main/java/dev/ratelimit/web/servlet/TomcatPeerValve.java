@@ -56,8 +56,8 @@ public final class TomcatPeerValve extends ValveBase {
   @Override
   public void invoke(Request request, Response response) throws IOException, ServletException {
     // An asynchronous dispatch comes by again, already rewritten.
-    if (request.getAttribute(Arrival.ATTRIBUTE) == null) {
-      request.setAttribute(Arrival.ATTRIBUTE, Arrival.of(request, header));
+    if (request.getAttribute(Arrivals.ATTRIBUTE) == null) {
+      request.setAttribute(Arrivals.ATTRIBUTE, Arrivals.of(request, header));
     }
     getNext().invoke(request, response);
   }

@@ -1,5 +1,6 @@
 package dev.ratelimit.web.servlet;
 
+import dev.ratelimit.web.Arrival;
 import io.undertow.server.HttpServerExchange;
 import io.undertow.servlet.spec.HttpServletRequestImpl;
 import io.undertow.util.HttpString;

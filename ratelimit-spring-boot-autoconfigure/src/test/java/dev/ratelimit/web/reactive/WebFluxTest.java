@@ -17,16 +17,21 @@ import dev.ratelimit.testing.FakeClock;
 import dev.ratelimit.testing.Stack;
 import io.micrometer.observation.Observation;
 import io.micrometer.observation.ObservationHandler;
+import java.io.BufferedReader;
+import java.io.IOException;
+import java.io.InputStreamReader;
 import java.net.InetAddress;
 import java.net.Socket;
 import java.time.Duration;
 import java.util.List;
+import java.util.Map;
 import java.util.Queue;
 import java.util.concurrent.BlockingQueue;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentLinkedQueue;
 import java.util.concurrent.LinkedBlockingQueue;
 import java.util.concurrent.TimeUnit;
+import java.util.function.Function;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.AutoClose;
@@ -67,6 +72,7 @@ class WebFluxTest {
           method: { key: global, limits: 1 concurrent }
           form: { paths: /form, key: "param:user", limits: 1/day }
           login: { key: "param:user", limits: 1/day }
+          trial: { paths: /trial, key: "param:user", limits: 1/day, shadow: true }
       """;
   private static final String[] ACME = {"X-API-Key", "acme-key"};
   private static final String[] FORM = {"Content-Type", "application/x-www-form-urlencoded"};
@@ -77,11 +83,19 @@ class WebFluxTest {
       return Mono.just("sent");
     }
 
+    @RateLimited
+    void look() {}
+
+    @RateLimited(cost = 5)
+    void search() {}
+
     @RateLimited("1/day")
     String sendNow() {
       return "sent";
     }
   }
+
+  private static final String[] MULTIPART = {"Content-Type", "multipart/form-data; boundary=b"};
 
   record Login(String user) {}
 
@@ -183,7 +197,7 @@ class WebFluxTest {
       return start();
     }
 
-    @PostMapping("/form")
+    @PostMapping({"/form", "/trial", "/echo"})
     Mono<Void> form(ServerWebExchange exchange) {
       return exchange.getResponse().writeWith(exchange.getRequest().getBody());
     }
@@ -192,6 +206,12 @@ class WebFluxTest {
     @RateLimited(policy = "login")
     Mono<String> signIn(Login login) {
       return Mono.just(login.user());
+    }
+
+    @PostMapping("/reset")
+    @RateLimited(policy = "login")
+    Mono<String> reset(ServerWebExchange exchange) {
+      return exchange.getFormData().map(fields -> fields.getFirst("user"));
     }
 
     @GetMapping("/held/error")
@@ -209,6 +229,9 @@ class WebFluxTest {
     @RateLimited(cost = 1)
     void late() {
       start().join();
+      mail.look();
+      mail.search();
+      mail.search();
       mail.sendNow();
     }
 
@@ -276,7 +299,7 @@ class WebFluxTest {
   }
 
   @Test
-  void aClientThatHangsUpIsStillTheCallerOfWhatFollows() throws Exception {
+  void aClientThatHangsUpIsStillTheCallerOfWhatFollowsAndPaysOnce() throws Exception {
     CompletableFuture<String> work;
     try (Socket client = new Socket(InetAddress.getLoopbackAddress(), app.uri("/").getPort())) {
       client
@@ -296,6 +319,7 @@ class WebFluxTest {
                 app.bean(Engine.class)
                     .operations()
                     .isInUse(sendNow, new Subject(Subject.Kind.CALLER, "acme")));
+    assertThat(planUsed()).isEqualTo(5);
   }
 
   @Test
@@ -314,6 +338,41 @@ class WebFluxTest {
   void aQueryCannotStandInForAFormsField() {
     assertThat(app.send("POST /form?user=decoy user=victim", FORM).status()).isEqualTo(400);
     assertThat(app.statuses(2, "POST /form?user=same user=same", FORM)).containsExactly(200, 429);
+  }
+
+  @ParameterizedTest
+  @CsvSource({"/form, ''", "/sign-in, ''", "/form, '; filename=\"f\"'"})
+  void aMultipartFieldIsAKeyToo(String path, String file) {
+    Function<String, String> body =
+        user ->
+            " --b\r\nContent-Disposition: form-data; name=\"user\"%s\r\n\r\n%s\r\n--b--\r\n"
+                .formatted(file, user);
+
+    assertThat(app.send("POST " + path + "?user=decoy" + body.apply("a"), MULTIPART).status())
+        .isEqualTo(400);
+    assertThat(app.statuses(2, "POST " + path + body.apply("a"), MULTIPART))
+        .containsExactly(200, 429);
+    assertThat(app.send("POST " + path + body.apply("b"), MULTIPART).body())
+        .isEqualTo(path.equals("/form") ? body.apply("b").substring(1) : "b");
+  }
+
+  @Test
+  void anAnnotationWaitsForAFormThatComesAfterItsHeaders() throws Exception {
+    assertThat(postAfterContinue("/reset?user=decoy", "user=a")).contains("400");
+    assertThat(postAfterContinue("/reset", "user=a")).contains("200");
+    assertThat(postAfterContinue("/reset", "user=a")).contains("429");
+    assertThat(postAfterContinue("/reset", "user=b")).contains("200");
+  }
+
+  @Test
+  void onlyAnEnforcedPolicyTurnsAwayAFormThatItCannotBeSureOf() {
+    Map.of("user=other", 400, "{\"a\":\"100%\"}", 400, "pad=" + "0123456789".repeat(100_000), 413)
+        .forEach(
+            (body, status) -> {
+              assertThat(app.send("POST /trial?user=a " + body, FORM).body()).isEqualTo(body);
+              assertThat(app.send("POST /echo " + body, FORM).body()).isEqualTo(body);
+              assertThat(app.send("POST /form?user=a " + body, FORM).status()).isEqualTo(status);
+            });
   }
 
   @Test
@@ -421,6 +480,23 @@ class WebFluxTest {
               () ->
                   assertThat(seen)
                       .anyMatch(values -> values.matches(".*/mono.*" + outcome + ".*plan.*")));
+    }
+  }
+
+  /** Sends the body only once the server asks for it, and returns the status line. */
+  private static String postAfterContinue(String path, String body) throws IOException {
+    try (Socket client = new Socket(InetAddress.getLoopbackAddress(), app.uri("/").getPort())) {
+      client.setSoTimeout(30_000);
+      BufferedReader in = new BufferedReader(new InputStreamReader(client.getInputStream(), UTF_8));
+      client
+          .getOutputStream()
+          .write(
+              "POST %s HTTP/1.1\r\nHost: x\r\nExpect: 100-continue\r\n%s: %s\r\nContent-Length: %d\r\n\r\n"
+                  .formatted(path, FORM[0], FORM[1], body.length())
+                  .getBytes(UTF_8));
+      assertThat(in.readLine()).contains("100");
+      client.getOutputStream().write(body.getBytes(UTF_8));
+      return in.lines().filter(line -> line.startsWith("HTTP/")).findFirst().orElseThrow();
     }
   }
 

@@ -1,27 +1,22 @@
 package dev.ratelimit.web.servlet;
 
+import dev.ratelimit.web.Arrival;
 import jakarta.servlet.http.HttpServletRequest;
 import jakarta.servlet.http.HttpServletRequestWrapper;
-import java.net.InetSocketAddress;
-import java.net.SocketAddress;
 import java.util.Collections;
-import org.jspecify.annotations.Nullable;
 import org.springframework.util.ClassUtils;
 
-/**
- * Where a request came from, before anything has believed its forwarding headers.
- *
- * @param forwardedFor every line of the header, joined by commas
- */
-public record Arrival(String peer, String forwardedFor) {
-  static final String HEADER = "X-Forwarded-For";
+/** Finds the {@link Arrival} of a servlet request. */
+public final class Arrivals {
+  public static final String UNDERTOW_REQUEST = "io.undertow.servlet.spec.HttpServletRequestImpl";
 
   /** The request attribute that holds one, if the server goes on to rewrite the request. */
   static final String ATTRIBUTE = Arrival.class.getName();
 
   private static final boolean UNDERTOW =
-      ClassUtils.isPresent(
-          "io.undertow.servlet.spec.HttpServletRequestImpl", Arrival.class.getClassLoader());
+      ClassUtils.isPresent(UNDERTOW_REQUEST, Arrivals.class.getClassLoader());
+
+  private Arrivals() {}
 
   public static Arrival of(HttpServletRequest request) {
     if (request.getAttribute(ATTRIBUTE) instanceof Arrival noted) {
@@ -33,15 +28,7 @@ public record Arrival(String peer, String forwardedFor) {
       inner = (HttpServletRequest) wrapper.getRequest();
     }
     Arrival onUndertow = UNDERTOW ? UndertowPeer.of(inner) : null;
-    return onUndertow != null ? onUndertow : of(inner, HEADER);
-  }
-
-  static Arrival over(@Nullable SocketAddress peer, Iterable<String> forwardedFor) {
-    return new Arrival(
-        peer instanceof InetSocketAddress socket && socket.getAddress() != null
-            ? socket.getAddress().getHostAddress()
-            : "",
-        String.join(",", forwardedFor));
+    return onUndertow != null ? onUndertow : of(inner, Arrival.HEADER);
   }
 
   static Arrival of(HttpServletRequest request, String header) {

@@ -1,0 +1,99 @@
+package dev.ratelimit.web.reactive;
+
+import dev.ratelimit.engine.KeyPart;
+import dev.ratelimit.engine.Policies;
+import java.io.ByteArrayOutputStream;
+import java.util.function.BiFunction;
+import org.springframework.core.io.buffer.DataBuffer;
+import org.springframework.core.io.buffer.DataBufferFactory;
+import org.springframework.core.io.buffer.DataBufferUtils;
+import org.springframework.http.codec.FormHttpMessageReader;
+import org.springframework.http.codec.ServerCodecConfigurer;
+import org.springframework.http.server.reactive.ServerHttpRequest;
+import org.springframework.http.server.reactive.ServerHttpRequestDecorator;
+import reactor.core.publisher.Flux;
+import reactor.core.publisher.Mono;
+
+/**
+ * Buffers forms before their requests begin, if a rule may ask for a field: a thread that waited
+ * for a body could be held by any slow client. The application gets the bytes as they were sent.
+ */
+public final class Forms {
+
+  private final Policies policies;
+  private final boolean hasResolver;
+  private final int maxBytes;
+
+  /** Buffers as much as the application's own reader of forms does. */
+  public Forms(Policies policies, boolean hasResolver, ServerCodecConfigurer codecs) {
+    this.policies = policies;
+    this.hasResolver = hasResolver;
+    this.maxBytes =
+        codecs.getReaders().stream()
+            .filter(FormHttpMessageReader.class::isInstance)
+            .mapToInt(reader -> ((FormHttpMessageReader) reader).getMaxInMemorySize())
+            .map(size -> size < 0 ? Integer.MAX_VALUE : size)
+            .findFirst()
+            .orElse(0);
+  }
+
+  /** Goes on with the request, once as much of its form as is needed has come. */
+  Mono<Void> receive(
+      ServerHttpRequest request,
+      DataBufferFactory buffers,
+      BiFunction<ServerHttpRequest, Form, Mono<Void>> next) {
+    Form form = Form.of(request);
+    if (form == Form.NONE) {
+      return next.apply(request, form);
+    } else if (!(hasResolver && form == Form.URL_ENCODED) && !anyPolicyCountsAParameter()) {
+      return next.apply(request, Form.UNREAD);
+    }
+    ByteArrayOutputStream head = new ByteArrayOutputStream();
+    return request
+        .getBody()
+        .map(Forms::takeBytes)
+        .<byte[]>handle(
+            (chunk, beyondTheLimit) -> {
+              if (head.size() > maxBytes) {
+                beyondTheLimit.next(chunk);
+                return;
+              }
+              head.writeBytes(chunk);
+              if (head.size() > maxBytes) {
+                beyondTheLimit.next(head.toByteArray());
+              }
+            })
+        .switchOnFirst(
+            (first, body) ->
+                first.isOnComplete()
+                    ? next.apply(
+                        withBody(
+                            request,
+                            Mono.fromSupplier(head::toByteArray).flux().map(buffers::wrap)),
+                        form)
+                    : next.apply(withBody(request, body.map(buffers::wrap)), Form.UNREAD))
+        .then();
+  }
+
+  /** Paths are not looked at, since an annotation on any bean can name the policy. */
+  private boolean anyPolicyCountsAParameter() {
+    return policies.all().stream()
+        .flatMap(policy -> policy.behavior().key().stream())
+        .anyMatch(part -> part.kind() == KeyPart.Kind.PARAM);
+  }
+
+  private static byte[] takeBytes(DataBuffer buffer) {
+    byte[] bytes = new byte[buffer.readableByteCount()];
+    DataBufferUtils.release(buffer.read(bytes));
+    return bytes;
+  }
+
+  private static ServerHttpRequest withBody(ServerHttpRequest request, Flux<DataBuffer> body) {
+    return new ServerHttpRequestDecorator(request) {
+      @Override
+      public Flux<DataBuffer> getBody() {
+        return body;
+      }
+    };
+  }
+}
