@@ -19,6 +19,8 @@ enum Form {
   NONE,
   URL_ENCODED,
   MULTIPART,
+  /** The exchange finds no parts in it, but a handler that streams them does. */
+  WILDCARD_MULTIPART,
   /** A form that {@link Forms} has not buffered: it is too large, or no rule was going to ask. */
   UNREAD;
 
@@ -32,7 +34,10 @@ enum Form {
     if (MediaType.APPLICATION_FORM_URLENCODED.isCompatibleWith(type)) {
       return URL_ENCODED;
     }
-    return type != null && type.getType().equals("multipart") ? MULTIPART : NONE;
+    if (type == null || !type.getType().equals("multipart")) {
+      return NONE;
+    }
+    return type.isConcrete() ? MULTIPART : WILDCARD_MULTIPART;
   }
 
   /** Returns a field as the application will see it, or a client error. Waits for no client. */
@@ -41,6 +46,10 @@ enum Form {
       case NONE -> Mono.empty();
       case URL_ENCODED -> first(exchange.getFormData(), name);
       case MULTIPART -> first(exchange.getMultipartData(), name).flatMap(Form::text);
+      case WILDCARD_MULTIPART ->
+          Mono.error(
+              new ResponseStatusException(
+                  HttpStatus.BAD_REQUEST, "The form's content type is a wildcard"));
       case UNREAD ->
           Mono.error(
               new ResponseStatusException(

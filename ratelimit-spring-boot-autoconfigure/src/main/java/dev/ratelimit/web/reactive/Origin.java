@@ -2,10 +2,12 @@ package dev.ratelimit.web.reactive;
 
 import dev.ratelimit.web.Arrival;
 import java.util.List;
+import java.util.Map;
 import java.util.concurrent.Executor;
 import org.jspecify.annotations.Nullable;
 import org.springframework.http.server.reactive.ServerHttpRequest;
 import org.springframework.http.server.reactive.ServerHttpRequestDecorator;
+import org.springframework.util.LinkedCaseInsensitiveMap;
 
 /** The connection that a request came on. */
 public record Origin(Arrival arrival, @Nullable Executor eventLoop) {
@@ -25,9 +27,11 @@ public record Origin(Arrival arrival, @Nullable Executor eventLoop) {
         return origin;
       }
     }
-    return new Origin(
-        Arrival.over(request.getRemoteAddress(), request.getHeaders().getOrEmpty(Arrival.HEADER)),
-        null);
+    // The getters of HttpHeaders have other signatures in Spring 6 than in 7.
+    Map<String, List<String>> headers = new LinkedCaseInsensitiveMap<>();
+    request.getHeaders().forEach(headers::put);
+    List<String> forwardedFor = headers.getOrDefault(Arrival.HEADER, List.of());
+    return new Origin(Arrival.over(request.getRemoteAddress(), forwardedFor), null);
   }
 
   private static Object nativeOf(ServerHttpRequest request) {

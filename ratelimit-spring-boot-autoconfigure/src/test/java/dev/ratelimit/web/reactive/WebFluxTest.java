@@ -350,6 +350,9 @@ class WebFluxTest {
 
     assertThat(app.send("POST " + path + "?user=decoy" + body.apply("a"), MULTIPART).status())
         .isEqualTo(400);
+    String[] wildcard = {"Content-Type", "multipart/*; boundary=b"};
+    assertThat(app.send("POST " + path + "?user=decoy" + body.apply("a"), wildcard).status())
+        .isEqualTo(400);
     assertThat(app.statuses(2, "POST " + path + body.apply("a"), MULTIPART))
         .containsExactly(200, 429);
     assertThat(app.send("POST " + path + body.apply("b"), MULTIPART).body())
