@@ -36,17 +36,28 @@ record ScaleBenchmark(RedisServer redis) {
     for (String mode : List.of("exact", "leased")) {
       String consistency = "ratelimit.defaults.consistency=" + mode;
       entries.put(Starter.contender(mode, redis.port(), USUAL, consistency), USUAL);
-      entries.put(
+      Contender watched =
           Starter.contender(
               mode + ", with top keys",
               redis.port(),
               USUAL,
               consistency,
-              "management.endpoints.web.exposure.include=ratelimit"),
-          USUAL);
+              "management.endpoints.web.exposure.include=ratelimit");
+      entries.put(posting(watched), USUAL);
     }
     ApiBenchmark.run(List.of(redis), "Top keys", entries);
-    Assert.state(!redis.commands().keys("*:top").isEmpty(), "No node has posted its top keys");
+  }
+
+  /** Checks at the finish, since Redis is emptied after it. */
+  private Contender posting(Contender contender) {
+    return new Contender(
+        contender.name(),
+        contender.tryAcquire(),
+        () -> {
+          Assert.state(
+              !redis.commands().keys("*:top").isEmpty(), "No node has posted its top keys");
+          contender.finish().run();
+        });
   }
 
   void cluster() throws Exception {
