@@ -26,6 +26,7 @@ public final class Policies {
       Policy.Behavior defaults,
       ZoneId zone,
       List<Policy> configured,
+      boolean countsAParameter,
       ListedCallers listed,
       Map<String, Policy> bySpelling,
       Map<String, Policy> inline) {}
@@ -49,6 +50,9 @@ public final class Policies {
             defaults,
             zone,
             List.copyOf(configured),
+            configured.stream()
+                .flatMap(policy -> policy.behavior().key().stream())
+                .anyMatch(part -> part.kind() == KeyPart.Kind.PARAM),
             listed,
             bySpelling,
             new ConcurrentSkipListMap<>());
@@ -61,6 +65,11 @@ public final class Policies {
   /** Returns the exempt and blocked ids, as they apply to a caller that code names. */
   public ListedCallers listed() {
     return edition.listed;
+  }
+
+  /** Returns whether any key has a {@code param:} part. Only a configured policy's can. */
+  public boolean countsAParameter() {
+    return edition.countsAParameter;
   }
 
   public List<Policy> all() {

@@ -1,6 +1,5 @@
 package dev.ratelimit.web.reactive;
 
-import dev.ratelimit.engine.KeyPart;
 import dev.ratelimit.engine.Policies;
 import java.io.ByteArrayOutputStream;
 import java.util.function.BiFunction;
@@ -45,7 +44,9 @@ public final class Forms {
     Form form = Form.of(request);
     if (form == Form.NONE) {
       return next.apply(request, form);
-    } else if (!(hasResolver && form == Form.URL_ENCODED) && !anyPolicyCountsAParameter()) {
+    }
+    // Paths are not looked at, since an annotation on any bean can name the policy.
+    if (!(hasResolver && form == Form.URL_ENCODED) && !policies.countsAParameter()) {
       return next.apply(request, Form.UNREAD);
     }
     ByteArrayOutputStream head = new ByteArrayOutputStream();
@@ -73,13 +74,6 @@ public final class Forms {
                         form)
                     : next.apply(withBody(request, body.map(buffers::wrap)), Form.UNREAD))
         .then();
-  }
-
-  /** Paths are not looked at, since an annotation on any bean can name the policy. */
-  private boolean anyPolicyCountsAParameter() {
-    return policies.all().stream()
-        .flatMap(policy -> policy.behavior().key().stream())
-        .anyMatch(part -> part.kind() == KeyPart.Kind.PARAM);
   }
 
   private static byte[] takeBytes(DataBuffer buffer) {
