@@ -1,8 +1,13 @@
 package dev.ratelimit.testing;
 
+import static org.awaitility.Awaitility.await;
+import static org.hamcrest.Matchers.equalTo;
+
+import dev.ratelimit.engine.Engine;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
+import org.springframework.beans.DirectFieldAccessor;
 
 /** Applications without a web server that share their counts, and a clock that the test moves. */
 public final class Nodes implements AutoCloseable {
@@ -33,6 +38,14 @@ public final class Nodes implements AutoCloseable {
 
   public App get(int index) {
     return apps.get(index);
+  }
+
+  /** Waits until the first so many know of each other; until then, the older take larger shares. */
+  public void awaitCensus(int leasing) {
+    for (App app : apps.subList(0, leasing)) {
+      DirectFieldAccessor engine = new DirectFieldAccessor(app.bean(Engine.class));
+      await().until(() -> engine.getPropertyValue("leases.census.nodes"), equalTo((long) leasing));
+    }
   }
 
   public void advance(Duration time) {
