@@ -23,6 +23,7 @@ public final class RateLimitMeters implements EngineListener {
 
   private final MeterRegistry registry;
   private final Timer latency;
+  private final Counter overloads;
   private final Map<StoreException.Reason, Counter> failures =
       new EnumMap<>(StoreException.Reason.class);
 
@@ -31,6 +32,11 @@ public final class RateLimitMeters implements EngineListener {
     this.latency =
         Timer.builder("ratelimit.store.latency")
             .description("How long a decision waited for Redis, queueing included")
+            .register(registry);
+    this.overloads =
+        Counter.builder("ratelimit.overloads")
+            .description(
+                "Reactive requests and calls turned away because the limiter's queue was full")
             .register(registry);
     for (StoreException.Reason reason : StoreException.Reason.values()) {
       failures.put(
@@ -70,6 +76,11 @@ public final class RateLimitMeters implements EngineListener {
   @Override
   public void storeFailed(StoreException.Reason reason) {
     requireNonNull(failures.get(reason)).increment();
+  }
+
+  @Override
+  public void overloaded() {
+    overloads.increment();
   }
 
   private Counter counter(Allowance allowance, boolean allowed, Source source) {

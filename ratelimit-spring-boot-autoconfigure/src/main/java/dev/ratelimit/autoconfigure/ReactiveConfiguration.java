@@ -10,7 +10,7 @@ import dev.ratelimit.engine.WaitingRoom;
 import dev.ratelimit.engine.Workers;
 import dev.ratelimit.engine.reactor.Offload;
 import dev.ratelimit.web.Arrival;
-import dev.ratelimit.web.ProblemBody;
+import dev.ratelimit.web.GuardedRejectionHandler;
 import dev.ratelimit.web.WebRules;
 import dev.ratelimit.web.reactive.ControllerAdapter;
 import dev.ratelimit.web.reactive.Forms;
@@ -83,7 +83,8 @@ class ReactiveConfiguration {
       Handlers handlers,
       Offload offload,
       ObjectProvider<RejectionHandler> handler) {
-    return new RefusalWriter(context, handlers, offload, handler.getIfAvailable(ProblemBody::new));
+    return new RefusalWriter(
+        context, handlers, offload, GuardedRejectionHandler.around(handler.getIfAvailable()));
   }
 
   @Bean
@@ -93,9 +94,8 @@ class ReactiveConfiguration {
 
   @Bean
   ControllerAdapter rateLimitControllerAdapter(
-      ApplicationContext context, Handlers handlers, RefusalWriter refusals) {
-
-    return new ControllerAdapter(context, handlers, refusals);
+      ApplicationContext context, Handlers handlers, Offload offload, RefusalWriter refusals) {
+    return new ControllerAdapter(context, handlers, offload, refusals);
   }
 
   @Bean

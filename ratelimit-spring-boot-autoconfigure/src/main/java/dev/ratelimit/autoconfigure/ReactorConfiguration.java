@@ -1,9 +1,11 @@
 package dev.ratelimit.autoconfigure;
 
 import dev.ratelimit.RateLimiter;
+import dev.ratelimit.engine.EngineListener;
 import dev.ratelimit.engine.reactor.Offload;
 import dev.ratelimit.engine.reactor.OffloadedRateLimiter;
 import dev.ratelimit.reactive.ReactiveRateLimiter;
+import org.springframework.beans.factory.ObjectProvider;
 import org.springframework.boot.autoconfigure.condition.ConditionalOnClass;
 import org.springframework.boot.autoconfigure.condition.ConditionalOnMissingBean;
 import org.springframework.context.annotation.Bean;
@@ -16,8 +18,8 @@ import reactor.core.publisher.Mono;
 class ReactorConfiguration {
 
   @Bean
-  Offload rateLimitOffload() {
-    return new Offload();
+  Offload rateLimitOffload(ObjectProvider<EngineListener> listeners) {
+    return new Offload(listeners.getIfAvailable(() -> new EngineListener() {}));
   }
 
   @Bean

@@ -2,7 +2,7 @@ package dev.ratelimit.autoconfigure;
 
 import dev.ratelimit.RejectionHandler;
 import dev.ratelimit.aop.LimitedMethods;
-import dev.ratelimit.web.ProblemBody;
+import dev.ratelimit.web.GuardedRejectionHandler;
 import dev.ratelimit.web.WebRules;
 import dev.ratelimit.web.servlet.Controllers;
 import dev.ratelimit.web.servlet.JettyPeer;
@@ -54,7 +54,7 @@ class ServletConfiguration {
         exchanges,
         controllers,
         new RefusalCors(context, controllers),
-        handler.getIfAvailable(ProblemBody::new));
+        GuardedRejectionHandler.around(handler.getIfAvailable()));
   }
 
   @Bean

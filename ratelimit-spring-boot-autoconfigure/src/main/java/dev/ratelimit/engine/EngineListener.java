@@ -13,4 +13,7 @@ public interface EngineListener {
   default void storeAnswered(long nanos) {}
 
   default void storeFailed(StoreException.Reason reason) {}
+
+  /** A request or a reactive call found the queue for the limiter's threads full. */
+  default void overloaded() {}
 }

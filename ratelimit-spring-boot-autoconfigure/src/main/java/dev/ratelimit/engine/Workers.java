@@ -1,7 +1,5 @@
 package dev.ratelimit.engine;
 
-import dev.ratelimit.Decision;
-import java.time.Duration;
 import java.util.Queue;
 import java.util.concurrent.ConcurrentLinkedQueue;
 import java.util.concurrent.SynchronousQueue;
@@ -49,17 +47,6 @@ public final class Workers implements AutoCloseable {
         others.waiting(change);
       }
     };
-  }
-
-  /** Returns the answer to work that finds the queue full. */
-  public static Decision overloaded(String policy) {
-    return new Decision(
-        Decision.Outcome.STORE_UNAVAILABLE,
-        policy,
-        Decision.UNCOUNTED,
-        Decision.UNCOUNTED,
-        Duration.ofSeconds(1),
-        Duration.ZERO);
   }
 
   /** Queues a task, unless the queue is full. Does not block. */

@@ -14,7 +14,6 @@ import java.util.Map;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.TimeUnit;
-import java.util.concurrent.atomic.AtomicLong;
 import java.util.function.Supplier;
 import org.apache.commons.logging.Log;
 import org.apache.commons.logging.LogFactory;
@@ -37,7 +36,6 @@ public final class ResolvedApiKeys {
 
   private static final long GRACE_MICROS = TimeUnit.MINUTES.toMicros(15);
   private static final long RETRY_MICROS = TimeUnit.SECONDS.toMicros(1);
-  private static final long NANOS_BETWEEN_WARNINGS = TimeUnit.MINUTES.toNanos(1);
 
   /** The resolver's last answer on a key that has an owner, and when a refresh last failed. */
   private record Known(Caller owner, long askedMicros, long failedMicros) {}
@@ -63,7 +61,7 @@ public final class ResolvedApiKeys {
   /** So that a burst with one key makes one lookup. Bounded by the bulkheads. */
   private final Map<String, Lookup> inProgress = new ConcurrentHashMap<>();
 
-  private final AtomicLong nextWarningNanos = new AtomicLong(System.nanoTime());
+  private final RareWarning warning = new RareWarning();
 
   /**
    * Guards a resolver.
@@ -214,9 +212,7 @@ public final class ResolvedApiKeys {
   }
 
   private void warn(Supplier<String> problem) {
-    long due = nextWarningNanos.get();
-    long now = System.nanoTime();
-    if (now - due >= 0 && nextWarningNanos.compareAndSet(due, now + NANOS_BETWEEN_WARNINGS)) {
+    if (warning.claim()) {
       log.warn(
           problem.get()
               + " Known keys keep their last answer for a while; others count as unknown.");

@@ -13,9 +13,13 @@ import java.util.List;
 import java.util.Map;
 import java.util.concurrent.CompletableFuture;
 import java.util.stream.Stream;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.extension.ExtendWith;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.Arguments;
 import org.junit.jupiter.params.provider.MethodSource;
+import org.springframework.boot.test.system.CapturedOutput;
+import org.springframework.boot.test.system.OutputCaptureExtension;
 import org.springframework.core.annotation.Order;
 import org.springframework.http.ResponseEntity;
 import org.springframework.web.bind.annotation.ExceptionHandler;
@@ -98,6 +102,40 @@ class RefusalBodyTest {
     @Override
     public Body body(Decision decision, ClientRequest request) {
       return new Body("text/plain", "später: " + decision.policy());
+    }
+  }
+
+  static class FaultyBody implements RejectionHandler {
+    @Override
+    public Body body(Decision decision, ClientRequest request) {
+      return switch (request.path()) {
+        case "/null" -> null;
+        case "/no-text" -> new Body("text/plain", null);
+        case "/no-type" -> new Body("json", "{}");
+        case "/any-type" -> new Body("*/*", "{}");
+        default -> throw new IllegalStateException("no template");
+      };
+    }
+  }
+
+  @Test
+  @ExtendWith(OutputCaptureExtension.class)
+  void aFaultyHandlerLeavesTheDefaultBodyAndOneWarning(CapturedOutput output) {
+    try (App app =
+        App.start(
+            "ratelimit.tiers.free: 1/day",
+            App.FrozenTime.class,
+            App.Anything.class,
+            FaultyBody.class)) {
+      app.send("/");
+      for (String path : List.of("/throws", "/null", "/no-text", "/no-type", "/any-type")) {
+        App.Reply refused = app.send(path);
+
+        assertThat(refused.status()).as(path).isEqualTo(429);
+        assertThat(refused.header("Retry-After")).isEqualTo("86400");
+        assertThat(refused.body()).contains("violated-policies");
+      }
+      assertThat(output).containsOnlyOnce("The RejectionHandler failed").contains("no template");
     }
   }
 

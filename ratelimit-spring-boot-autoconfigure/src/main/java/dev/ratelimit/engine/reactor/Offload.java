@@ -1,8 +1,11 @@
 package dev.ratelimit.engine.reactor;
 
+import dev.ratelimit.Decision;
 import dev.ratelimit.RateLimitExceededException;
+import dev.ratelimit.engine.EngineListener;
 import dev.ratelimit.engine.RequestScope;
 import dev.ratelimit.engine.Workers;
+import java.time.Duration;
 import java.util.concurrent.Callable;
 import java.util.concurrent.Executor;
 import java.util.concurrent.Executors;
@@ -26,13 +29,15 @@ public final class Offload implements AutoCloseable {
   private static final String OVERLOAD = "overload";
 
   private final Workers workers;
+  private final EngineListener listener;
 
-  public Offload() {
-    this(new Workers("ratelimit-decisions-", THREADS, MAX_QUEUED));
+  public Offload(EngineListener listener) {
+    this(new Workers("ratelimit-decisions-", THREADS, MAX_QUEUED), listener);
   }
 
-  public Offload(Workers workers) {
+  public Offload(Workers workers, EngineListener listener) {
     this.workers = workers;
+    this.listener = listener;
   }
 
   /** Returns whether a method of this return type can be charged when it is subscribed to. */
@@ -40,9 +45,20 @@ public final class Offload implements AutoCloseable {
     return type == Mono.class || type == Flux.class || type == Publisher.class;
   }
 
-  /** Returns the refusal of a request that finds a queue full. */
-  public static RateLimitExceededException overloaded() {
-    return new RateLimitExceededException(Workers.overloaded(OVERLOAD));
+  /** Counts and returns the refusal of a request that finds a queue full. */
+  public RateLimitExceededException overloaded() {
+    return new RateLimitExceededException(overloaded(OVERLOAD));
+  }
+
+  Decision overloaded(String policy) {
+    listener.overloaded();
+    return new Decision(
+        Decision.Outcome.STORE_UNAVAILABLE,
+        policy,
+        Decision.UNCOUNTED,
+        Decision.UNCOUNTED,
+        Duration.ofSeconds(1),
+        Duration.ZERO);
   }
 
   /** As {@link #call(Callable, Callable)}; a full queue fails it with a refusal. */

@@ -5,7 +5,6 @@ import dev.ratelimit.Decision;
 import dev.ratelimit.Permit;
 import dev.ratelimit.RateLimitExceededException;
 import dev.ratelimit.RateLimiter;
-import dev.ratelimit.engine.Workers;
 import dev.ratelimit.reactive.ReactivePermit;
 import dev.ratelimit.reactive.ReactiveRateLimiter;
 import java.time.Duration;
@@ -67,7 +66,7 @@ public record OffloadedRateLimiter(RateLimiter limiter, Offload offload)
   }
 
   private Mono<Decision> decide(String policy, Callable<@Nullable Decision> call) {
-    return offload.call(call, () -> Workers.overloaded(policy));
+    return offload.call(call, () -> offload.overloaded(policy));
   }
 
   private Mono<Void> release(CompletableFuture<Permit> granted) {

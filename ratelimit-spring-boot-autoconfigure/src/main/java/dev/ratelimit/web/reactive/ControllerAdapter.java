@@ -38,7 +38,8 @@ public final class ControllerAdapter
   private final HandlerThreads threads;
   private final Supplier<HandlerAdapter> blocking;
 
-  public ControllerAdapter(ApplicationContext context, Handlers handlers, RefusalWriter refusals) {
+  public ControllerAdapter(
+      ApplicationContext context, Handlers handlers, Offload offload, RefusalWriter refusals) {
     this.usual =
         SingletonSupplier.of(
             () ->
@@ -46,7 +47,7 @@ public final class ControllerAdapter
                     "requestMappingHandlerAdapter", RequestMappingHandlerAdapter.class));
     this.handlers = handlers;
     this.refusals = refusals;
-    this.threads = new HandlerThreads(context, workers);
+    this.threads = new HandlerThreads(context, workers, offload);
     this.blocking = SingletonSupplier.of(() -> copyOnOurThreads(context));
   }
 

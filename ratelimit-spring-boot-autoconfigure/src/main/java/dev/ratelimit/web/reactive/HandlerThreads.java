@@ -31,9 +31,11 @@ final class HandlerThreads implements Scheduler {
 
   private final Blocking blocking = new Blocking();
   private final Workers workers;
+  private final Offload offload;
 
-  HandlerThreads(ApplicationContext context, Workers workers) {
+  HandlerThreads(ApplicationContext context, Workers workers, Offload offload) {
     this.workers = workers;
+    this.offload = offload;
     context
         .getBeanProvider(WebFluxConfigurer.class)
         .orderedStream()
@@ -56,7 +58,7 @@ final class HandlerThreads implements Scheduler {
     if (executor != null) {
       executor.execute(bound);
     } else if (!workers.offer(bound)) {
-      throw new RejectedExecutionException(Offload.overloaded());
+      throw new RejectedExecutionException(offload.overloaded());
     }
     return Disposables.single();
   }

@@ -7,6 +7,7 @@ import dev.ratelimit.Caller;
 import dev.ratelimit.CallerResolver;
 import dev.ratelimit.ClientRequest;
 import dev.ratelimit.Decision;
+import dev.ratelimit.engine.EngineListener;
 import dev.ratelimit.engine.Policies;
 import dev.ratelimit.engine.Policy;
 import dev.ratelimit.engine.Workers;
@@ -17,6 +18,7 @@ import dev.ratelimit.testing.Concurrently;
 import dev.ratelimit.testing.RedisServer;
 import dev.ratelimit.testing.Stack;
 import dev.ratelimit.testing.Waiters;
+import io.micrometer.core.instrument.MeterRegistry;
 import java.io.IOException;
 import java.net.Socket;
 import java.time.Duration;
@@ -66,8 +68,8 @@ class BusyThreadsTest {
 
     @Bean
     @Primary
-    Offload oneThread() {
-      return new Offload(new Workers("one-", 1, 1));
+    Offload oneThread(EngineListener meters) {
+      return new Offload(new Workers("one-", 1, 1), meters);
     }
   }
 
@@ -88,6 +90,8 @@ class BusyThreadsTest {
       assertThat(refused.body()).contains("temporary-reduced-capacity");
       assertThat(app.bean(ReactiveRateLimiter.class).tryAcquire("p", "b").block().outcome())
           .isEqualTo(Decision.Outcome.STORE_UNAVAILABLE);
+      assertThat(app.bean(MeterRegistry.class).get("ratelimit.overloads").counter().count())
+          .isEqualTo(2);
       assertThat(app.send("/elsewhere").status()).isEqualTo(200);
       assertThat(app.send("/actuator/health").status()).isEqualTo(200);
 
