@@ -27,8 +27,8 @@ final class Census {
 
   /** Joins or stays, and counts. Blocks. */
   void take() {
-    stores.send(check(Check.Action.SPEND, 1), Source.STORE, false);
-    // The first answer would count this node twice.
+    // Its answer counts this node twice, and so would a look that shared its call.
+    stores.send(check(Check.Action.SPEND, 1), Source.STORE, false).await();
     List<Verdict> count = stores.decide(check(Check.Action.PEEK, 0), Source.STORE);
     if (count != null) {
       nodes = Math.max(1, NODES.limit().capacity() - count.get(0).remaining());

@@ -9,10 +9,13 @@ final class Grace {
 
   private boolean begun;
   private long startNanos;
+  private long overrunNanos;
 
-  void begin() {
+  /** Takes the moment at which the timeout would have ended if the node had not stalled. */
+  void begin(long dueNanos) {
     begun = true;
     startNanos = System.nanoTime();
+    overrunNanos = Math.max(0, startNanos - dueNanos);
   }
 
   boolean hasBegun() {
@@ -21,5 +24,9 @@ final class Grace {
 
   long startNanos() {
     return startNanos;
+  }
+
+  long overrunNanos() {
+    return overrunNanos;
   }
 }

@@ -40,12 +40,18 @@ final class Patience {
    * which counts from the start in nanoseconds.
    */
   <T> T await(CompletableFuture<T> answer, long start, Duration timeout) {
+    return await(answer, start, timeout, 0);
+  }
+
+  /** For a request that has already waited so many nanoseconds past an earlier timeout. */
+  <T> T await(CompletableFuture<T> answer, long start, Duration timeout, long overrunNanos) {
     long now = nanoTime.getAsLong();
     // An interrupt must not become a way around the count, and the wait is short.
     boolean interrupted = false;
     try {
       while (true) {
-        long extension = Math.min(Math.max(0, lastStallNanos - start), MAX_EXTENSION_NANOS);
+        long extension =
+            Math.max(0, Math.min(lastStallNanos - start, MAX_EXTENSION_NANOS - overrunNanos));
         long left = timeout.toNanos() + extension - (now - start);
         if (left <= 0 && answer.cancel(false)) {
           throw new StoreException(

@@ -172,7 +172,10 @@ public final class StoreGuard implements AutoCloseable {
       List<Verdict> verdicts =
           grace != null && grace.hasBegun()
               ? patience.await(
-                  answer, grace.startNanos(), timeout.dividedBy(Grace.PARTS_OF_A_TIMEOUT))
+                  answer,
+                  grace.startNanos(),
+                  timeout.dividedBy(Grace.PARTS_OF_A_TIMEOUT),
+                  grace.overrunNanos())
               : patience.await(answer, start, timeout);
       listener.storeAnswered(System.nanoTime() - start);
       return verdicts;
@@ -183,7 +186,7 @@ public final class StoreGuard implements AutoCloseable {
           listener.storeFailed(e.reason());
           return null;
         }
-        grace.begin();
+        grace.begin(start + timeout.toNanos());
       }
       failed(shard, e);
       return null;

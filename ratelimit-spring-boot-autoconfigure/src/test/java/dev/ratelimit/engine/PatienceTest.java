@@ -34,8 +34,17 @@ class PatienceTest {
     assertThat(millisUntilGivingUp(waking -> 700)).isEqualTo(2_100);
   }
 
-  /** Takes how long each sleep lasts, by its number from 1. */
+  @Test
+  void aSecondWaitHasOnlyTheRestOfTheExtension() {
+    assertThat(millisUntilGivingUp(waking -> 100, Duration.ofMillis(1_500))).isEqualTo(600);
+  }
+
   private long millisUntilGivingUp(IntUnaryOperator sleepMillis) {
+    return millisUntilGivingUp(sleepMillis, Duration.ZERO);
+  }
+
+  /** Takes how long each sleep lasts, by its number from 1. */
+  private long millisUntilGivingUp(IntUnaryOperator sleepMillis, Duration overrun) {
     // The constructor and the start of the wait read the clock too.
     AtomicInteger wakings = new AtomicInteger(-2);
     Patience patience =
@@ -45,7 +54,8 @@ class PatienceTest {
                     * millis.addAndGet(
                         wakings.incrementAndGet() > 0 ? sleepMillis.applyAsInt(wakings.get()) : 0),
             () -> 0);
-    assertThatThrownBy(() -> patience.await(answer, 0, TIMEOUT)).isInstanceOf(StoreException.class);
+    assertThatThrownBy(() -> patience.await(answer, 0, TIMEOUT, overrun.toNanos()))
+        .isInstanceOf(StoreException.class);
     return millis.get();
   }
 }
