@@ -39,8 +39,8 @@ class OutageTest {
         policies:
           local: { paths: /local, limits: 3/day }
           open: { paths: /open, limits: 1/day, on-store-failure: allow }
-          strict: { paths: /strict, limits: 10000/day, on-store-failure: deny }
-          wide: { limits: 10000/day }
+          strict: { paths: /strict, limits: 10000/365d, on-store-failure: deny }
+          wide: { limits: 10000/365d }
           slot: { limits: 1 concurrent }
       """;
 
@@ -100,15 +100,19 @@ class OutageTest {
   }
 
   @Test
-  void requestsDuringAFreezeAreNeverChargedLater() {
-    try (App app = start(redis.start().port(), "")) {
+  void requestsDuringAFreezeAreNeverChargedLater() throws InterruptedException {
+    try (RedisServer process = RedisServer.process();
+        App app = start(process.port(), "")) {
       app.limiter().tryAcquire("wide", "acme", 100);
-      redis.commands().clientPause(1_500);
+      process.freeze();
       assertThat(Concurrently.run(5_000, 50, i -> app.limiter().tryAcquire("wide", "acme")))
           .allMatch(Decision::allowed);
       assertThat(Meters.of(app).failures("timeout"))
           .as("requests that waited at all")
           .isBetween(1.0, 52.0);
+      // A call that left late, as this JVM stalled, has a whole timeout from then.
+      Thread.sleep(1_000);
+      process.thaw();
       Meters.of(app).awaitRecovery();
       assertThat(app.limiter().tryAcquire("wide", "acme", 0).remaining()).isEqualTo(9_900);
     }
@@ -176,12 +180,14 @@ class OutageTest {
 
   @Test
   void aPermitReleasedDuringAnOutageIsFreeAfterIt() {
-    try (App app = start(redis.start().port(), "")) {
+    try (RedisServer process = RedisServer.process();
+        App app = start(process.port(), "")) {
       try (Permit permit = app.limiter().acquire("slot", "acme")) {
         assertThat(permit.allowed()).isTrue();
-        redis.commands().clientPause(1_200);
+        process.freeze();
       }
       assertThat(Meters.of(app).degraded()).isTrue();
+      process.thaw();
       Meters.of(app).awaitRecovery();
       await()
           .atMost(Duration.ofSeconds(2))

@@ -5,12 +5,14 @@ import static org.awaitility.Awaitility.await;
 
 import dev.ratelimit.RateLimited;
 import dev.ratelimit.RateLimiter;
+import dev.ratelimit.engine.Events;
 import dev.ratelimit.testing.App;
 import dev.ratelimit.testing.FakeClock;
 import dev.ratelimit.testing.RedisServer;
 import dev.ratelimit.testing.Stack;
 import java.time.Duration;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.Executor;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.BeforeEach;
@@ -18,6 +20,7 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
 import org.springframework.http.ResponseEntity;
+import org.springframework.test.util.ReflectionTestUtils;
 import org.springframework.web.bind.annotation.GetMapping;
 import org.springframework.web.bind.annotation.PathVariable;
 import org.springframework.web.bind.annotation.RequestParam;
@@ -107,6 +110,9 @@ class PolicyOptionsTest {
 
   @Test
   void unlimitedAndBlockedNeverTouchTheStore() {
+    // An earlier test's quota warning asks Redis in the background.
+    Executor events = (Executor) ReflectionTestUtils.getField(app.bean(Events.class), "thread");
+    CompletableFuture.runAsync(() -> {}, events).join();
     long calls = RedisServer.shared().scriptCalls();
     App.Reply staff = app.send("/api/export/5", "X-API-Key", "staff-key");
     assertThat(staff.status()).isEqualTo(200);

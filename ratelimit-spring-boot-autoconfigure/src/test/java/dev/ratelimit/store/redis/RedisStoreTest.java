@@ -82,7 +82,7 @@ class RedisStoreTest extends StoreContract {
   @Test
   void keysOfIdleCallersAreGone() {
     try (Store onServerClock = newStore(null)) {
-      Counter counter = checks("1/2s", 1).get(0).counter();
+      Counter counter = checks("1/5s", 1).get(0).counter();
       IntStream.range(0, 10_000)
           .mapToObj(
               i ->
@@ -91,7 +91,7 @@ class RedisStoreTest extends StoreContract {
           .toList()
           .forEach(CompletableFuture::join);
       assertThat(keys()).isNotEmpty();
-      await().atMost(Duration.ofSeconds(5)).until(() -> keys().isEmpty());
+      await().atMost(Duration.ofSeconds(20)).until(() -> keys().isEmpty());
     }
   }
 

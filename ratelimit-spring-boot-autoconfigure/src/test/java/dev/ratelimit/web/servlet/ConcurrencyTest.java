@@ -100,7 +100,7 @@ class ConcurrencyTest {
     @GetMapping("/path/stream")
     @RateLimited(policy = "method")
     Flux<Long> stream() {
-      return Flux.interval(Duration.ofMillis(10));
+      return Flux.interval(Duration.ofMillis(10)).onBackpressureDrop();
     }
 
     @GetMapping("/path/never")
