@@ -63,6 +63,8 @@ class AsyncTest {
         int node = random.nextInt(100) < percentToOne ? 0 : 1 + random.nextInt(4);
         admitted += nodes.get(node).limiter().tryAcquire(policy, "async").allowed() ? 1 : 0;
         reference += exact.tryAcquire(policy, "exact").allowed() ? 1 : 0;
+        // This follows the node's report to Redis, which must not take seconds of the test's time.
+        nodes.get(node).limiter().peek(policy, "other");
         nodes.advance(Duration.ofMillis(30));
       }
       assertThat(admitted).isCloseTo(reference, Percentage.withPercentage(5));

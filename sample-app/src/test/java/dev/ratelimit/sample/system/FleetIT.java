@@ -53,7 +53,9 @@ class FleetIT {
 
   private Program fleet(String... arguments) {
     return Program.start(
-        Path.of("fleet.sh").toAbsolutePath(), Map.of("PORT", "" + port, "RATELIMIT_REDIS_TIMEOUT", "10s"), List.of(arguments));
+        Path.of("fleet.sh").toAbsolutePath(),
+        Map.of("PORT", "" + port, "RATELIMIT_REDIS_TIMEOUT", "10s"),
+        List.of(arguments));
   }
 
   /** On a socket, because Java 17's HTTP client cannot choose its own address. */

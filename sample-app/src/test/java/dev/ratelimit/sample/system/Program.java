@@ -25,7 +25,10 @@ record Program(Process process, Path log) implements AutoCloseable {
   static final String HOST = "127.0.0.1";
   static final Path OUTPUT = Path.of("target", "system-tests");
 
-  /** Below the ports of outgoing connections, one of which could take a stopped server's, and above those that browsers refuse. */
+  /**
+   * Below the ports of outgoing connections, one of which could take a stopped server's, and above
+   * those that browsers refuse.
+   */
   private static int nextPort = 10_100 + new Random().nextInt(10_000);
 
   static Program start(Path program, Map<String, String> environment, List<String> arguments) {
