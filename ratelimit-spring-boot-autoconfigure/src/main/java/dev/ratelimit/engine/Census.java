@@ -27,7 +27,7 @@ final class Census {
 
   /** Joins or stays, and counts. Blocks. */
   void take() {
-    // Its answer counts this node twice, and so would a look that shared its call.
+    // Wait, or the look could share this call, in which a node that stays counts twice.
     stores.send(check(Check.Action.SPEND, 1), Source.STORE, false).await();
     List<Verdict> count = stores.decide(check(Check.Action.PEEK, 0), Source.STORE);
     if (count != null) {

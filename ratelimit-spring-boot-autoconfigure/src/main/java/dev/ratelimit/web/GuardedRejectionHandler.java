@@ -36,7 +36,7 @@ public final class GuardedRejectionHandler implements RejectionHandler {
           MediaType.parseMediaType(body.contentType()).isConcrete(),
           "Its body's content type has a wildcard");
       return body;
-    } catch (Exception e) {
+    } catch (Exception | LinkageError | AssertionError e) {
       if (warning.claim()) {
         log.warn("The RejectionHandler failed, so the refusal has the default body.", e);
       }

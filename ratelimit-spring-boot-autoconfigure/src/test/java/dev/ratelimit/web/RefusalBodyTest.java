@@ -113,6 +113,7 @@ class RefusalBodyTest {
         case "/no-text" -> new Body("text/plain", null);
         case "/no-type" -> new Body("json", "{}");
         case "/any-type" -> new Body("*/*", "{}");
+        case "/error" -> throw new NoClassDefFoundError("Templates");
         default -> throw new IllegalStateException("no template");
       };
     }
@@ -128,7 +129,8 @@ class RefusalBodyTest {
             App.Anything.class,
             FaultyBody.class)) {
       app.send("/");
-      for (String path : List.of("/throws", "/null", "/no-text", "/no-type", "/any-type")) {
+      for (String path :
+          List.of("/throws", "/error", "/null", "/no-text", "/no-type", "/any-type")) {
         App.Reply refused = app.send(path);
 
         assertThat(refused.status()).as(path).isEqualTo(429);

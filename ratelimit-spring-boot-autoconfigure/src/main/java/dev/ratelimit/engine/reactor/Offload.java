@@ -46,11 +46,11 @@ public final class Offload implements AutoCloseable {
   }
 
   /** Counts and returns the refusal of a request that finds a queue full. */
-  public RateLimitExceededException overloaded() {
-    return new RateLimitExceededException(overloaded(OVERLOAD));
+  public RateLimitExceededException turnAwayRequest() {
+    return new RateLimitExceededException(turnAway(OVERLOAD));
   }
 
-  Decision overloaded(String policy) {
+  Decision turnAway(String policy) {
     listener.overloaded();
     return new Decision(
         Decision.Outcome.STORE_UNAVAILABLE,
@@ -66,7 +66,7 @@ public final class Offload implements AutoCloseable {
     return call(
         work,
         () -> {
-          throw overloaded();
+          throw turnAwayRequest();
         });
   }
 

@@ -66,7 +66,7 @@ public record OffloadedRateLimiter(RateLimiter limiter, Offload offload)
   }
 
   private Mono<Decision> decide(String policy, Callable<@Nullable Decision> call) {
-    return offload.call(call, () -> offload.overloaded(policy));
+    return offload.call(call, () -> offload.turnAway(policy));
   }
 
   private Mono<Void> release(CompletableFuture<Permit> granted) {

@@ -58,7 +58,7 @@ final class HandlerThreads implements Scheduler {
     if (executor != null) {
       executor.execute(bound);
     } else if (!workers.offer(bound)) {
-      throw new RejectedExecutionException(offload.overloaded());
+      throw new RejectedExecutionException(offload.turnAwayRequest());
     }
     return Disposables.single();
   }
