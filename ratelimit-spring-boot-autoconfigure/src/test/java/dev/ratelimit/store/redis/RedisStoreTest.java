@@ -91,7 +91,7 @@ class RedisStoreTest extends StoreContract {
           .toList()
           .forEach(CompletableFuture::join);
       assertThat(keys()).isNotEmpty();
-      await().atMost(Duration.ofSeconds(20)).until(() -> keys().isEmpty());
+      await().atMost(Duration.ofSeconds(8)).until(() -> keys().isEmpty());
     }
   }
 
