@@ -12,7 +12,7 @@
 
   <groupId>dev.ratelimit</groupId>
   <artifactId>ratelimit-parent</artifactId>
-  <version>0.1.0</version>
+  <version>0.2.0</version>
   <packaging>pom</packaging>
   <name>ratelimit</name>
   <description>Exact, fleet-wide rate limits for Spring Boot</description>

@@ -7,11 +7,11 @@
   <parent>
     <groupId>dev.ratelimit</groupId>
     <artifactId>ratelimit-parent</artifactId>
-    <version>0.1.0</version>
+    <version>0.2.0</version>
   </parent>
 
   <artifactId>compatibility</artifactId>
-  <version>0.1.0</version>
+  <version>0.2.0</version>
   <description>An application outside the reactor, which uses the installed jars as anyone would</description>
 
   <properties>

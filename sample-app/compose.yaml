@@ -4,7 +4,7 @@ x-balancer-address: &balancer-address 172.29.80.2
 
 x-node: &node
   image: eclipse-temurin:17-jre
-  command: java -jar /app/sample-app-0.1.0.jar
+  command: java -jar /app/sample-app-0.2.0.jar
   user: nobody
   volumes:
     - { type: bind, source: ./target, target: /app, read_only: true }

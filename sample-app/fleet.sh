@@ -16,7 +16,7 @@ port=${PORT:-8080}
 node_ports=($((port + 1)) $((port + 2)))
 redis_port=$((port + 3))
 url=http://127.0.0.1:$port
-jar=target/sample-app-0.1.0.jar
+jar=target/sample-app-0.2.0.jar
 
 listening() { (: <"/dev/tcp/127.0.0.1/$1") 2>/dev/null; }
 

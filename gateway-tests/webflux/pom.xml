@@ -6,7 +6,7 @@
   <parent>
     <groupId>dev.ratelimit</groupId>
     <artifactId>gateway-tests</artifactId>
-    <version>0.1.0</version>
+    <version>0.2.0</version>
   </parent>
 
   <artifactId>gateway-tests-webflux</artifactId>
