@@ -43,6 +43,7 @@
     <flatten.version>1.8.0</flatten.version>
     <ipaddress.version>5.6.2</ipaddress.version>
     <nullaway.version>0.14.4</nullaway.version>
+    <redisson.version>4.8.0</redisson.version>
     <spotless.version>3.11.0</spotless.version>
     <spring-cloud.version>2026.0.0</spring-cloud.version>
     <springdoc.version>3.2.0</springdoc.version>

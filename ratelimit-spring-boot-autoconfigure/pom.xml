@@ -145,6 +145,25 @@
       <scope>test</scope>
     </dependency>
     <dependency>
+      <groupId>org.redisson</groupId>
+      <artifactId>redisson</artifactId>
+      <version>${redisson.version}</version>
+      <scope>test</scope>
+      <exclusions>
+        <!-- With it, Boot would choose Redisson as every test's cache. -->
+        <exclusion>
+          <groupId>javax.cache</groupId>
+          <artifactId>cache-api</artifactId>
+        </exclusion>
+      </exclusions>
+    </dependency>
+    <dependency>
+      <groupId>org.redisson</groupId>
+      <artifactId>redisson-spring-data-41</artifactId>
+      <version>${redisson.version}</version>
+      <scope>test</scope>
+    </dependency>
+    <dependency>
       <groupId>org.testcontainers</groupId>
       <artifactId>testcontainers</artifactId>
       <scope>test</scope>
@@ -233,6 +252,7 @@
             <configuration>
               <includes>
                 <include>dev/ratelimit/testing/Redis*</include>
+                <include>dev/ratelimit/testing/Programs*</include>
                 <include>dev/ratelimit/testing/FakeClock*</include>
               </includes>
             </configuration>

@@ -1,5 +1,7 @@
 package dev.ratelimit;
 
+import dev.ratelimit.store.RedisStores;
+
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
@@ -94,8 +96,8 @@ class ClusterTest {
       long before = fresh.masters().stream().mapToLong(RedisServer::scriptCalls).sum();
       Counter counter = new Counter("test", Parse.limits("10/day").get(0));
       try (Store store =
-          new RedisStore(
-              app.bean(RedisConnectionFactory.class), "burst", Duration.ofSeconds(10), null)) {
+          RedisStores.on(
+              app.bean(RedisConnectionFactory.class), "burst", null)) {
         fresh.masters().forEach(master -> master.commands().clientPause(500));
         IntStream.range(0, 6_000)
             .mapToObj(
@@ -257,11 +259,11 @@ class ClusterTest {
   }
 
   @Test
-  void aClusterNodeThatIsConfiguredAsStandaloneIsNamedAsTheCause(CapturedOutput log) {
+  void aClusterWithoutHashTagsIsNamedAsTheCause(CapturedOutput log) {
     try (App app =
-        App.onRedis(cluster.replicaOf(cluster.masters().get(0)).port(), "shop", SETTINGS)) {
+        App.onRedis(cluster.nodes().get(0).port(), "shop", SETTINGS + "ratelimit.redis.sharded: false")) {
       assertThat(Meters.of(app).failures("cluster")).isPositive();
-      assertThat(log.getAll()).contains("spring.data.redis.cluster.nodes");
+      assertThat(log.getAll()).contains("ratelimit.redis.sharded");
     }
   }
 

@@ -1,5 +1,7 @@
 package dev.ratelimit.autoconfigure;
 
+import dev.ratelimit.store.redis.RedisOptions;
+
 import dev.ratelimit.RateLimiter;
 import dev.ratelimit.aop.LimitedMethods;
 import dev.ratelimit.autoconfigure.RateLimitProperties.ClockSource;
@@ -158,6 +160,6 @@ class EngineConfiguration {
     return InvalidSettingException.parsing(
         "ratelimit.redis.key-prefix",
         RedisChoice.keyPrefix(properties, context),
-        prefix -> new RedisStore(factory, prefix, properties.redis().timeout(), applicationClock));
+        prefix -> new RedisStore(factory, new RedisOptions(prefix, properties.redis().sharded(), properties.redis().timeout(), applicationClock)));
   }
 }

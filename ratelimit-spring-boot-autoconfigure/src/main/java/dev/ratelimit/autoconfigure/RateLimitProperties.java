@@ -1,5 +1,7 @@
 package dev.ratelimit.autoconfigure;
 
+import dev.ratelimit.store.redis.Sharded;
+
 import dev.ratelimit.engine.Algorithm;
 import dev.ratelimit.engine.Consistency;
 import dev.ratelimit.engine.OnStoreFailure;
@@ -162,12 +164,14 @@ record RateLimitProperties(
    *
    * @param keyPrefix Start of every key. Applications share counts if they share it. Defaults to
    *     spring.application.name.
+   * @param sharded Whether keys need hash tags, as on a Cluster or behind a sharding proxy.
    * @param timeout Longest time that a request waits on Redis, connecting and queueing included.
    * @param clock Whose clock decides.
    * @param syncInterval How often a node looks for overrides and resets made on other nodes.
    */
   record Redis(
       @Nullable String keyPrefix,
+ @DefaultValue("auto") Sharded sharded,
       @DefaultValue("250ms") Duration timeout,
       @DefaultValue("server") ClockSource clock,
       @DefaultValue("500ms") Duration syncInterval) {}

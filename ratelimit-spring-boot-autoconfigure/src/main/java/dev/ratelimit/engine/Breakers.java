@@ -1,5 +1,8 @@
 package dev.ratelimit.engine;
 
+import dev.ratelimit.store.Store;
+import java.util.function.IntSupplier;
+
 import dev.ratelimit.RateLimitEvent;
 import dev.ratelimit.store.StoreException;
 import java.time.Duration;
@@ -25,13 +28,15 @@ final class Breakers {
   }
 
   private final AtomicReferenceArray<State> states;
-  private final Events events;
+  private final IntSupplier shardCount;
+ private final Events events;
   private volatile @Nullable Outage outage;
 
-  Breakers(int shardCount, Events events) {
+  Breakers(IntSupplier shardCount, Events events) {
+ this.shardCount = shardCount;
     this.events = events;
     this.states =
-        new AtomicReferenceArray<>(Collections.nCopies(shardCount, State.UP).toArray(State[]::new));
+        new AtomicReferenceArray<>(Collections.nCopies(Store.MAX_SHARDS, State.UP).toArray(State[]::new));
   }
 
   State of(int shard) {
@@ -51,7 +56,7 @@ final class Breakers {
             && failure.reason() == StoreException.Reason.TIMEOUT;
     if (suspicious) {
 
-      IntStream.range(0, states.length())
+      IntStream.range(0, shardCount.getAsInt())
           .forEach(other -> states.compareAndSet(other, State.UP, State.SUSPECT));
     }
     Outage before = outage;
@@ -60,7 +65,7 @@ final class Breakers {
           "Redis is not counting (%s), so each policy's on-store-failure is in force%s. %s"
               .formatted(
                   failure.getMessage(),
-                  states.length() > 1 ? " for the keys of the shards that fail" : "",
+                  shardCount.getAsInt() > 1 ? " for the keys of the shards that fail" : "",
                   failure.reason().mend()));
       events.aboutStore(
           new RateLimitEvent.StoreLost(
@@ -73,14 +78,14 @@ final class Breakers {
             failure.reason(),
             String.valueOf(failure.getMessage()),
             count(State.DOWN),
-            states.length());
+            shardCount.getAsInt());
     return suspicious;
   }
 
   synchronized void answered(int shard) {
     states.set(shard, State.UP);
     Outage before = outage;
-    if (before != null && count(State.UP) == states.length()) {
+    if (before != null && count(State.UP) == shardCount.getAsInt()) {
       log.info("Redis is counting again.");
       events.aboutStore(
           new RateLimitEvent.StoreBack(Duration.between(before.since(), Instant.now())));
@@ -92,11 +97,11 @@ final class Breakers {
               before.reason(),
               before.message(),
               count(State.DOWN),
-              states.length());
+              shardCount.getAsInt());
     }
   }
 
   private int count(State state) {
-    return (int) IntStream.range(0, states.length()).filter(shard -> of(shard) == state).count();
+    return (int) IntStream.range(0, shardCount.getAsInt()).filter(shard -> of(shard) == state).count();
   }
 }

@@ -43,7 +43,6 @@ final class Prober {
   private final Patience patience;
   private final Duration timeout;
   private final Runnable onRecovery;
-  private final Map<Integer, Subject> subjects = new HashMap<>();
   private final Set<Counter> counters = new CopyOnWriteArraySet<>(List.of(COUNTER));
   private final ScheduledExecutorService thread = Daemons.scheduler("ratelimit-probe-");
   private final AtomicBoolean running = new AtomicBoolean();
@@ -55,11 +54,7 @@ final class Prober {
     this.patience = patience;
     this.timeout = timeout;
     this.onRecovery = onRecovery;
-    for (int i = 0; subjects.size() < store.shardCount(); i++) {
-      Subject subject = new Subject(Subject.Kind.EVERYONE, Integer.toString(i));
-      subjects.putIfAbsent(store.shardOf(subject), subject);
     }
-  }
 
   /** Makes probes fail wherever requests under these limits would. */
   void cover(List<Limit> limits) {
@@ -78,7 +73,7 @@ final class Prober {
   /** Probes the chosen shards at once, without waiting. Each is up as soon as it answers. */
   Map<Integer, CompletableFuture<List<Verdict>>> send(IntPredicate chosen) {
     Map<Integer, CompletableFuture<List<Verdict>>> answers = new HashMap<>();
-    subjects.forEach(
+    subjectsByShard().forEach(
         (shard, subject) -> {
           if (chosen.test(shard)) {
             CompletableFuture<List<Verdict>> answer =
@@ -107,6 +102,15 @@ final class Prober {
 
   void close() {
     thread.shutdownNow();
+  }
+
+  private Map<Integer, Subject> subjectsByShard() {
+    Map<Integer, Subject> subjects = new HashMap<>();
+    for (int i = 0; subjects.size() < store.shardCount(); i++) {
+      Subject subject = new Subject(Subject.Kind.EVERYONE, Integer.toString(i));
+      subjects.putIfAbsent(store.shardOf(subject), subject);
+    }
+    return subjects;
   }
 
   private void recovered(int shard) {

@@ -55,7 +55,7 @@ public final class StoreGuard implements AutoCloseable {
     this.timeout = timeout;
     this.listener = listener;
     this.patience = new Patience(System::nanoTime, store::lagNanos);
-    this.breakers = new Breakers(store.shardCount(), events);
+    this.breakers = new Breakers(store::shardCount, events);
     this.prober = new Prober(store, breakers, patience, timeout, this::sendUnsent);
   }
 
@@ -74,7 +74,10 @@ public final class StoreGuard implements AutoCloseable {
 
   /** Connects and loads the script, so that the first requests need not. */
   void warmUp() {
-    prober.probe(shard -> true, START_UP_PATIENCE.plus(timeout), this::failed);
+    int known = store.shardCount();
+ prober.probe(shard -> true, START_UP_PATIENCE.plus(timeout), this::failed);
+ // The first call may have shown that there are more shards.
+ prober.probe(shard -> shard >= known && !isDown(0), START_UP_PATIENCE.plus(timeout), this::failed);
   }
 
   @Nullable Outage outage() {

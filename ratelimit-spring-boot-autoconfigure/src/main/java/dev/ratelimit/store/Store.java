@@ -6,6 +6,8 @@ import java.util.concurrent.CompletableFuture;
 /** Keeps counts. Thread-safe. */
 public interface Store extends AutoCloseable {
 
+ int MAX_SHARDS = 24;
+
   /**
    * Spends every check's cost if all of them fit, else none, in one atomic step. Does not block.
    *
@@ -21,7 +23,10 @@ public interface Store extends AutoCloseable {
   /** Returns the boards, which are in the first shard. */
   Boards boards();
 
-  /** Returns how many parts it has that can fail alone, and that no atomic step spans. */
+  /**
+   * Returns how many parts it has that can fail alone, and that no atomic step spans. The number
+   * changes when the store finds its server to be sharded.
+   */
   default int shardCount() {
     return 1;
   }

@@ -15,7 +15,7 @@ public final class StoreException extends RuntimeException {
     TLS(
         "Check spring.data.redis.ssl.*, and that Redis's certificate is trusted and names its host."),
     CLUSTER(
-        "Check that every slot has a master, and that a Cluster is named in spring.data.redis.cluster.nodes."),
+        "Check that every slot has a master, and that ratelimit.redis.sharded is not false."),
     OVERLOAD("More requests wait for Redis than the queue holds; check Redis's load."),
     READ_ONLY(
         "Point spring.data.redis.* at the master, and check that it has its min-replicas-to-write."),

@@ -1,5 +1,7 @@
 package dev.ratelimit.engine;
 
+import dev.ratelimit.store.RedisStores;
+
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.ratelimit.Caller;
@@ -44,8 +46,8 @@ class RefusalMemoryTest {
               new ListedCallers(Set.of(), Set.of(), tiers)),
           new Stores(
               new StoreGuard(
-                  new RedisStore(
-                      redis.connectionFactory(), RedisServer.freshPrefix(), timeout, clock),
+                  RedisStores.on(
+                      redis.connectionFactory(), RedisServer.freshPrefix(), clock),
                   timeout,
                   silent,
                   events),

@@ -1,5 +1,7 @@
 package dev.ratelimit.store;
 
+import org.springframework.data.redis.connection.RedisConnectionFactory;
+
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.ratelimit.store.memory.MemoryStore;
@@ -14,7 +16,7 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
 
-class BoardsTest {
+public class BoardsTest {
 
   private static final Boards.Board BOARD = Boards.Board.OVERRIDES;
 
@@ -24,7 +26,11 @@ class BoardsTest {
 
   @AutoClose
   private final Store onRedis =
-      new RedisStore(redis.connectionFactory(), prefix, Duration.ofSeconds(10), clock);
+      RedisStores.on(connectionFactory(), prefix, clock);
+
+  protected RedisConnectionFactory connectionFactory() {
+ return RedisServer.shared().connectionFactory();
+}
 
   @ParameterizedTest
   @ValueSource(booleans = {true, false})

@@ -1,5 +1,7 @@
 package dev.ratelimit.store;
 
+import org.springframework.data.redis.connection.RedisConnectionFactory;
+
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.ratelimit.store.Check.Action;
@@ -24,7 +26,7 @@ import org.junit.jupiter.params.provider.Arguments;
 import org.junit.jupiter.params.provider.MethodSource;
 
 /** Laws that hold for every algorithm, on seeded random timelines. */
-class TimelineTest {
+public class TimelineTest {
 
   private static final long[] PERIODS_MILLIS = {1, 7, 1_000, 60_000, 86_400_000, 31_622_400_000L};
   private static final long[] COUNTS = {
@@ -56,6 +58,10 @@ class TimelineTest {
   }
 
   /** With a second limit of any kind, limit changes, refunds, raises, peeks and clock steps. */
+  protected RedisConnectionFactory connectionFactory() {
+ return RedisServer.shared().connectionFactory();
+}
+
   @ParameterizedTest
   @MethodSource("kinds")
   void luaAndJavaDecideAlike(Kind kind, long seed) {
@@ -68,10 +74,9 @@ class TimelineTest {
     List<Check> corrections = new ArrayList<>();
     long latest = clock.nowMicros();
     try (Store lua =
-        new RedisStore(
-            RedisServer.shared().connectionFactory(),
+        RedisStores.on(
+            connectionFactory(),
             RedisServer.freshPrefix(),
-            Duration.ofSeconds(10),
             clock)) {
       for (int step = 0; step < 200; step++) {
         int changed = random.nextInt(16);

@@ -47,12 +47,11 @@ final class RedisProcess {
   /** Returns what kills it. */
   Runnable start(int port) {
     try {
-      RedisInstaller.ensureInstalled();
       if (directory == null) {
         directory = Files.createTempDirectory("redis");
         Files.write(directory.resolve("redis.conf"), configuration(port));
       }
-      List<String> command = new ArrayList<>(List.of("redis-server", "redis.conf"));
+      List<String> command = new ArrayList<>(List.of(Programs.redis(), "redis.conf"));
       if (settings.stream().anyMatch(line -> line.startsWith("sentinel "))) {
         command.add("--sentinel");
       }
@@ -62,8 +61,7 @@ final class RedisProcess {
               .redirectOutput(ProcessBuilder.Redirect.DISCARD)
               .start();
       return () -> running.destroyForcibly().onExit().join();
-    } catch (IOException | InterruptedException e) {
-      throw new IllegalStateException(e);
+    } catch (IOException e) { throw new UncheckedIOException(e);
     }
   }
 

@@ -23,7 +23,7 @@ public final class RedisServer implements AutoCloseable {
 
   public static final String HOST = "127.0.0.1";
 
-  private static final boolean DOCKER = DockerClientFactory.instance().isDockerAvailable();
+  private static final boolean DOCKER = System.getProperty("test.redis-server") == null && DockerClientFactory.instance().isDockerAvailable();
   private static final RedisClient CLIENT = RedisClient.create();
   private static RedisServer shared;
 
@@ -132,10 +132,15 @@ public final class RedisServer implements AutoCloseable {
     return connection.sync();
   }
 
-  public synchronized LettuceConnectionFactory connectionFactory() {
+  public LettuceConnectionFactory connectionFactory() {
+    return connectionFactory(port);
+  }
+
+  /** Returns a factory for a proxy in front of this server. It is closed with the server. */
+  public synchronized LettuceConnectionFactory connectionFactory(int proxyPort) {
     LettuceConnectionFactory factory =
         new LettuceConnectionFactory(
-            new RedisStandaloneConfiguration(HOST, port),
+            new RedisStandaloneConfiguration(HOST, proxyPort),
             LettuceClientConfiguration.builder().clientResources(CLIENT.getResources()).build());
     factories.add(factory);
     return factory;

@@ -17,7 +17,7 @@ import java.util.function.ObjLongConsumer;
  * leaves after a small part of the round trip, with several in flight.
  */
 final class Batcher {
-  private static final int MAX_WAITING = 50_000;
+  static final int MAX_WAITING = 50_000;
   private static final long FAR_MICROS = 400;
   private static final int CALLS_PER_ROUND_TRIP = 8;
   private static final int MAX_IN_FLIGHT = 2 * CALLS_PER_ROUND_TRIP;
@@ -44,14 +44,17 @@ final class Batcher {
     this.timer = timer;
   }
 
-  void submit(Request request) {
+  static StoreException overload() {
+ return new StoreException(StoreException.Reason.OVERLOAD, MAX_WAITING + " requests are waiting", null);
+ }
+
+ void submit(Request request) {
     if (waitingCount.incrementAndGet() > MAX_WAITING) {
       waitingCount.decrementAndGet();
       request
           .answer()
           .completeExceptionally(
-              new StoreException(
-                  StoreException.Reason.OVERLOAD, MAX_WAITING + " requests are waiting", null));
+              overload());
       return;
     }
     waiting.add(request);

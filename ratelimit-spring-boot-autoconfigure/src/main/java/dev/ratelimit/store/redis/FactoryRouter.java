@@ -1,5 +1,12 @@
 package dev.ratelimit.store.redis;
 
+import java.util.List;
+import java.util.concurrent.LinkedBlockingQueue;
+import java.util.concurrent.ThreadFactory;
+import java.util.concurrent.ThreadPoolExecutor;
+import java.util.concurrent.TimeUnit;
+import java.util.stream.Stream;
+
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNull;
 
@@ -15,9 +22,12 @@ import org.springframework.data.redis.connection.ReturnType;
 
 /** Leaves connecting and routing to a factory that is neither Lettuce's nor Jedis's. */
 final class FactoryRouter implements Router {
+  private static final int MAX_QUEUED = 1_000;
+  private static final ThreadFactory THREADS = Daemons.named("ratelimit-redis-");
+
   private final RedisConnectionFactory factory;
-  private final ExecutorService thread =
-      Executors.newSingleThreadExecutor(Daemons.named("ratelimit-redis-"));
+  /** One thread for each shard in use keeps its calls in order, and apart from a slow shard's. */
+  private final List<ExecutorService> threads = Stream.generate(FactoryRouter::newThread).limit(ClusterTags.COUNT).toList();
 
   FactoryRouter(RedisConnectionFactory factory) {
     this.factory = factory;
@@ -25,12 +35,15 @@ final class FactoryRouter implements Router {
 
   @Override
   public CompletableFuture<byte[]> run(int shard, Supplier<Script.Call> call) {
-    return CompletableFuture.supplyAsync(() -> runNow(call), thread);
+    return CompletableFuture.supplyAsync(() -> runNow(call), threads.get(shard));
   }
 
   @Override
   public void close() {
-    thread.shutdownNow();
+    threads.forEach(ExecutorService::shutdownNow); }
+
+  private static ExecutorService newThread() {
+    return new ThreadPoolExecutor(1, 1, 0, TimeUnit.SECONDS, new LinkedBlockingQueue<>(MAX_QUEUED), THREADS);
   }
 
   private byte[] runNow(Supplier<Script.Call> call) {

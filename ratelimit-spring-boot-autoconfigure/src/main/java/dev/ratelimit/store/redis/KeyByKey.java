@@ -15,25 +15,27 @@ import java.util.stream.IntStream;
  */
 @SuppressWarnings("FutureReturnValueIgnored") // Every outcome ends in the request's answer.
 final class KeyByKey {
-  private final Request request;
+  private final List<Check> checks;
+ private final CompletableFuture<List<Verdict>> result;
   private final Function<List<Check>, CompletableFuture<List<Verdict>>> store;
   private final List<Verdict> verdicts = new ArrayList<>();
 
   /** How many keys fitted before the first that did not. */
   private int fitted;
 
-  KeyByKey(Request request, Function<List<Check>, CompletableFuture<List<Verdict>>> store) {
-    this.request = request;
+  KeyByKey(List<Check> checks, CompletableFuture<List<Verdict>> result, Function<List<Check>, CompletableFuture<List<Verdict>>> store) {
+    this.checks = checks;
+ this.result = result;
     this.store = store;
   }
 
   void proceed() {
-    if (fitted == request.checks().size()) {
-      request.answer().complete(verdicts);
-    } else if (verdicts.size() == request.checks().size() || request.answer().isDone()) {
-      giveBack().whenComplete((unused, lost) -> request.answer().complete(verdicts));
+    if (fitted == checks.size()) {
+      result.complete(verdicts);
+    } else if (verdicts.size() == checks.size() || result.isDone()) {
+      giveBack().whenComplete((unused, lost) -> result.complete(verdicts));
     } else {
-      ask(request.checks().get(verdicts.size()));
+      ask(checks.get(verdicts.size()));
     }
   }
 
@@ -42,14 +44,14 @@ final class KeyByKey {
     CompletableFuture<List<Verdict>> answer =
         store.apply(
             List.of(refused ? with(check, Check.Action.PEEK, check.cost(), check.token()) : check));
-    request.answer().whenComplete((unused, givenUp) -> answer.cancel(false));
+    result.whenComplete((unused, givenUp) -> answer.cancel(false));
     answer.whenComplete(
         (one, failure) -> {
           if (failure == null) {
             verdicts.add(one.get(0));
             fitted += !refused && one.get(0).fits() ? 1 : 0;
           } else {
-            request.answer().completeExceptionally(failure);
+            result.completeExceptionally(failure);
           }
           proceed();
         });
@@ -58,13 +60,13 @@ final class KeyByKey {
   private CompletableFuture<Void> giveBack() {
     return CompletableFuture.allOf(
         IntStream.range(0, fitted)
-            .filter(i -> request.checks().get(i).action() == Check.Action.SPEND)
+            .filter(i -> checks.get(i).action() == Check.Action.SPEND)
             .mapToObj(this::giveBack)
             .toArray(CompletableFuture<?>[]::new));
   }
 
   private CompletableFuture<Void> giveBack(int index) {
-    Check spent = request.checks().get(index);
+    Check spent = checks.get(index);
     return store
         .apply(
             List.of(with(spent, Check.Action.ADJUST, -spent.cost(), verdicts.get(index).receipt())))

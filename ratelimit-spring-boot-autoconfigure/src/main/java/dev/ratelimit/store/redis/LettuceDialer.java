@@ -1,5 +1,14 @@
 package dev.ratelimit.store.redis;
 
+import io.lettuce.core.event.DefaultEventPublisherOptions;
+import io.lettuce.core.metrics.CommandLatencyRecorder;
+import io.lettuce.core.protocol.ProtocolVersion;
+import io.lettuce.core.resource.ClientResources;
+import java.util.Optional;
+import java.util.concurrent.TimeUnit;
+import java.util.function.Supplier;
+import org.springframework.util.function.SingletonSupplier;
+
 import io.lettuce.core.ClientOptions;
 import io.lettuce.core.RedisChannelHandler;
 import io.lettuce.core.RedisClient;
@@ -28,7 +37,11 @@ import org.springframework.data.redis.connection.lettuce.RedisCredentialsProvide
 final class LettuceDialer implements Dialer {
   private final LettuceClientConfiguration settings;
   private final RedisConfiguration servers;
-  private final RedisCredentialsProviderFactory credentials;
+  /** Each is created once, since a provider of rotating tokens may keep a thread and call a service. */
+  private final Supplier<Optional<RedisCredentialsProvider>> login;
+
+  private final Supplier<Optional<RedisCredentialsProvider>> sentinelLogin;
+  private final ClientResources resources;
   private final Duration patience;
   private final RedisClient client;
   private final EventLoopLag lag = new EventLoopLag();
@@ -37,13 +50,14 @@ final class LettuceDialer implements Dialer {
       LettuceConnectionFactory application, RedisConfiguration servers, Duration patience) {
     this.settings = application.getClientConfiguration();
     this.servers = servers;
-    this.credentials =
-        settings
+    RedisCredentialsProviderFactory credentials = settings
             .getRedisCredentialsProviderFactory()
             .orElseGet(() -> new RedisCredentialsProviderFactory() {});
+    this.login = SingletonSupplier.of(() -> Optional.ofNullable(credentials.createCredentialsProvider(servers)));
+    this.sentinelLogin = SingletonSupplier.of(() -> Optional.ofNullable(credentials.createSentinelCredentialsProvider((RedisSentinelConfiguration) servers)));
     this.patience = patience;
-    this.client =
-        settings.getClientResources().map(RedisClient::create).orElseGet(RedisClient::create);
+    this.resources = unobserved(settings.getClientResources());
+    this.client = RedisClient.create(resources);
     client.addListener(lag);
     ClientOptions theirs = settings.getClientOptions().orElseGet(ClientOptions::create);
     client.setOptions(
@@ -51,6 +65,8 @@ final class LettuceDialer implements Dialer {
             .mutate()
             // After reconnecting, Lettuce would send unanswered calls again.
             .autoReconnect(false)
+ // Proxies do not know HELLO, and nothing here needs the newer protocol.
+ .protocolVersion(ProtocolVersion.RESP2)
             .disconnectedBehavior(ClientOptions.DisconnectedBehavior.REJECT_COMMANDS)
             .timeoutOptions(TimeoutOptions.enabled(patience))
             .socketOptions(theirs.getSocketOptions().mutate().connectTimeout(patience).build())
@@ -61,13 +77,12 @@ final class LettuceDialer implements Dialer {
   public Connection dial(Address address) {
     return connect(
         address,
-        credentials.createCredentialsProvider(servers),
-        RedisConfiguration.getDatabaseOrElse(servers, () -> 0));
+        login.get(), RedisConfiguration.getDatabaseOrElse(servers, () -> 0));
   }
 
   @Override
   public Connection dialSentinel(Address address, RedisSentinelConfiguration sentinels) {
-    return connect(address, credentials.createSentinelCredentialsProvider(sentinels), 0);
+    return connect(address, sentinelLogin.get(), 0);
   }
 
   @Override
@@ -78,10 +93,30 @@ final class LettuceDialer implements Dialer {
   @Override
   public void close() {
     client.shutdown(Duration.ZERO, patience);
+ var unused = resources.shutdown(0, patience.toMillis(), TimeUnit.MILLISECONDS); }
+
+  /**
+   * Shares the application's threads and network settings, but not its tracing and command metrics.
+   * Shutting the result down leaves what is shared running.
+   */
+  private static ClientResources unobserved(Optional<ClientResources> application) {
+    ClientResources.Builder own =
+        ClientResources.builder()
+            .commandLatencyRecorder(CommandLatencyRecorder.disabled())
+            .commandLatencyPublisherOptions(DefaultEventPublisherOptions.disabled());
+    application.ifPresent(
+        shared ->
+            own.eventLoopGroupProvider(shared.eventLoopGroupProvider())
+                .eventExecutorGroup(shared.eventExecutorGroup())
+                .timer(shared.timer())
+                .nettyCustomizer(shared.nettyCustomizer())
+                .socketAddressResolver(shared.socketAddressResolver())
+                .addressResolverGroup(shared.addressResolverGroup()));
+    return own.build();
   }
 
   private Connection connect(
-      Address address, @Nullable RedisCredentialsProvider login, int database) {
+      Address address, Optional<RedisCredentialsProvider> provider, int database) {
     RedisURI uri =
         address.port() == 0
             ? RedisURI.Builder.socket(address.host()).build()
@@ -93,9 +128,7 @@ final class LettuceDialer implements Dialer {
     uri.setDatabase(database);
     uri.setTimeout(patience);
     settings.getClientName().ifPresent(uri::setClientName);
-    if (login != null) {
-      uri.setCredentialsProvider(login);
-    }
+    provider.ifPresent(uri::setCredentialsProvider);
     return new Open(client.connect(ByteArrayCodec.INSTANCE, uri));
   }
 

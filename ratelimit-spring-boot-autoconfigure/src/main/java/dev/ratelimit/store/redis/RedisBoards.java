@@ -21,7 +21,7 @@ import org.jspecify.annotations.Nullable;
 import org.springframework.data.domain.Page;
 
 /**
- * Calls {@code board.lua}, which describes the format. On a Cluster, boards are in the first shard.
+ * Calls {@code board.lua}, which describes the format. Boards are in the first shard.
  */
 final class RedisBoards implements Boards {
 
@@ -43,33 +43,34 @@ final class RedisBoards implements Boards {
 
   @Override
   public CompletableFuture<Page> read(Board board, Page known) {
-    return call(0, keys.of(board), READ, known, NO_NOTE);
+    return call(0, keys, keys.of(board), READ, known, NO_NOTE);
   }
 
   @Override
   public CompletableFuture<Page> post(Board board, Note note) {
-    return call(0, keys.of(board), POST, Page.BLANK, note);
+    return call(0, keys, keys.of(board), POST, Page.BLANK, note);
   }
 
   /** One key at a time, which works even while a Cluster moves the slot. */
-  CompletableFuture<?> erase(int shard, List<RedisKey> counts) {
+  CompletableFuture<?> erase(int shard, RedisKeys ofShard, List<RedisKey> counts) {
     CompletableFuture<?>[] calls =
         counts.stream()
-            .map(key -> call(shard, key.bytes(), ERASE, Page.BLANK, NO_NOTE))
+            .map(key -> call(shard, ofShard, key.bytes(), ERASE, Page.BLANK, NO_NOTE))
             .toArray(CompletableFuture<?>[]::new);
     return CompletableFuture.allOf(calls);
   }
 
   private CompletableFuture<Page> call(
-      int shard, byte[] key, byte operation, Page known, Note note) {
+      int shard, RedisKeys ofShard, byte[] key, byte operation, Page known, Note note) {
     CompletableFuture<Page> answer = new CompletableFuture<>();
     Supplier<Script.Call> call =
         () -> {
           if (answer.isDone()) {
             throw new CancellationException("nobody waits for the call any more");
           }
-          return new Script.Call(
-              Script.BOARD, new byte[][] {key, argument(operation, known, note)});
+          RedisKey routing = ofShard.routingKey();
+ byte[] argument = argument(operation, known, note);
+ return new Script.Call(Script.BOARD, routing == null ? new byte[][] {key, argument} : new byte[][] {routing.bytes(), key, argument});
         };
     var unused =
         CompletableFuture.completedFuture(call)

@@ -16,6 +16,9 @@ import org.springframework.core.NestedExceptionUtils;
 /** Reads the errors of any Redis client. */
 final class RedisErrors {
   private static final Pattern REDIRECT = Pattern.compile("(MOVED|ASK) \\d+ (.*):(\\d{1,5})");
+  /** Hosted services word the error for keys in several slots in their own ways. */
+  private static final Pattern FROM_CLUSTER = Pattern.compile("^(CLUSTERDOWN|MOVED|ASK|TRYAGAIN)\\b|CROSSSLOT|same (hash )?slot");
+
   private static final Pattern REPLY = Pattern.compile("[A-Z]{3,} ");
 
   /**
@@ -39,6 +42,11 @@ final class RedisErrors {
     // The script meets the second only before it has charged.
     String message = rootMessage(failure);
     return message.startsWith("TRYAGAIN") || message.contains("non local key");
+  }
+
+  /** Returns whether only a Redis with slots gives this error. */
+  static boolean isFromCluster(Throwable failure) {
+    return FROM_CLUSTER.matcher(rootMessage(failure)).find();
   }
 
   static @Nullable Redirect redirect(Throwable failure, Address from) {
@@ -78,8 +86,7 @@ final class RedisErrors {
       return Reason.LOADING;
     } else if (message.startsWith("BUSY")) {
       return Reason.BUSY;
-    } else if (Stream.of("CLUSTERDOWN", "MOVED", "ASK", "CROSSSLOT")
-        .anyMatch(message::startsWith)) {
+    } else if (isFromCluster(failure)) {
       return Reason.CLUSTER;
     } else if (Stream.of("NOPERM", "NOAUTH", "WRONGPASS", "ACL ", "user executing the script")
         .anyMatch(message::contains)) {

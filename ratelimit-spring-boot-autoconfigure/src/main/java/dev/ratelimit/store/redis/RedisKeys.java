@@ -1,5 +1,7 @@
 package dev.ratelimit.store.redis;
 
+import org.jspecify.annotations.Nullable;
+
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.ratelimit.store.Boards;
@@ -13,7 +15,7 @@ import java.util.List;
 import java.util.Locale;
 
 /**
- * Names counts in Redis: {@code <prefix>:<format version>:<14 characters>}, and on a Cluster with a
+ * Names counts in Redis: {@code <prefix>:<format version>:<14 characters>}, and on a sharded Redis with a
  * hash tag in front of the characters.
  *
  * <p>The characters are 84 bits of the subject's SHA-256 xor the counter's. So a key holds no
@@ -27,21 +29,37 @@ final class RedisKeys {
 
   private final byte[] prefix;
 
-  private RedisKeys(String prefix, String tag) {
-    this.prefix = (prefix + ":" + FORMAT_VERSION + ":" + tag).getBytes(UTF_8);
+  /** See {@link KeyLayout#ROUTED}. */
+  private final @Nullable RedisKey routingKey;
+
+  private RedisKeys(byte[] prefix, @Nullable RedisKey routingKey) {
+    this.prefix = prefix;
+    this.routingKey = routingKey;
   }
 
   static RedisKeys untagged(String prefix) {
-    return new RedisKeys(prefix, "");
+    return new RedisKeys(start(prefix, ""), null);
   }
 
-  /** Returns the names for each of a Cluster's slots. */
-  static List<RedisKeys> byTag(String prefix) {
-    if (prefix.contains("{")) {
-      throw new IllegalArgumentException(
-          "On a Cluster, braces choose a key's slot. Use a prefix without them.");
+  /** Returns the names for each shard. */
+  static List<RedisKeys> of(String prefix, KeyLayout layout) {
+    if (layout == KeyLayout.UNTAGGED) {
+      return List.of(untagged(prefix));
     }
-    return ClusterTags.TAGS.stream().map(tag -> new RedisKeys(prefix, "{" + tag + "}")).toList();
+    return ClusterTags.TAGS.stream()
+        .map(tag -> start(prefix, "{" + tag + "}"))
+        .map(start -> new RedisKeys(start, layout == KeyLayout.ROUTED ? new RedisKey(start, 0) : null))
+        .toList();
+  }
+
+  /** Returns these names, with another shard's routing key. */
+  RedisKeys routedLike(RedisKeys other) {
+    return new RedisKeys(prefix, other.routingKey);
+  }
+
+  /** Returns the key that must come first in each script call, if there is one. */
+  @Nullable RedisKey routingKey() {
+    return routingKey;
   }
 
   /** Returns a board's key, which is too short to be a count's. */
@@ -63,6 +81,9 @@ final class RedisKeys {
           Base64.getUrlEncoder().encode(mixed.array()), 0, key, prefix.length, DIGEST_CHARACTERS);
       keys.add(new RedisKey(key, mixed.getInt(0)));
     }
-    return keys;
+    return keys; }
+
+  private static byte[] start(String prefix, String tag) {
+    return (prefix + ":" + FORMAT_VERSION + ":" + tag).getBytes(UTF_8);
   }
 }

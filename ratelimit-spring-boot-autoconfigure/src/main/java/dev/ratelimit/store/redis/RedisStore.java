@@ -4,94 +4,93 @@ import dev.ratelimit.store.Boards;
 import dev.ratelimit.store.Check;
 import dev.ratelimit.store.Counter;
 import dev.ratelimit.store.Daemons;
-import dev.ratelimit.store.MicroClock;
 import dev.ratelimit.store.Store;
 import dev.ratelimit.store.Subject;
 import dev.ratelimit.store.Verdict;
-import java.time.Duration;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ScheduledExecutorService;
-import java.util.stream.IntStream;
-import org.jspecify.annotations.Nullable;
+import org.apache.commons.logging.Log;
+import org.apache.commons.logging.LogFactory;
+import org.springframework.data.domain.Page;
 import org.springframework.data.redis.connection.RedisConnectionFactory;
 
 /** Keeps counts in Redis, and decides concurrent requests in shared script calls. */
-public final class RedisStore implements Store {
-  private final Topology topology;
-  private final List<RedisKeys> keys;
-  private final List<Shard> shards;
-  private final RedisBoards boards;
+public final class RedisStore implements Store, Boards {
+
+  private static final Log log = LogFactory.getLog(RedisStore.class);
+
+  private final RedisOptions options;
   private final ScheduledExecutorService timer = Daemons.scheduler("ratelimit-batches-");
+  private final FactoryWatcher factory;
+  private volatile Deployment deployment;
 
   /**
    * Does not connect; the first request does.
    *
-   * @param timeout how long requests wait, after which a call that reaches Redis charges nothing
-   * @param applicationClock the clock to decide by, or null for Redis's own
-   * @throws IllegalArgumentException if the prefix does not suit this Redis
+   * @throws IllegalArgumentException if the key prefix does not suit this Redis
    */
-  public RedisStore(
-      RedisConnectionFactory factory,
-      String keyPrefix,
-      Duration timeout,
-      @Nullable MicroClock applicationClock) {
-    this.topology = Topology.of(factory, timeout);
-    this.keys =
-        topology.cluster() ? RedisKeys.byTag(keyPrefix) : List.of(RedisKeys.untagged(keyPrefix));
-    this.boards = new RedisBoards(topology.router(), keys.get(0), applicationClock);
-    this.shards =
-        IntStream.range(0, keys.size())
-            .mapToObj(
-                i ->
-                    new Shard(
-                        keys.get(i),
-                        call -> topology.router().run(i, call),
-                        timeout,
-                        applicationClock,
-                        timer))
-            .toList();
+  public RedisStore(RedisConnectionFactory bean, RedisOptions options) {
+    this.options = options;
+    this.factory = new FactoryWatcher(bean);
+    this.deployment = new Deployment(factory.current(), options, timer);
+    factory.onChange(this::moveTo);
   }
 
   @Override
   public CompletableFuture<List<Verdict>> decide(List<Check> checks) {
-    return shards.get(shardOf(checks.get(0).subject())).decide(checks);
+    return deployment.call(keys -> keys.decide(checks));
   }
 
   @Override
   public CompletableFuture<?> erase(List<Counter> counters, Subject subject) {
-    int shard = shardOf(subject);
-    return boards.erase(
-        shard,
-        keys.get(shard)
-            .of(counters.stream().map(counter -> new Check(counter, subject, 0)).toList()));
+    return deployment.call(keys -> keys.erase(counters, subject).thenApply(erased -> true));
   }
 
   @Override
   public Boards boards() {
-    return boards;
+    return this;
+  }
+
+  @Override
+  public CompletableFuture<Page> read(Board board, Page known) {
+    return deployment.call(keys -> keys.boards().read(board, known));
+  }
+
+  @Override
+  public CompletableFuture<Page> post(Board board, Note note) {
+    return deployment.call(keys -> keys.boards().post(board, note));
   }
 
   @Override
   public int shardCount() {
-    return shards.size();
+    Keyspace keys = deployment.keyspace();
+    return keys == null ? 1 : keys.shardCount();
   }
 
   @Override
   public int shardOf(Subject subject) {
-    return shards.size() == 1 ? 0 : ClusterTags.indexOf(subject);
+    Keyspace keys = deployment.keyspace();
+    return keys == null ? 0 : keys.shardOf(subject);
   }
 
   @Override
   public long lagNanos() {
-    return shards.stream()
-        .mapToLong(Shard::lagNanos)
-        .reduce(topology.lagNanos().getAsLong(), Math::max);
+    return deployment.lagNanos();
   }
 
   @Override
   public void close() {
+    factory.close();
     timer.shutdownNow();
-    topology.router().close();
+    deployment.close();
+  }
+
+  /** Returns what closes the old connections, once their calls have had time to end. */
+  private Runnable moveTo(RedisConnectionFactory refreshed) {
+    Deployment old = deployment;
+    deployment = new Deployment(refreshed, options, timer);
+    log.debug("The Redis connection factory was replaced, so the limiter connects again.");
+    return old::close;
   }
 }

@@ -12,5 +12,5 @@ interface Router {
    */
   CompletableFuture<byte[]> run(int shard, Supplier<Script.Call> call);
 
-  void close();
+  default void close() {}
 }

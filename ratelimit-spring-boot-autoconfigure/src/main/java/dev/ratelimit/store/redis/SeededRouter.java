@@ -23,13 +23,11 @@ final class SeededRouter implements Router {
 
   private final Links links;
   private final List<Address> seeds;
-  private final boolean cluster;
   private final AtomicReferenceArray<Address> masters;
 
-  SeededRouter(Links links, List<Address> seeds, boolean cluster) {
+  SeededRouter(Links links, List<Address> seeds) {
     this.links = links;
     this.seeds = seeds;
-    this.cluster = cluster;
     this.masters =
         new AtomicReferenceArray<>(
             Collections.nCopies(ClusterTags.COUNT, seeds.get(0)).toArray(Address[]::new));
@@ -65,7 +63,7 @@ final class SeededRouter implements Router {
     }
 
     private CompletableFuture<byte[]> onFrom(Address server, Throwable failure) {
-      RedisErrors.Redirect redirect = cluster ? RedisErrors.redirect(failure, server) : null;
+      RedisErrors.Redirect redirect = RedisErrors.redirect(failure, server);
       if (redirect != null) {
         if (failed.containsKey(redirect.to()) || ++redirects > MAX_REDIRECTS) {
           return CompletableFuture.failedFuture(failed.getOrDefault(redirect.to(), failure));

@@ -90,8 +90,7 @@ final class Shard {
                     .requests()
                     .forEach(
                         request ->
-                            new KeyByKey(
-                                    request,
+                            new KeyByKey(request.checks(), request.answer(),
                                     checks -> decideAlone(checks, request.deadlineMicros()))
                                 .proceed());
               } else {
@@ -106,15 +105,14 @@ final class Shard {
       throw new CancellationException("nobody waits for the call any more");
     }
     if (applicationClock != null) {
-      return batch.encode(merger, applicationClock.nowMicros(), false, 0);
+      return batch.encode(merger, keys.routingKey(), applicationClock.nowMicros(), false, 0);
     }
     long offset = serverOffsetMicros;
     if (offset == 0) {
-      return batch.encode(merger, MicroClock.SYSTEM.nowMicros(), true, 0);
+      return batch.encode(merger, keys.routingKey(), MicroClock.SYSTEM.nowMicros(), true, 0);
     }
     long now = Request.nowMicros();
-    return batch.encode(
-        merger, now + offset, true, batch.deadlineMicros(now, timeoutMicros) + offset);
+    return batch.encode(merger, keys.routingKey(), now + offset, true, batch.deadlineMicros(now, timeoutMicros) + offset);
   }
 
   private void receive(Batch batch, ByteBuffer reply, long sentMicros, Runnable next) {

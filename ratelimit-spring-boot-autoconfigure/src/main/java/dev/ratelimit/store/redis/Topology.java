@@ -1,5 +1,7 @@
 package dev.ratelimit.store.redis;
 
+import org.jspecify.annotations.Nullable;
+
 import static java.util.Objects.requireNonNull;
 
 import java.time.Duration;
@@ -12,8 +14,12 @@ import org.springframework.data.redis.connection.RedisSentinelConfiguration;
 import org.springframework.data.redis.connection.jedis.JedisConnectionFactory;
 import org.springframework.data.redis.connection.lettuce.LettuceConnectionFactory;
 
-/** What the application's connection factory says about its Redis. */
-record Topology(Router router, boolean cluster, LongSupplier lagNanos) {
+/**
+ * What the application's connection factory says about its Redis.
+ *
+ * @param layout null if the settings do not tell: one address can stand for many servers
+ */
+record Topology(Router router, @Nullable KeyLayout layout, LongSupplier lagNanos) {
   /**
    * For connecting and for replies. A handshake in a cold JVM can take far longer than a request
    * may wait.
@@ -30,7 +36,7 @@ record Topology(Router router, boolean cluster, LongSupplier lagNanos) {
           servers(jedis, requireNonNull(jedis.getStandaloneConfiguration())),
           new JedisDialer(jedis, patience));
     }
-    return new Topology(new FactoryRouter(factory), false, () -> 0);
+    return new Topology(new FactoryRouter(factory), null, () -> 0);
   }
 
   /** The getters do not tell every topology apart, and some would answer with localhost. */
@@ -45,11 +51,11 @@ record Topology(Router router, boolean cluster, LongSupplier lagNanos) {
   private static Topology of(RedisConfiguration servers, Dialer dialer) {
     Links links = new Links(dialer);
     if (servers instanceof RedisSentinelConfiguration sentinels) {
-      return new Topology(new SentinelRouter(links, sentinels), false, dialer::lagNanos);
+      return new Topology(new SentinelRouter(links, sentinels), KeyLayout.UNTAGGED, dialer::lagNanos);
     }
     boolean cluster = servers instanceof RedisConfiguration.ClusterConfiguration;
     return new Topology(
-        new SeededRouter(links, seeds(servers), cluster), cluster, dialer::lagNanos);
+        new SeededRouter(links, seeds(servers)), cluster ? KeyLayout.TAGGED : null, dialer::lagNanos);
   }
 
   private static List<Address> seeds(RedisConfiguration servers) {

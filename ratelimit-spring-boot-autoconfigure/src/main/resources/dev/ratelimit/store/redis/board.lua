@@ -1,7 +1,7 @@
 -- A script of its own, for what nodes tell each other and for resets. It needs no command that
 -- deciding does not, and none of the other files.
 --
--- KEYS     a board, or the counts to erase
+-- KEYS     a board, or a count to erase; before it, there may be a routing key
 -- ARGV[1]  little-endian, as RedisBoards.java writes it: the call's id (8 bytes), the operation,
 --          now (0: use Redis's clock), the version that the caller knows, the most bytes of a board,
 --          and a note: its life in microseconds, its id, its text
@@ -14,17 +14,16 @@ local READ, ERASE = 0, 2
 local NEVER, NOTE = 2 ^ 53, '<dHc0Hc0'
 local NO_VERSION = string.rep('\0', 8)
 
+local key = KEYS[#KEYS]
 local id, operation, now, known, most_bytes, at = struct.unpack('<c8Bdc8d', ARGV[1])
 local life, note_id, text = struct.unpack(NOTE, ARGV[1], at)
 
 if operation == ERASE then
-  for _, key in ipairs(KEYS) do
-    redis.call('SET', key, '', 'PX', 1) -- an empty value counts as unused
-  end
+  redis.call('SET', key, '', 'PX', 1) -- an empty value counts as unused
   return id
 end
 
-local board = redis.call('MGET', KEYS[1])[1]
+local board = redis.call('MGET', key)[1]
 if not board or #board < 8 then
   board = NO_VERSION
 end
@@ -61,9 +60,9 @@ if operation ~= READ then
   if #changed <= most_bytes then
     board = changed
     if last_end >= NEVER then
-      redis.call('SET', KEYS[1], board)
+      redis.call('SET', key, board)
     else
-      redis.call('SET', KEYS[1], board, 'PX', string.format('%d', (last_end - now) / 1000 + 2))
+      redis.call('SET', key, board, 'PX', string.format('%d', math.floor((last_end - now) / 1000) + 2))
     end
   end
 end

@@ -49,7 +49,7 @@ algorithms[1] = function()
   function bucket.load(value, limit)
     local used, fraction, rate = 0, 0, limit.count
     local full_at = value and tonumber(sub(value, 1, 16))
-    if full_at and full_at >= now and full_at < now + FAR then
+    if full_at and full_at >= now and full_at < now + FAR and full_at % 1 == 0 then
       local text = sub(value, 17)
       local stored_rate, micro_fraction = rates[text], 0
       if not stored_rate then

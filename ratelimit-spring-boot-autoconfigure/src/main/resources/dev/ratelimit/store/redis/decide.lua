@@ -1,7 +1,7 @@
 -- Decides a batch of requests in order, each all or none. It reads the time once and all plain values
 -- in one command, and writes each changed key once, at the end, so that an error charges nothing.
 --
--- KEYS     the batch's distinct keys
+-- KEYS     the batch's distinct keys; before them, there may be a routing key that no check uses
 -- ARGV[1]  little-endian, as Batch.java writes it:
 --            the call's id (8 bytes), now (0: use Redis's clock), deadline (0: none), extra time to live, #limits, #checks
 --            each limit: algorithm, capacity, three numbers of its own
@@ -36,7 +36,7 @@ end
 -- Growing a table and calling into C are Lua's dearest steps. So all checks are read at once, five
 -- slots each, and the verdicts, four slots each, overwrite them; states replace their values.
 local slots = { read('<' .. string.rep('HHddB', check_count), input, at) }
-local states = call('MGET', unpack(keys))
+local states, first_key = call('MGET', unpack(keys)), slots[1]
 local loaded, first, written, all_fit = 0, 1, 0, true
 
 for i = 1, check_count * 5, 5 do
@@ -68,7 +68,7 @@ for i = 1, check_count * 5, 5 do
   end
 end
 
-for key = 1, loaded do
+for key = first_key, loaded do
   local limit = states[key].changed_under
   if limit then
     limit.algorithm.save(states[key], limit, keys[key])

@@ -1,9 +1,13 @@
 -- The script is this file, then one file for each algorithm, then decide.lua.
 -- Lua's numbers are doubles: every number here is a whole one of at most 2^53, and so exact.
 -- All times are microseconds.
+--
+-- It runs on Lua 5.1 (Redis, Valkey) and 5.4 (Dragonfly). The second refuses a fraction for %d or as
+-- a position in a string, and compares no string with a number.
 
 local format, sub, match, tonumber = string.format, string.sub, string.match, tonumber
 
+local unpack = table.unpack or unpack
 local NEVER = 2 ^ 53
 local MAX_USED = 2e12 -- as in Limit.java
 local FAR = 20 * 366 * 86400 * 1e6 -- a stored time further ahead than this is not one of ours
@@ -36,7 +40,8 @@ end
 
 -- Rounded up, plus the millisecond by which Redis's expiry clock may trail.
 local function time_to_live(life)
-  return format('%d', (life + extra_life) / 1000 + 2)
+  life = life + extra_life
+  return format('%d', (life - life % 1000) / 1000 + 2)
 end
 
 -- The quotient and remainder of (a * b + add) / divisor, exact even if the product is not.

@@ -15,7 +15,7 @@ algorithms[3] = function()
   function counter.load(value, limit)
     local period = limit.period
     local state = { ends = now - now % period + period, current = 0, previous = 0, changed_under = false }
-    if value and #value >= 15 and #value <= 39 and match(value, '^%d+$') then
+    if value and #value >= 15 and #value <= 39 and #value % 2 == 1 and match(value, '^%d+$') then
       local ends, middle = sub(value, 1, 13) * 1000, (#value + 13) / 2
       if now < ends + period and ends < now + FAR then
         local current = tonumber(sub(value, 14, middle))

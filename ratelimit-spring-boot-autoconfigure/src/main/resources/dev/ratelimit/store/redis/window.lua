@@ -20,7 +20,7 @@ algorithms[2] = function()
     local millis, used = match(value or '', '^(%d%d%d%d%d%d%d%d%d%d%d%d%d)(%d+)$')
     local ends = millis and millis * 1000
     if ends and ends > now and ends < now + FAR then
-      return { ends = ends, used = math.min(used, MAX_USED), changed_under = false }
+      return { ends = ends, used = math.min(tonumber(used), MAX_USED), changed_under = false }
     end
     return { ends = limit.ends, used = 0, changed_under = false }
   end

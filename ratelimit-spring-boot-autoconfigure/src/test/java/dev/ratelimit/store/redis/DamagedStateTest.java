@@ -1,5 +1,8 @@
 package dev.ratelimit.store.redis;
 
+import dev.ratelimit.store.RedisStores;
+import org.springframework.data.redis.connection.RedisConnectionFactory;
+
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.ratelimit.engine.Algorithm;
@@ -28,7 +31,7 @@ import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.MethodSource;
 
 /** Whatever one key holds, the others in its script call are counted as ever. */
-class DamagedStateTest {
+public class DamagedStateTest {
   private static final Subject DAMAGED = new Subject(Subject.Kind.CALLER, "damaged");
   private static final Subject INNOCENT = new Subject(Subject.Kind.CALLER, "innocent");
   private static final Counter WITNESS =
@@ -47,6 +50,10 @@ class DamagedStateTest {
         Parse.limits("7/month, 7 concurrent").stream());
   }
 
+  protected RedisConnectionFactory connectionFactory() {
+ return RedisServer.shared().connectionFactory();
+}
+
   @ParameterizedTest
   @MethodSource("limits")
   void aDamagedKeyHarmsNoOther(Limit limit) {
@@ -57,8 +64,8 @@ class DamagedStateTest {
     try (RedisClient client =
             RedisClient.create(RedisURI.create(RedisServer.HOST, RedisServer.shared().port()));
         Store store =
-            new RedisStore(
-                RedisServer.shared().connectionFactory(), prefix, Duration.ofSeconds(10), clock)) {
+            RedisStores.on(
+                connectionFactory(), prefix, clock)) {
       RedisCommands<byte[], byte[]> redis = client.connect(ByteArrayCodec.INSTANCE).sync();
       long witnessed = 0;
       for (int round = 0; round < 300; round++) {

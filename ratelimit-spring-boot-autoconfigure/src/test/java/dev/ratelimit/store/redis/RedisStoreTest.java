@@ -1,5 +1,7 @@
 package dev.ratelimit.store.redis;
 
+import dev.ratelimit.store.RedisStores;
+
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
 
@@ -35,7 +37,7 @@ class RedisStoreTest extends StoreContract {
 
   @Override
   protected Store newStore(MicroClock clock) {
-    return new RedisStore(redis.connectionFactory(), prefix, Duration.ofSeconds(10), clock);
+    return RedisStores.on(redis.connectionFactory(), prefix, clock);
   }
 
   @Test
@@ -67,6 +69,7 @@ class RedisStoreTest extends StoreContract {
 
   @Test
   void threeLimitsCostOneScriptCall() {
+ decide("1000/day", 0);
     long before = redis.scriptCalls();
     decide(Algorithm.SLIDING_WINDOW_LOG, "1/s, 10/min burst 5, 100/month", 1);
     assertThat(redis.scriptCalls() - before).isEqualTo(1);
@@ -159,6 +162,6 @@ class RedisStoreTest extends StoreContract {
   }
 
   private List<String> keys() {
-    return redis.commands().keys(prefix + ":*");
+    return redis.commands().keys(prefix + ":*").stream().filter(key -> !key.endsWith("layout")).toList();
   }
 }

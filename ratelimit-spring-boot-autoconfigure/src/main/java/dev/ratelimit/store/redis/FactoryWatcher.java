@@ -1,0 +1,75 @@
+package dev.ratelimit.store.redis;
+
+import dev.ratelimit.store.Daemons;
+import java.util.concurrent.ScheduledExecutorService;
+import java.util.concurrent.TimeUnit;
+import java.util.concurrent.atomic.AtomicReference;
+import java.util.function.Function;
+import org.apache.commons.logging.Log;
+import org.apache.commons.logging.LogFactory;
+import org.springframework.aop.framework.Advised;
+import org.springframework.data.redis.connection.RedisConnectionFactory;
+
+/**
+ * Finds the connection factory behind Spring's proxies, whose own fields are empty. It notices when
+ * a scope replaces that factory, as {@code @RefreshScope} does to change the servers or a password.
+ */
+final class FactoryWatcher {
+
+  private static final Log log = LogFactory.getLog(FactoryWatcher.class);
+  private static final long POLL_SECONDS = 1;
+
+  private final RedisConnectionFactory bean;
+  private final ScheduledExecutorService poller = Daemons.scheduler("ratelimit-factory-");
+  private volatile RedisConnectionFactory current;
+  private final AtomicReference<Runnable> cleanUp = new AtomicReference<>(() -> {});
+
+  FactoryWatcher(RedisConnectionFactory bean) {
+    this.bean = bean;
+    this.current = unwrap(bean);
+  }
+
+  RedisConnectionFactory current() {
+    return current;
+  }
+
+  /** The listener returns a clean-up, which runs one poll later. */
+  void onChange(Function<RedisConnectionFactory, Runnable> listener) {
+    if (bean instanceof Advised) {
+      var unused = poller.scheduleWithFixedDelay(() -> poll(listener), POLL_SECONDS, POLL_SECONDS, TimeUnit.SECONDS);
+    }
+  }
+
+  void close() {
+    poller.shutdownNow();
+    cleanUp();
+  }
+
+  private void poll(Function<RedisConnectionFactory, Runnable> listener) {
+    try {
+      cleanUp();
+      RedisConnectionFactory latest = unwrap(bean);
+      if (!latest.equals(current)) {
+        current = latest;
+        cleanUp.set(listener.apply(latest));
+      }
+    } catch (RuntimeException e) {
+      // The application meets the same failure when it uses the factory.
+      log.debug("The limiter stays with the previous Redis connection factory.", e);
+    }
+  }
+
+  private void cleanUp() {
+    cleanUp.getAndSet(() -> {}).run();
+  }
+
+  private static RedisConnectionFactory unwrap(RedisConnectionFactory factory) {
+    try {
+      return factory instanceof Advised proxy && proxy.getTargetSource().getTarget() instanceof RedisConnectionFactory target
+          ? unwrap(target)
+          : factory;
+    } catch (Exception e) {
+      throw new IllegalStateException("The Redis connection factory could not be created.", e);
+    }
+  }
+}
