@@ -1,15 +1,13 @@
 package dev.ratelimit;
 
-import dev.ratelimit.store.RedisStores;
-
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import dev.ratelimit.store.Check;
 import dev.ratelimit.store.Counter;
+import dev.ratelimit.store.RedisStores;
 import dev.ratelimit.store.Store;
 import dev.ratelimit.store.Subject;
-import dev.ratelimit.store.redis.RedisStore;
 import dev.ratelimit.testing.App;
 import dev.ratelimit.testing.Concurrently;
 import dev.ratelimit.testing.Meters;
@@ -17,7 +15,6 @@ import dev.ratelimit.testing.Operator;
 import dev.ratelimit.testing.Parse;
 import dev.ratelimit.testing.RedisCluster;
 import dev.ratelimit.testing.RedisServer;
-import java.time.Duration;
 import java.util.Collections;
 import java.util.List;
 import java.util.Map;
@@ -95,9 +92,7 @@ class ClusterTest {
 
       long before = fresh.masters().stream().mapToLong(RedisServer::scriptCalls).sum();
       Counter counter = new Counter("test", Parse.limits("10/day").get(0));
-      try (Store store =
-          RedisStores.on(
-              app.bean(RedisConnectionFactory.class), "burst", null)) {
+      try (Store store = RedisStores.on(app.bean(RedisConnectionFactory.class), "burst", null)) {
         fresh.masters().forEach(master -> master.commands().clientPause(500));
         IntStream.range(0, 6_000)
             .mapToObj(
@@ -261,7 +256,8 @@ class ClusterTest {
   @Test
   void aClusterWithoutHashTagsIsNamedAsTheCause(CapturedOutput log) {
     try (App app =
-        App.onRedis(cluster.nodes().get(0).port(), "shop", SETTINGS + "ratelimit.redis.sharded: false")) {
+        App.onRedis(
+            cluster.nodes().get(0).port(), "shop", SETTINGS + "ratelimit.redis.sharded: false")) {
       assertThat(Meters.of(app).failures("cluster")).isPositive();
       assertThat(log.getAll()).contains("ratelimit.redis.sharded");
     }

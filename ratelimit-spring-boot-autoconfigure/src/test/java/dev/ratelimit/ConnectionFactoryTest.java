@@ -1,5 +1,8 @@
 package dev.ratelimit;
 
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.awaitility.Awaitility.await;
+
 import dev.ratelimit.store.Boards;
 import dev.ratelimit.store.RedisStores;
 import dev.ratelimit.store.Store;
@@ -34,10 +37,10 @@ import org.springframework.data.redis.connection.lettuce.LettuceClientConfigurat
 import org.springframework.data.redis.connection.lettuce.LettuceConnectionFactory;
 import org.springframework.data.redis.connection.lettuce.RedisCredentialsProviderFactory;
 import org.springframework.data.redis.core.StringRedisTemplate;
-import static org.assertj.core.api.Assertions.assertThat;
-import static org.awaitility.Awaitility.await;
 
-/** The limiter uses the application's connection settings, and leaves no trace in its Redis client. */
+/**
+ * The limiter uses the application's connection settings, and leaves no trace in its Redis client.
+ */
 class ConnectionFactoryTest {
 
   private static final String SETTINGS =
@@ -67,7 +70,8 @@ class ConnectionFactoryTest {
     @RefreshScope
     LettuceConnectionFactory connectionFactory(Environment environment) {
       return new LettuceConnectionFactory(
-          RedisServer.HOST, environment.getRequiredProperty("spring.data.redis.port", Integer.class));
+          RedisServer.HOST,
+          environment.getRequiredProperty("spring.data.redis.port", Integer.class));
     }
   }
 
@@ -77,11 +81,13 @@ class ConnectionFactoryTest {
     try (RedisCluster cluster = new RedisCluster(false);
         App app =
             App.onRedis(
-                redis.port(), "shop",
+                redis.port(),
+                "shop",
                 SETTINGS + cluster.settings() + "spring.data.redis.client-type: " + client,
                 Proxied.class)) {
       assertThat(app.limiter().tryAcquire("plan", "acme").remaining()).isEqualTo(4);
-      assertThat(cluster.masters()).anyMatch(master -> !master.commands().keys("shop:1:{ZG}*").isEmpty());
+      assertThat(cluster.masters())
+          .anyMatch(master -> !master.commands().keys("shop:1:{ZG}*").isEmpty());
     }
   }
 
@@ -135,19 +141,27 @@ class ConnectionFactoryTest {
           @Override
           public RedisCredentialsProvider createCredentialsProvider(RedisConfiguration servers) {
             providers.incrementAndGet();
-            return RedisCredentialsProvider.from(() -> RedisCredentials.just("default", token.get()));
+            return RedisCredentialsProvider.from(
+                () -> RedisCredentials.just("default", token.get()));
           }
         };
     LettuceConnectionFactory factory =
         new LettuceConnectionFactory(
             new RedisStandaloneConfiguration(RedisServer.HOST, redis.port()),
-            LettuceClientConfiguration.builder().redisCredentialsProviderFactory(credentials).build());
+            LettuceClientConfiguration.builder()
+                .redisCredentialsProviderFactory(credentials)
+                .build());
     try (Store store = RedisStores.on(factory, "shop", null)) {
       Callable<Boolean> answers =
           () ->
-              store.boards().read(Boards.Board.TOP, Boards.Page.BLANK).handle((page, failure) -> failure == null).join();
+              store
+                  .boards()
+                  .read(Boards.Board.TOP, Boards.Page.BLANK)
+                  .handle((page, failure) -> failure == null)
+                  .join();
 
-      await().until(() -> !answers.call() && redis.info("stats", "total_connections_received:") > 3);
+      await()
+          .until(() -> !answers.call() && redis.info("stats", "total_connections_received:") > 3);
       token.set("fresh");
       await().until(answers);
 

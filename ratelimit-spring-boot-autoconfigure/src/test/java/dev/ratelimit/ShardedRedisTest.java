@@ -1,5 +1,8 @@
 package dev.ratelimit;
 
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.awaitility.Awaitility.await;
+
 import dev.ratelimit.testing.App;
 import dev.ratelimit.testing.Concurrently;
 import dev.ratelimit.testing.FirstKeyProxy;
@@ -25,8 +28,6 @@ import org.redisson.config.Config;
 import org.redisson.spring.data.connection.RedissonConnectionFactory;
 import org.springframework.context.annotation.Bean;
 import org.springframework.context.annotation.Configuration;
-import static org.assertj.core.api.Assertions.assertThat;
-import static org.awaitility.Awaitility.await;
 
 /** A sharded Redis that the settings show as one server counts exactly, with no setting. */
 class ShardedRedisTest {
@@ -99,7 +100,9 @@ class ShardedRedisTest {
     try (App named = App.onRedis(first.port(), prefix, SETTINGS + cluster.settings());
         App byHost = App.onRedis(cluster.nodes().get(2).port(), prefix, SETTINGS);
         App redisson = App.onRedis(first.port(), prefix, SETTINGS, ThroughRedisson.class)) {
-      assertThat(Stream.of(named, byHost, redisson).map(app -> app.limiter().tryAcquire("two", "acme").remaining()))
+      assertThat(
+              Stream.of(named, byHost, redisson)
+                  .map(app -> app.limiter().tryAcquire("two", "acme").remaining()))
           .containsExactly(19L, 18L, 17L);
     }
   }
@@ -129,21 +132,32 @@ class ShardedRedisTest {
       behind.set(0, sharded);
       first.stop();
 
-      await().until(() -> app.limiter().tryAcquire("two", ACME, 0).allowed() && !Meters.of(app).degraded());
+      await()
+          .until(
+              () ->
+                  app.limiter().tryAcquire("two", ACME, 0).allowed() && !Meters.of(app).degraded());
       app.limiter().tryAcquire("two", ACME, 1);
 
       assertThat(Meters.of(app).degraded()).isFalse();
-      assertThat(sharded.commands().keys("shop:1:{ZG}??????????????")).hasSizeGreaterThanOrEqualTo(2);
+      assertThat(sharded.commands().keys("shop:1:{ZG}??????????????"))
+          .hasSizeGreaterThanOrEqualTo(2);
     }
   }
 
   @ParameterizedTest
-  @CsvSource({"auto, shop:1:[\\w-]{14}", "false, shop:1:[\\w-]{14}", "true, shop:1:\\{ZG}[\\w-]{14}"})
+  @CsvSource({
+    "auto, shop:1:[\\w-]{14}",
+    "false, shop:1:[\\w-]{14}",
+    "true, shop:1:\\{ZG}[\\w-]{14}"
+  })
   void aPlainRedisHasNoHashTagsUnlessTheSettingAsks(String sharded, String key) {
-    try (App app = App.onRedis(first.port(), "shop", SETTINGS + "ratelimit.redis.sharded: " + sharded)) {
+    try (App app =
+        App.onRedis(first.port(), "shop", SETTINGS + "ratelimit.redis.sharded: " + sharded)) {
       app.limiter().tryAcquire("one", ACME, 1);
 
-      await().untilAsserted(() -> assertThat(first.commands().keys("*")).singleElement().asString().matches(key));
+      await()
+          .untilAsserted(
+              () -> assertThat(first.commands().keys("*")).singleElement().asString().matches(key));
     }
   }
 
@@ -151,7 +165,8 @@ class ShardedRedisTest {
   void overridesThatWereStoredWithoutHashTagsAreCopiedOnce() {
     String operated = Operator.WRITABLE + "ratelimit.tiers.free: 20/hour\n";
     try (RedisServer redis = ownerOfAllSlots()) {
-      try (App untagged = App.onRedis(redis.port(), "shop", operated + "ratelimit.redis.sharded: false")) {
+      try (App untagged =
+          App.onRedis(redis.port(), "shop", operated + "ratelimit.redis.sharded: false")) {
         new Operator(untagged).post("plan", "{'key':'acme','limits':'7/hour'}");
       }
       try (App upgraded = App.onRedis(redis.port(), "shop", operated)) {
@@ -174,7 +189,11 @@ class ShardedRedisTest {
             Concurrently.run(
                 1_200,
                 16,
-                i -> (i / 20 % 2 == 0 ? one : other).limiter().tryAcquire(policy, "caller-" + i % 20).allowed());
+                i ->
+                    (i / 20 % 2 == 0 ? one : other)
+                        .limiter()
+                        .tryAcquire(policy, "caller-" + i % 20)
+                        .allowed());
 
         assertThat(Collections.frequency(allowed, true)).as(policy).isEqualTo(400);
       }

@@ -24,6 +24,7 @@ record Overview(Policies policies, Engine engine, SettingsView settings) {
     if (refused != null) {
       view.put("refusedSettings", refused);
     }
+    view.put("clientAddress", settings.clientAddress());
     view.put("defaultTier", policies.tiers().defaultTier());
     view.put("totals", totals(policies.all()));
     view.put("top", top(engine.operations().topKeys().report()));

@@ -22,6 +22,9 @@ public interface SettingsView {
   /** Returns what an address is counted as, or null if the text is none. */
   @Nullable Subject address(String text);
 
+  /** Returns how the client's address is found, and any warning about it. */
+  Map<String, String> clientAddress();
+
   /** Returns what the exempt and blocked lists say of a subject. */
   Standing standingOf(Subject subject);
 

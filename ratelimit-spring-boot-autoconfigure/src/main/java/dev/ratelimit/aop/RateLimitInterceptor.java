@@ -198,7 +198,10 @@ final class RateLimitInterceptor implements MethodInterceptor {
   private static @Nullable Object run(MethodInvocation call, PaidCall paid, boolean handler)
       throws Throwable {
     Object result = proceed(call, paid);
-    if (result instanceof CompletionStage<?> work && paid.holdsPermits()) {
+    if (handler && paid.isInRequest()) {
+      paid.endWithTheRequest();
+      return result;
+    } else if (result instanceof CompletionStage<?> work && paid.holdsPermits()) {
       // The caller gets a future of its own, so that its timeout does not pass for the work's end.
       CompletableFuture<@Nullable Object> own = new CompletableFuture<>();
       var unused =
@@ -213,11 +216,7 @@ final class RateLimitInterceptor implements MethodInterceptor {
               });
       return call.getMethod().getReturnType().isInstance(own) ? own : result;
     }
-    if (handler) {
-      paid.endWithTheRequest();
-    } else {
-      paid.end(null);
-    }
+    paid.end(null);
     return result;
   }
 

@@ -4,7 +4,7 @@ import dev.ratelimit.Caller;
 import dev.ratelimit.engine.InvalidSettingException;
 import dev.ratelimit.engine.Names;
 import dev.ratelimit.store.Subject;
-import dev.ratelimit.web.AddressRanges;
+import dev.ratelimit.web.address.AddressRanges;
 import inet.ipaddr.IPAddress;
 import java.util.ArrayList;
 import java.util.Collection;

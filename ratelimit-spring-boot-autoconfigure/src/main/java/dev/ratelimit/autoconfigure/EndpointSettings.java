@@ -7,9 +7,9 @@ import dev.ratelimit.engine.Policy;
 import dev.ratelimit.engine.Standing;
 import dev.ratelimit.store.Sha256;
 import dev.ratelimit.store.Subject;
-import dev.ratelimit.web.ClientAddresses;
 import dev.ratelimit.web.PathPolicy;
 import dev.ratelimit.web.Route;
+import dev.ratelimit.web.address.ClientAddresses;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
@@ -50,6 +50,19 @@ record EndpointSettings(
   @Override
   public @Nullable Subject address(String text) {
     return ClientAddresses.countedAs(text);
+  }
+
+  @Override
+  public Map<String, String> clientAddress() {
+    ClientAddresses addresses = settings.get().addresses();
+    Map<String, String> view = new LinkedHashMap<>();
+    view.put("header", addresses.header().name());
+    view.put("trustedProxies", addresses.proxies().description());
+    String warning = addresses.warning();
+    if (warning != null) {
+      view.put("warning", warning);
+    }
+    return view;
   }
 
   @Override

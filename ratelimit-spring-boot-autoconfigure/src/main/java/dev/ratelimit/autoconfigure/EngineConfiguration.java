@@ -1,7 +1,5 @@
 package dev.ratelimit.autoconfigure;
 
-import dev.ratelimit.store.redis.RedisOptions;
-
 import dev.ratelimit.RateLimiter;
 import dev.ratelimit.aop.LimitedMethods;
 import dev.ratelimit.autoconfigure.RateLimitProperties.ClockSource;
@@ -22,6 +20,7 @@ import dev.ratelimit.store.AbsentStore;
 import dev.ratelimit.store.MicroClock;
 import dev.ratelimit.store.Store;
 import dev.ratelimit.store.memory.MemoryStore;
+import dev.ratelimit.store.redis.RedisOptions;
 import dev.ratelimit.store.redis.RedisStore;
 import java.util.List;
 import java.util.function.Supplier;
@@ -160,6 +159,13 @@ class EngineConfiguration {
     return InvalidSettingException.parsing(
         "ratelimit.redis.key-prefix",
         RedisChoice.keyPrefix(properties, context),
-        prefix -> new RedisStore(factory, new RedisOptions(prefix, properties.redis().sharded(), properties.redis().timeout(), applicationClock)));
+        prefix ->
+            new RedisStore(
+                factory,
+                new RedisOptions(
+                    prefix,
+                    properties.redis().sharded(),
+                    properties.redis().timeout(),
+                    applicationClock)));
   }
 }

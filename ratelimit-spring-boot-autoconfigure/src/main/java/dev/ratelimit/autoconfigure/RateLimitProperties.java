@@ -1,10 +1,9 @@
 package dev.ratelimit.autoconfigure;
 
-import dev.ratelimit.store.redis.Sharded;
-
 import dev.ratelimit.engine.Algorithm;
 import dev.ratelimit.engine.Consistency;
 import dev.ratelimit.engine.OnStoreFailure;
+import dev.ratelimit.store.redis.Sharded;
 import java.time.Duration;
 import java.time.ZoneId;
 import java.time.temporal.ChronoUnit;
@@ -29,7 +28,10 @@ import org.springframework.boot.convert.DurationUnit;
  * @param apiKeys API keys by the id of their owner.
  * @param apiKeyCacheTtl How long an ApiKeyResolver's answers are cached.
  * @param tierClaim JWT claim that holds the tier.
- * @param trustedProxies CIDR ranges of the proxies whose X-Forwarded-For is believed.
+ * @param trustedProxies Addresses and CIDR ranges of the proxies that may name a client, or "none".
+ *     Defaults to private ranges if the application has forwarding on.
+ * @param clientAddressHeader Header in which trusted proxies name the client. Defaults to the one
+ *     that the application reads, or X-Forwarded-For.
  * @param exempt Addresses, CIDR ranges and caller ids that are never counted or refused.
  *     "user:alice" names a signed-in user.
  * @param blocked Addresses, CIDR ranges and caller ids that get 403. It wins over exempt.
@@ -54,6 +56,7 @@ record RateLimitProperties(
     @DefaultValue("1m") @DurationUnit(ChronoUnit.SECONDS) Duration apiKeyCacheTtl,
     @DefaultValue("tier") String tierClaim,
     @DefaultValue List<String> trustedProxies,
+    @Nullable String clientAddressHeader,
     @DefaultValue List<String> exempt,
     @DefaultValue List<String> blocked,
     @DefaultValue("x-ratelimit") List<String> headers,
@@ -171,7 +174,7 @@ record RateLimitProperties(
    */
   record Redis(
       @Nullable String keyPrefix,
- @DefaultValue("auto") Sharded sharded,
+      @DefaultValue("auto") Sharded sharded,
       @DefaultValue("250ms") Duration timeout,
       @DefaultValue("server") ClockSource clock,
       @DefaultValue("500ms") Duration syncInterval) {}

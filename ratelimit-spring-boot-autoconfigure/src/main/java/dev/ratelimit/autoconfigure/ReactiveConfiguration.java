@@ -9,9 +9,9 @@ import dev.ratelimit.engine.Requester;
 import dev.ratelimit.engine.WaitingRoom;
 import dev.ratelimit.engine.Workers;
 import dev.ratelimit.engine.reactor.Offload;
-import dev.ratelimit.web.Arrival;
 import dev.ratelimit.web.GuardedRejectionHandler;
 import dev.ratelimit.web.WebRules;
+import dev.ratelimit.web.address.Arrival;
 import dev.ratelimit.web.reactive.ControllerAdapter;
 import dev.ratelimit.web.reactive.Forms;
 import dev.ratelimit.web.reactive.Handlers;
@@ -126,9 +126,9 @@ class ReactiveConfiguration {
   static class OnServletContainer {
     @Bean
     Origin.Reader rateLimitServletOrigins() {
-      return request ->
+      return (request, header) ->
           request instanceof HttpServletRequest servlet
-              ? new Origin(Arrivals.of(servlet), null)
+              ? new Origin(Arrivals.of(servlet, header), null)
               : null;
     }
   }
@@ -138,8 +138,8 @@ class ReactiveConfiguration {
   static class OnUndertow {
     @Bean
     Origin.Reader rateLimitUndertowOrigins() {
-      return request -> {
-        Arrival arrival = UndertowPeer.of(request);
+      return (request, header) -> {
+        Arrival arrival = UndertowPeer.of(request, header);
         return arrival == null ? null : new Origin(arrival, null);
       };
     }

@@ -2,6 +2,7 @@ package dev.ratelimit.autoconfigure;
 
 import dev.ratelimit.RejectionHandler;
 import dev.ratelimit.aop.LimitedMethods;
+import dev.ratelimit.engine.Policies;
 import dev.ratelimit.web.GuardedRejectionHandler;
 import dev.ratelimit.web.WebRules;
 import dev.ratelimit.web.servlet.Controllers;
@@ -14,11 +15,15 @@ import dev.ratelimit.web.servlet.RefusalWriter;
 import dev.ratelimit.web.servlet.ServletExchanges;
 import dev.ratelimit.web.servlet.TomcatPeerValve;
 import dev.ratelimit.web.servlet.TomcatThreads;
+import dev.ratelimit.web.servlet.form.Parameters;
 import jakarta.servlet.DispatcherType;
+import java.util.stream.Stream;
 import org.springframework.beans.factory.ObjectProvider;
 import org.springframework.boot.autoconfigure.condition.ConditionalOnClass;
 import org.springframework.boot.autoconfigure.condition.ConditionalOnMissingClass;
 import org.springframework.boot.autoconfigure.condition.ConditionalOnWebApplication;
+import org.springframework.boot.context.properties.bind.BindResult;
+import org.springframework.boot.context.properties.bind.Binder;
 import org.springframework.boot.jetty.JettyServerCustomizer;
 import org.springframework.boot.tomcat.TomcatConnectorCustomizer;
 import org.springframework.boot.tomcat.TomcatContextCustomizer;
@@ -27,6 +32,7 @@ import org.springframework.context.ApplicationContext;
 import org.springframework.context.annotation.Bean;
 import org.springframework.context.annotation.Configuration;
 import org.springframework.core.env.Environment;
+import org.springframework.util.unit.DataSize;
 import org.springframework.web.servlet.DispatcherServlet;
 
 /** The filters, and what they share with annotated methods. */
@@ -40,8 +46,10 @@ class ServletConfiguration {
   private static final int AFTER_SECURITY = 10;
 
   @Bean
-  ServletExchanges rateLimitExchanges(WebRules rules, Controllers controllers) {
-    return new ServletExchanges(rules, controllers);
+  ServletExchanges rateLimitExchanges(
+      WebRules rules, Controllers controllers, Policies policies, Environment environment) {
+    return new ServletExchanges(
+        rules, controllers, new Parameters(maxFormBytes(environment), policies::countsAParameter));
   }
 
   @Bean
@@ -60,7 +68,11 @@ class ServletConfiguration {
   @Bean
   FilterRegistrationBean<RateLimitFilter> rateLimitAttemptFilter(
       ServletExchanges exchanges, RefusalWriter refusals, Environment environment) {
-    return register(new RateLimitFilter(exchanges, refusals, true), securityOrder(environment) - 1);
+    FilterRegistrationBean<RateLimitFilter> registration =
+        register(new RateLimitFilter(exchanges, refusals, true), securityOrder(environment) - 1);
+    // It charges nothing for an asynchronous dispatch, but must see one fail.
+    registration.setDispatcherTypes(DispatcherType.REQUEST, DispatcherType.ASYNC);
+    return registration;
   }
 
   @Bean
@@ -75,6 +87,21 @@ class ServletConfiguration {
   @ConditionalOnMissingClass("org.springframework.web.servlet.DispatcherServlet")
   Controllers rateLimitWithoutControllers() {
     return new Controllers() {};
+  }
+
+  /** Returns the server's limit if the application has set one, else Tomcat's default. */
+  private static long maxFormBytes(Environment environment) {
+    Binder binder = Binder.get(environment);
+    return Stream.of(
+            "tomcat.max-http-form-post-size",
+            "jetty.max-http-form-post-size",
+            "undertow.max-http-post-size")
+        .map(name -> binder.bind("server." + name, DataSize.class))
+        .filter(BindResult::isBound)
+        .map(BindResult::get)
+        .findFirst()
+        .orElse(DataSize.ofMegabytes(2))
+        .toBytes();
   }
 
   private static long securityOrder(Environment environment) {

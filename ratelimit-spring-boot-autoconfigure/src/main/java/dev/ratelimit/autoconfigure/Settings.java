@@ -8,10 +8,9 @@ import dev.ratelimit.engine.Names;
 import dev.ratelimit.engine.Policies;
 import dev.ratelimit.engine.Policy;
 import dev.ratelimit.engine.Tiers;
-import dev.ratelimit.web.AddressRanges;
-import dev.ratelimit.web.ClientAddresses;
 import dev.ratelimit.web.HeaderStyle;
 import dev.ratelimit.web.PathPolicy;
+import dev.ratelimit.web.address.ClientAddresses;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
@@ -29,7 +28,7 @@ record Settings(
     Policies policies,
     List<PathPolicy> pathPolicies,
     Map<String, Caller> apiKeys,
-    AddressRanges trustedProxies,
+    ClientAddresses addresses,
     ClientList exempt,
     ClientList blocked,
     Set<HeaderStyle> headers) {
@@ -67,6 +66,7 @@ record Settings(
     ClientList exempt = ClientList.read("ratelimit.exempt", properties.exempt(), apiKeys.values());
     ClientList blocked =
         ClientList.read("ratelimit.blocked", properties.blocked(), apiKeys.values());
+    ProxySettings proxies = new ProxySettings(properties, environment);
     return new Settings(
         properties,
         new Policies(
@@ -77,21 +77,12 @@ record Settings(
             new ListedCallers(exempt.named(), blocked.named(), tiers)),
         all.stream().filter(policy -> !policy.paths().isEmpty()).toList(),
         apiKeys,
-        new AddressRanges(
-            properties.trustedProxies().stream()
-                .map(
-                    range ->
-                        InvalidSettingException.parsing(
-                            "ratelimit.trusted-proxies", range, AddressRanges::parseRange))
-                .toList()),
+        new ClientAddresses(
+            proxies.trustedProxies(), proxies.header(), exempt.addresses(), blocked.addresses()),
         exempt,
         blocked,
         InvalidSettingException.parsing(
             "ratelimit.headers", String.join(", ", properties.headers()), HeaderStyle::parse));
-  }
-
-  ClientAddresses addresses() {
-    return new ClientAddresses(trustedProxies, exempt.addresses(), blocked.addresses());
   }
 
   /** Returns the exempt and blocked ids, as they apply to web requests. */

@@ -1,15 +1,14 @@
 package dev.ratelimit.engine;
 
-import dev.ratelimit.store.Store;
-import java.util.function.IntSupplier;
-
 import dev.ratelimit.RateLimitEvent;
+import dev.ratelimit.store.Store;
 import dev.ratelimit.store.StoreException;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.Collections;
 import java.util.Locale;
 import java.util.concurrent.atomic.AtomicReferenceArray;
+import java.util.function.IntSupplier;
 import java.util.stream.IntStream;
 import org.apache.commons.logging.Log;
 import org.apache.commons.logging.LogFactory;
@@ -29,14 +28,15 @@ final class Breakers {
 
   private final AtomicReferenceArray<State> states;
   private final IntSupplier shardCount;
- private final Events events;
+  private final Events events;
   private volatile @Nullable Outage outage;
 
   Breakers(IntSupplier shardCount, Events events) {
- this.shardCount = shardCount;
+    this.shardCount = shardCount;
     this.events = events;
     this.states =
-        new AtomicReferenceArray<>(Collections.nCopies(Store.MAX_SHARDS, State.UP).toArray(State[]::new));
+        new AtomicReferenceArray<>(
+            Collections.nCopies(Store.MAX_SHARDS, State.UP).toArray(State[]::new));
   }
 
   State of(int shard) {
@@ -102,6 +102,7 @@ final class Breakers {
   }
 
   private int count(State state) {
-    return (int) IntStream.range(0, shardCount.getAsInt()).filter(shard -> of(shard) == state).count();
+    return (int)
+        IntStream.range(0, shardCount.getAsInt()).filter(shard -> of(shard) == state).count();
   }
 }

@@ -25,6 +25,10 @@ public final class PaidCall {
         .stream().anyMatch(Payment::holdsPermits);
   }
 
+  public boolean isInRequest() {
+    return inRequest;
+  }
+
   /** Ends a controller method's call, whose work lasts as long as the request. */
   public void endWithTheRequest() {
     if (inRequest) {

@@ -54,7 +54,7 @@ final class Prober {
     this.patience = patience;
     this.timeout = timeout;
     this.onRecovery = onRecovery;
-    }
+  }
 
   /** Makes probes fail wherever requests under these limits would. */
   void cover(List<Limit> limits) {
@@ -73,16 +73,17 @@ final class Prober {
   /** Probes the chosen shards at once, without waiting. Each is up as soon as it answers. */
   Map<Integer, CompletableFuture<List<Verdict>>> send(IntPredicate chosen) {
     Map<Integer, CompletableFuture<List<Verdict>>> answers = new HashMap<>();
-    subjectsByShard().forEach(
-        (shard, subject) -> {
-          if (chosen.test(shard)) {
-            CompletableFuture<List<Verdict>> answer =
-                store.decide(
-                    counters.stream().map(counter -> new Check(counter, subject, 1)).toList());
-            answers.put(shard, answer);
-            var unused = answer.thenRun(() -> recovered(shard));
-          }
-        });
+    subjectsByShard()
+        .forEach(
+            (shard, subject) -> {
+              if (chosen.test(shard)) {
+                CompletableFuture<List<Verdict>> answer =
+                    store.decide(
+                        counters.stream().map(counter -> new Check(counter, subject, 1)).toList());
+                answers.put(shard, answer);
+                var unused = answer.thenRun(() -> recovered(shard));
+              }
+            });
     return answers;
   }
 

@@ -75,9 +75,10 @@ public final class StoreGuard implements AutoCloseable {
   /** Connects and loads the script, so that the first requests need not. */
   void warmUp() {
     int known = store.shardCount();
- prober.probe(shard -> true, START_UP_PATIENCE.plus(timeout), this::failed);
- // The first call may have shown that there are more shards.
- prober.probe(shard -> shard >= known && !isDown(0), START_UP_PATIENCE.plus(timeout), this::failed);
+    prober.probe(shard -> true, START_UP_PATIENCE.plus(timeout), this::failed);
+    // The first call may have shown that there are more shards.
+    prober.probe(
+        shard -> shard >= known && !isDown(0), START_UP_PATIENCE.plus(timeout), this::failed);
   }
 
   @Nullable Outage outage() {

@@ -61,6 +61,10 @@ public final class Tab {
     return tab;
   }
 
+  public boolean holdsPermits() {
+    return !ledger.find((payment, purpose) -> payment.holdsPermits()).isEmpty();
+  }
+
   /** Returns whether its request is in progress. */
   public boolean isOpen() {
     return open;

@@ -2,7 +2,6 @@ package dev.ratelimit.store;
 
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
-import org.springframework.data.domain.Page;
 
 /**
  * Stands in for a Redis that nothing connects to, which is fine while there is nothing to limit.

@@ -9,9 +9,9 @@ public interface Boards {
   /** The boards. Their names are part of the stored format. */
   enum Board {
     OVERRIDES,
- TOP,
- /** For the test of whether a Redis is sharded. */
- LAYOUT
+    TOP,
+    /** For the test of whether a Redis is sharded. */
+    LAYOUT
   }
 
   /**
@@ -37,7 +37,9 @@ public interface Boards {
   record Page(long version, List<Note> notes) {
     public static final Page BLANK = new Page(0, List.of());
 
-public boolean has(String noteId) { return notes.stream().anyMatch(note -> note.id().equals(noteId)); }
+    public boolean has(String noteId) {
+      return notes.stream().anyMatch(note -> note.id().equals(noteId));
+    }
   }
 
   /** Returns the board, or the very page that the caller knows if nothing has been posted since. */

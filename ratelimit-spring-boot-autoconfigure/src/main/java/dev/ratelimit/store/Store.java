@@ -6,7 +6,7 @@ import java.util.concurrent.CompletableFuture;
 /** Keeps counts. Thread-safe. */
 public interface Store extends AutoCloseable {
 
- int MAX_SHARDS = 24;
+  int MAX_SHARDS = 24;
 
   /**
    * Spends every check's cost if all of them fit, else none, in one atomic step. Does not block.

@@ -14,8 +14,7 @@ public final class StoreException extends RuntimeException {
         "Start Redis or correct spring.data.redis.*; for one node set ratelimit.store=memory."),
     TLS(
         "Check spring.data.redis.ssl.*, and that Redis's certificate is trusted and names its host."),
-    CLUSTER(
-        "Check that every slot has a master, and that ratelimit.redis.sharded is not false."),
+    CLUSTER("Check that every slot has a master, and that ratelimit.redis.sharded is not false."),
     OVERLOAD("More requests wait for Redis than the queue holds; check Redis's load."),
     READ_ONLY(
         "Point spring.data.redis.* at the master, and check that it has its min-replicas-to-write."),

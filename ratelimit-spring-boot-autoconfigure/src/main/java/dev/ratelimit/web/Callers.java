@@ -5,6 +5,7 @@ import dev.ratelimit.CallerResolver;
 import dev.ratelimit.engine.ListedCallers;
 import dev.ratelimit.engine.Standing;
 import dev.ratelimit.store.Subject;
+import dev.ratelimit.web.address.ClientAddresses;
 import java.security.Principal;
 import org.jspecify.annotations.Nullable;
 import org.springframework.util.StringUtils;

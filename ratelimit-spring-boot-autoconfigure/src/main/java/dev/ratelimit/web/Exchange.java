@@ -13,6 +13,7 @@ import dev.ratelimit.engine.Tab;
 import dev.ratelimit.engine.Tiers;
 import dev.ratelimit.store.Limit;
 import dev.ratelimit.store.Subject;
+import dev.ratelimit.web.address.ClientAddresses;
 import io.micrometer.common.KeyValue;
 import io.micrometer.observation.Observation;
 import java.util.ArrayList;
@@ -30,7 +31,7 @@ public final class Exchange implements Requester {
   private final WebRequest request;
   private final Tab tab;
   private volatile Callers.@Nullable Identity identity;
-  private volatile ClientAddresses.@Nullable Hop client;
+  private volatile ClientAddresses.@Nullable Client client;
 
   /** The path that {@link #free} is about; a filter between ours may rewrite it. */
   private volatile @Nullable List<PathContainer> judgedPath;
@@ -154,10 +155,13 @@ public final class Exchange implements Requester {
     return callers.addresses().listsAny() ? client().standing() : Standing.ORDINARY;
   }
 
-  private ClientAddresses.Hop client() {
-    ClientAddresses.Hop known = client;
+  private ClientAddresses.Client client() {
+    ClientAddresses.Client known = client;
     if (known == null) {
-      known = callers.addresses().clientOf(request.peerAddress(), request::forwardedFor);
+      known =
+          callers
+              .addresses()
+              .clientOf(request.arrival(callers.addresses().header()), request::header);
       client = known;
     }
     return known;

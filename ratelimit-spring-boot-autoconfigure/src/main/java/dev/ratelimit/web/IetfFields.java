@@ -21,7 +21,11 @@ import java.util.concurrent.TimeUnit;
 import java.util.function.BiConsumer;
 import org.jspecify.annotations.Nullable;
 
-/** The two structured fields of draft-ietf-httpapi-ratelimit-headers-10. */
+/**
+ * The two structured fields of draft-ietf-httpapi-ratelimit-headers. Draft 12 calls {@code a} and
+ * {@code w} what draft 10 calls {@code r} and {@code t}. A client ignores the parameters that it
+ * does not know, so both pairs are sent.
+ */
 final class IetfFields {
   static final String POLICY = "RateLimit-Policy";
   static final String STATE = "RateLimit";
@@ -41,12 +45,13 @@ final class IetfFields {
         decision.allowed() || decision.retryAfter().equals(Decision.NEVER)
             ? decision.resetAfter()
             : decision.retryAfter();
+    long left = decision.remaining();
+    long seconds = RateLimitHeaders.seconds(reset);
     headers.accept(
         STATE,
-        name
-            + ";r="
-            + decision.remaining()
-            + (limit instanceof Concurrency ? "" : ";t=" + RateLimitHeaders.seconds(reset)));
+        limit instanceof Concurrency
+            ? name + ";r=" + left + ";a=" + left
+            : name + ";r=" + left + ";t=" + seconds + ";a=" + left + ";w=" + seconds);
   }
 
   private static String extent(Limit limit, MicroClock clock) {

@@ -2,6 +2,8 @@ package dev.ratelimit.web;
 
 import dev.ratelimit.ClientRequest;
 import dev.ratelimit.engine.MethodDemands;
+import dev.ratelimit.web.address.AddressHeader;
+import dev.ratelimit.web.address.Arrival;
 import io.micrometer.observation.Observation;
 import java.util.List;
 import java.util.Map;
@@ -20,11 +22,8 @@ public interface WebRequest extends ClientRequest {
   /** Fails the request if its handler could see another value than {@link #parameter} gives. */
   default void requireOneReadingOf(String parameter) {}
 
-  /** Returns the address at the other end of the connection. */
-  String peerAddress();
-
-  /** Returns every {@code X-Forwarded-For} line, joined by commas. */
-  String forwardedFor();
+  /** Returns the connection's peer and the lines of that header, as they arrived. */
+  Arrival arrival(AddressHeader header);
 
   /** Returns the controller method that will handle the request, or null. It may be costly. */
   @Nullable Handler handler();

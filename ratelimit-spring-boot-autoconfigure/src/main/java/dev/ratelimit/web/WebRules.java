@@ -1,6 +1,7 @@
 package dev.ratelimit.web;
 
 import dev.ratelimit.engine.Engine;
+import dev.ratelimit.web.address.AddressHeader;
 import java.util.List;
 import java.util.function.Supplier;
 import java.util.stream.Stream;
@@ -28,6 +29,10 @@ public final class WebRules {
 
   public RateLimitHeaders headers() {
     return headers;
+  }
+
+  public AddressHeader addressHeader() {
+    return paths.callers().addresses().header();
   }
 
   /** Applies to the requests that start from now on. */

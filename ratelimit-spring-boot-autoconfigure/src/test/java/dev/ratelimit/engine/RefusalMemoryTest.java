@@ -1,12 +1,10 @@
 package dev.ratelimit.engine;
 
-import dev.ratelimit.store.RedisStores;
-
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.ratelimit.Caller;
+import dev.ratelimit.store.RedisStores;
 import dev.ratelimit.store.memory.MemoryStore;
-import dev.ratelimit.store.redis.RedisStore;
 import dev.ratelimit.testing.Concurrently;
 import dev.ratelimit.testing.FakeClock;
 import dev.ratelimit.testing.Parse;
@@ -46,8 +44,7 @@ class RefusalMemoryTest {
               new ListedCallers(Set.of(), Set.of(), tiers)),
           new Stores(
               new StoreGuard(
-                  RedisStores.on(
-                      redis.connectionFactory(), RedisServer.freshPrefix(), clock),
+                  RedisStores.on(redis.connectionFactory(), RedisServer.freshPrefix(), clock),
                   timeout,
                   silent,
                   events),

@@ -1,11 +1,8 @@
 package dev.ratelimit.store;
 
-import org.springframework.data.redis.connection.RedisConnectionFactory;
-
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.ratelimit.store.memory.MemoryStore;
-import dev.ratelimit.store.redis.RedisStore;
 import dev.ratelimit.testing.FakeClock;
 import dev.ratelimit.testing.RedisServer;
 import java.time.Duration;
@@ -15,6 +12,7 @@ import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
+import org.springframework.data.redis.connection.RedisConnectionFactory;
 
 public class BoardsTest {
 
@@ -24,13 +22,11 @@ public class BoardsTest {
   private final RedisServer redis = RedisServer.shared();
   private final String prefix = RedisServer.freshPrefix();
 
-  @AutoClose
-  private final Store onRedis =
-      RedisStores.on(connectionFactory(), prefix, clock);
+  @AutoClose private final Store onRedis = RedisStores.on(connectionFactory(), prefix, clock);
 
   protected RedisConnectionFactory connectionFactory() {
- return RedisServer.shared().connectionFactory();
-}
+    return RedisServer.shared().connectionFactory();
+  }
 
   @ParameterizedTest
   @ValueSource(booleans = {true, false})

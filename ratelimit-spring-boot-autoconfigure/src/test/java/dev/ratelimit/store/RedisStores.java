@@ -13,6 +13,7 @@ public final class RedisStores {
 
   /** Without a clock, the store decides by Redis's. */
   public static RedisStore on(RedisConnectionFactory factory, String prefix, MicroClock clock) {
-    return new RedisStore(factory, new RedisOptions(prefix, Sharded.AUTO, Duration.ofSeconds(10), clock));
+    return new RedisStore(
+        factory, new RedisOptions(prefix, Sharded.AUTO, Duration.ofSeconds(10), clock));
   }
 }

@@ -1,16 +1,12 @@
 package dev.ratelimit.store;
 
-import org.springframework.data.redis.connection.RedisConnectionFactory;
-
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.ratelimit.store.Check.Action;
 import dev.ratelimit.store.memory.MemoryStore;
-import dev.ratelimit.store.redis.RedisStore;
 import dev.ratelimit.testing.FakeClock;
 import dev.ratelimit.testing.Parse;
 import dev.ratelimit.testing.RedisServer;
-import java.time.Duration;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
 import java.util.Arrays;
@@ -24,6 +20,7 @@ import java.util.stream.Stream;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.Arguments;
 import org.junit.jupiter.params.provider.MethodSource;
+import org.springframework.data.redis.connection.RedisConnectionFactory;
 
 /** Laws that hold for every algorithm, on seeded random timelines. */
 public class TimelineTest {
@@ -59,8 +56,8 @@ public class TimelineTest {
 
   /** With a second limit of any kind, limit changes, refunds, raises, peeks and clock steps. */
   protected RedisConnectionFactory connectionFactory() {
- return RedisServer.shared().connectionFactory();
-}
+    return RedisServer.shared().connectionFactory();
+  }
 
   @ParameterizedTest
   @MethodSource("kinds")
@@ -73,11 +70,7 @@ public class TimelineTest {
     Limit[] limits = {limit(random, kinds[0], periods[0]), limit(random, kinds[1], periods[1])};
     List<Check> corrections = new ArrayList<>();
     long latest = clock.nowMicros();
-    try (Store lua =
-        RedisStores.on(
-            connectionFactory(),
-            RedisServer.freshPrefix(),
-            clock)) {
+    try (Store lua = RedisStores.on(connectionFactory(), RedisServer.freshPrefix(), clock)) {
       for (int step = 0; step < 200; step++) {
         int changed = random.nextInt(16);
         if (changed < 2) {

@@ -5,7 +5,10 @@ import java.io.IOException;
 import java.util.ArrayList;
 import java.util.List;
 
-/** Sends each script to one of several servers by its first key, and reports no error, as Envoy does. */
+/**
+ * Sends each script to one of several servers by its first key, and reports no error, as Envoy
+ * does.
+ */
 public final class FirstKeyProxy extends ScriptProxy {
 
   private final List<RedisServer> servers;

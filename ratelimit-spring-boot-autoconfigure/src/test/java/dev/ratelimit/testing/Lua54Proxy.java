@@ -21,14 +21,17 @@ public final class Lua54Proxy extends ScriptProxy {
   Upstream connect() throws IOException {
     String host = new ClassPathResource("script-host.lua").getFile().getPath();
     Process process =
-        new ProcessBuilder(Programs.lua54(), host).redirectError(ProcessBuilder.Redirect.INHERIT).start();
+        new ProcessBuilder(Programs.lua54(), host)
+            .redirectError(ProcessBuilder.Redirect.INHERIT)
+            .start();
     Resp lua = new Resp(process.getInputStream(), process.getOutputStream());
     Resp data = Resp.to(redis);
     Map<String, String> scripts = new HashMap<>();
     return new Upstream() {
       @Override
       public String run(List<String> command) throws IOException {
-        String script = command.get(0).equals("EVAL") ? command.get(1) : scripts.get(command.get(1));
+        String script =
+            command.get(0).equals("EVAL") ? command.get(1) : scripts.get(command.get(1));
         if (script == null) {
           return "-NOSCRIPT No matching script.\r\n";
         } else if (command.get(0).equals("EVAL")) {

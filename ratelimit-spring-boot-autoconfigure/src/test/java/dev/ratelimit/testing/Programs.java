@@ -1,5 +1,7 @@
 package dev.ratelimit.testing;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
+
 import java.io.File;
 import java.io.IOException;
 import java.io.UncheckedIOException;
@@ -12,15 +14,17 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.stream.Stream;
-import static java.nio.charset.StandardCharsets.UTF_8;
 
-/** Finds the programs that tests run, and installs a missing one with the system's package manager. */
+/**
+ * Finds the programs that tests run, and installs a missing one with the system's package manager.
+ */
 public final class Programs {
 
   private static final Map<String, String> INSTALL_COMMANDS = new LinkedHashMap<>();
 
   static {
-    INSTALL_COMMANDS.put("apt-get", "apt-get update; DEBIAN_FRONTEND=noninteractive apt-get install -y");
+    INSTALL_COMMANDS.put(
+        "apt-get", "apt-get update; DEBIAN_FRONTEND=noninteractive apt-get install -y");
     INSTALL_COMMANDS.put("dnf", "dnf install -y");
     INSTALL_COMMANDS.put("apk", "apk add");
     INSTALL_COMMANDS.put("zypper", "zypper --non-interactive install");
@@ -35,7 +39,19 @@ public final class Programs {
     String chosen = System.getProperty("test.redis-server");
     return chosen != null
         ? chosen
-        : require("redis-server", Map.of("dnf", "/usr/bin/redis-server", "apk", "redis", "zypper", "redis", "pacman", "redis", "brew", "redis"));
+        : require(
+            "redis-server",
+            Map.of(
+                "dnf",
+                "/usr/bin/redis-server",
+                "apk",
+                "redis",
+                "zypper",
+                "redis",
+                "pacman",
+                "redis",
+                "brew",
+                "redis"));
   }
 
   static String nginx() {
@@ -43,7 +59,9 @@ public final class Programs {
   }
 
   static String lua54() {
-    return require("lua5.4", Map.of("dnf", "/usr/bin/lua5.4", "zypper", "lua54", "pacman", "lua54", "brew", "lua@5.4"));
+    return require(
+        "lua5.4",
+        Map.of("dnf", "/usr/bin/lua5.4", "zypper", "lua54", "pacman", "lua54", "brew", "lua@5.4"));
   }
 
   /** Takes the package's name for each package manager that does not name it after the program. */
@@ -56,7 +74,8 @@ public final class Programs {
         INSTALL_COMMANDS.keySet().stream()
             .filter(candidate -> find(candidate).isPresent())
             .findFirst()
-            .orElseThrow(() -> new IllegalStateException("The tests need " + program + " on the PATH."));
+            .orElseThrow(
+                () -> new IllegalStateException("The tests need " + program + " on the PATH."));
     String script = INSTALL_COMMANDS.get(manager) + " " + packages.getOrDefault(manager, program);
     List<String> command = new ArrayList<>(List.of("sh", "-c", script));
     if (!manager.equals("brew") && !"root".equals(System.getProperty("user.name"))) {
@@ -69,14 +88,24 @@ public final class Programs {
       String output = new String(install.getInputStream().readAllBytes(), UTF_8);
       install.onExit().join();
       return find(program)
-          .orElseThrow(() -> new IllegalStateException("Could not install " + program + ". Run this yourself: " + script + "\n" + output));
+          .orElseThrow(
+              () ->
+                  new IllegalStateException(
+                      "Could not install "
+                          + program
+                          + ". Run this yourself: "
+                          + script
+                          + "\n"
+                          + output));
     } catch (IOException e) {
       throw new UncheckedIOException(e);
     }
   }
 
   private static Optional<String> find(String program) {
-    return Stream.concat(Arrays.stream(System.getenv("PATH").split(File.pathSeparator, -1)), Stream.of("/usr/sbin"))
+    return Stream.concat(
+            Arrays.stream(System.getenv("PATH").split(File.pathSeparator, -1)),
+            Stream.of("/usr/sbin"))
         .map(directory -> Path.of(directory, program))
         .filter(Files::isExecutable)
         .map(Path::toString)

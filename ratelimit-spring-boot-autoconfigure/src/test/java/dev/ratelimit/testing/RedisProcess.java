@@ -61,7 +61,8 @@ final class RedisProcess {
               .redirectOutput(ProcessBuilder.Redirect.DISCARD)
               .start();
       return () -> running.destroyForcibly().onExit().join();
-    } catch (IOException e) { throw new UncheckedIOException(e);
+    } catch (IOException e) {
+      throw new UncheckedIOException(e);
     }
   }
 

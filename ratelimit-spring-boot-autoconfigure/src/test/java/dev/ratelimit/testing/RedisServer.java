@@ -23,7 +23,9 @@ public final class RedisServer implements AutoCloseable {
 
   public static final String HOST = "127.0.0.1";
 
-  private static final boolean DOCKER = System.getProperty("test.redis-server") == null && DockerClientFactory.instance().isDockerAvailable();
+  private static final boolean DOCKER =
+      System.getProperty("test.redis-server") == null
+          && DockerClientFactory.instance().isDockerAvailable();
   private static final RedisClient CLIENT = RedisClient.create();
   private static RedisServer shared;
 

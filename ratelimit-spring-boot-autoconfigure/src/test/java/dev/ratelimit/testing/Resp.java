@@ -1,15 +1,17 @@
 package dev.ratelimit.testing;
 
+import static java.nio.charset.StandardCharsets.ISO_8859_1;
+
 import java.io.BufferedInputStream;
 import java.io.EOFException;
 import java.io.IOException;
 import java.io.InputStream;
 import java.io.OutputStream;
+import java.net.InetAddress;
 import java.net.Socket;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.stream.Collectors;
-import static java.nio.charset.StandardCharsets.ISO_8859_1;
 
 /** One end of a connection in Redis's protocol, version 2. Latin-1 strings stand for bytes. */
 record Resp(InputStream in, OutputStream out) implements AutoCloseable {
@@ -24,7 +26,7 @@ record Resp(InputStream in, OutputStream out) implements AutoCloseable {
   }
 
   static Resp to(RedisServer redis) throws IOException {
-    return over(new Socket(RedisServer.HOST, redis.port()));
+    return over(new Socket(InetAddress.getLoopbackAddress(), redis.port()));
   }
 
   static String bulk(String value) {
@@ -41,7 +43,10 @@ record Resp(InputStream in, OutputStream out) implements AutoCloseable {
   }
 
   void writeCommand(List<String> words) throws IOException {
-    write(words.stream().map(Resp::bulk).collect(Collectors.joining("", "*" + words.size() + "\r\n", "")));
+    write(
+        words.stream()
+            .map(Resp::bulk)
+            .collect(Collectors.joining("", "*" + words.size() + "\r\n", "")));
   }
 
   /** Sends a command, and returns the reply as it was encoded. */

@@ -12,6 +12,14 @@ public final class Stack {
 
   public static final boolean WEBFLUX = "webflux".equals(System.getProperty("test.stack"));
 
+  /** The settings that choose Jetty for servlets. */
+  public static final String JETTY =
+      """
+      spring.autoconfigure.exclude:
+        - org.springframework.boot.tomcat.autoconfigure.servlet.TomcatServletWebServerAutoConfiguration
+        - org.springframework.boot.tomcat.autoconfigure.actuate.web.server.TomcatServletManagementContextAutoConfiguration
+      """;
+
   /** Part of the contract over HTTP, which both stacks must keep. */
   @Retention(RetentionPolicy.RUNTIME)
   @Tag("contract")

@@ -50,11 +50,11 @@ class HeaderStylesTest {
       delimiter = '|',
       textBlock =
           """
-      burst | q=10;w=2                     | r=9;t=1
-      fast  | q=3;w=1                      | r=2;t=1
-      log   | q=7;w=900                    | r=6;t=900
-      month | q=9;w=2678400                | r=8;t=2548800
-      busy  | q=2;qu="concurrent-requests" | r=1
+      burst | q=10;w=2                     | r=9;t=1;a=9;w=1
+      fast  | q=3;w=1                      | r=2;t=1;a=2;w=1
+      log   | q=7;w=900                    | r=6;t=900;a=6;w=900
+      month | q=9;w=2678400                | r=8;t=2548800;a=8;w=2548800
+      busy  | q=2;qu="concurrent-requests" | r=1;a=1
       """)
   void ietfDescribesEachKindOfLimit(String name, String policy, String state) {
     App.Reply reply = ietf.send("/" + name);
@@ -66,7 +66,7 @@ class HeaderStylesTest {
   void anIetfRefusalNamesTheWindowThatRefusedAndAgreesWithRetryAfter() {
     ietf.statuses(2, "/rate");
     App.Reply refused = ietf.send("/rate");
-    assertThat(refused.header("RateLimit")).isEqualTo("\"rate\";r=0;t=30");
+    assertThat(refused.header("RateLimit")).isEqualTo("\"rate\";r=0;t=30;a=0;w=30");
     assertThat(refused.header("Retry-After")).isEqualTo("30");
     ietf.send("/twins");
     assertThat(ietf.send("/twins").header("RateLimit-Policy")).isEqualTo("\"twins\";q=1;w=3600");

@@ -7,7 +7,6 @@ import java.util.EnumMap;
 import java.util.LinkedHashMap;
 import java.util.Map;
 import java.util.concurrent.CompletableFuture;
-import org.springframework.data.domain.Page;
 
 /** The twin of {@code board.lua}, for one node. Those who post to it bound it. */
 final class MemoryBoards implements Boards {

@@ -1,7 +1,5 @@
 package dev.ratelimit.store.redis;
 
-import org.jspecify.annotations.Nullable;
-
 import dev.ratelimit.store.Check;
 import dev.ratelimit.store.Limit;
 import dev.ratelimit.store.MicroClock;
@@ -14,6 +12,7 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.ThreadLocalRandom;
+import org.jspecify.annotations.Nullable;
 
 /** The requests of one script call, and their wire format, which {@code decide.lua} describes. */
 final class Batch {
@@ -83,11 +82,18 @@ final class Batch {
    * @param serverClock whether Redis decides at its own time
    * @param deadlineMicros the time after which the script must not charge, or 0 for none
    */
-  byte[][] encode(Merger merger, @Nullable RedisKey routingKey, long nowMicros, boolean serverClock, long deadlineMicros) {
+  byte[][] encode(
+      Merger merger,
+      @Nullable RedisKey routingKey,
+      long nowMicros,
+      boolean serverClock,
+      long deadlineMicros) {
     sent = merger.merge(requests);
     Map<RedisKey, Integer> keyNumbers = new LinkedHashMap<>(2 * checkCount);
-    if (routingKey != null) { keyNumbers.put(routingKey, 1); }
- Map<Limit, Integer> limitNumbers = new LinkedHashMap<>();
+    if (routingKey != null) {
+      keyNumbers.put(routingKey, 1);
+    }
+    Map<Limit, Integer> limitNumbers = new LinkedHashMap<>();
     ByteBuffer checks =
         ByteBuffer.allocate(checkCount * CHECK_BYTES).order(ByteOrder.LITTLE_ENDIAN);
     for (Request request : sent) {

@@ -45,16 +45,14 @@ final class Batcher {
   }
 
   static StoreException overload() {
- return new StoreException(StoreException.Reason.OVERLOAD, MAX_WAITING + " requests are waiting", null);
- }
+    return new StoreException(
+        StoreException.Reason.OVERLOAD, MAX_WAITING + " requests are waiting", null);
+  }
 
- void submit(Request request) {
+  void submit(Request request) {
     if (waitingCount.incrementAndGet() > MAX_WAITING) {
       waitingCount.decrementAndGet();
-      request
-          .answer()
-          .completeExceptionally(
-              overload());
+      request.answer().completeExceptionally(overload());
       return;
     }
     waiting.add(request);

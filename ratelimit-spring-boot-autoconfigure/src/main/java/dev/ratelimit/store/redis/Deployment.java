@@ -1,21 +1,24 @@
 package dev.ratelimit.store.redis;
 
-import java.util.Queue;
-import java.util.concurrent.ConcurrentLinkedQueue;
 import static java.util.Objects.requireNonNull;
 
 import dev.ratelimit.store.Boards;
+import java.util.Queue;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.ConcurrentLinkedQueue;
 import java.util.concurrent.ScheduledExecutorService;
 import java.util.function.Function;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 import org.springframework.data.redis.connection.RedisConnectionFactory;
 
-/** The Redis behind one connection factory. No key is used before its {@link KeyLayout} is known. */
+/**
+ * The Redis behind one connection factory. No key is used before its {@link KeyLayout} is known.
+ */
 final class Deployment {
 
-  private record Waiting<T>(Function<Keyspace, CompletableFuture<T>> call, CompletableFuture<T> result) {
+  private record Waiting<T>(
+      Function<Keyspace, CompletableFuture<T>> call, CompletableFuture<T> result) {
     @SuppressWarnings("FutureReturnValueIgnored") // Every outcome ends in the result.
     void send(Keyspace keyspace) {
       if (!result.isDone()) {
@@ -32,7 +35,6 @@ final class Deployment {
       }
     }
   }
-
 
   private final Topology topology;
   private final RedisOptions options;
@@ -56,7 +58,8 @@ final class Deployment {
         };
     if (layout == KeyLayout.TAGGED && options.keyPrefix().contains("{")) {
       close();
-      throw new IllegalArgumentException("On a Cluster, braces choose a key's slot. Use a prefix without them.");
+      throw new IllegalArgumentException(
+          "On a Cluster, braces choose a key's slot. Use a prefix without them.");
     }
     this.keyspace = layout == null ? null : new Keyspace(topology.router(), layout, options, timer);
   }
@@ -92,11 +95,13 @@ final class Deployment {
       }
       waiting.add(mine);
       first = waitingCount == 0;
- waitingCount = waitingCount + 1;
+      waitingCount = waitingCount + 1;
     }
     if (first) {
       Keyspace known = keyspace;
-      (known != null ? CompletableFuture.completedFuture(known) : LayoutDetector.detect(topology.router(), options).thenCompose(this::open))
+      (known != null
+              ? CompletableFuture.completedFuture(known)
+              : LayoutDetector.detect(topology.router(), options).thenCompose(this::open))
           .whenComplete(this::resume);
     }
     return mine.result;
@@ -113,17 +118,20 @@ final class Deployment {
       }
       synchronized (waiting) {
         waitingCount = waitingCount - 1;
- more = waitingCount > 0;
+        more = waitingCount > 0;
       }
     }
   }
 
   private CompletableFuture<Keyspace> open(KeyLayout layout) {
     if (layout == KeyLayout.UNTAGGED) {
-      return CompletableFuture.completedFuture(new Keyspace(this::runUntagged, layout, options, timer));
+      return CompletableFuture.completedFuture(
+          new Keyspace(this::runUntagged, layout, options, timer));
     }
     Keyspace tagged = new Keyspace(topology.router(), layout, options, timer);
-    Boards untagged = new RedisBoards(topology.router(), RedisKeys.untagged(options.keyPrefix()), options.applicationClock());
+    Boards untagged =
+        new RedisBoards(
+            topology.router(), RedisKeys.untagged(options.keyPrefix()), options.applicationClock());
     return OverrideMigration.run(untagged, tagged.boards()).thenApply(done -> tagged);
   }
 
@@ -135,7 +143,10 @@ final class Deployment {
         .whenComplete(
             (reply, failure) -> {
               Keyspace known = keyspace;
-              if (failure != null && RedisErrors.isFromCluster(failure) && known != null && known.shardCount() == 1) {
+              if (failure != null
+                  && RedisErrors.isFromCluster(failure)
+                  && known != null
+                  && known.shardCount() == 1) {
                 keyspace = null;
               }
             });

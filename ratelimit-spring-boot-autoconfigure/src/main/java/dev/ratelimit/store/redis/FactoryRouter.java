@@ -1,20 +1,18 @@
 package dev.ratelimit.store.redis;
 
-import java.util.List;
-import java.util.concurrent.LinkedBlockingQueue;
-import java.util.concurrent.ThreadFactory;
-import java.util.concurrent.ThreadPoolExecutor;
-import java.util.concurrent.TimeUnit;
-import java.util.stream.Stream;
-
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNull;
 
 import dev.ratelimit.store.Daemons;
+import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ExecutorService;
-import java.util.concurrent.Executors;
+import java.util.concurrent.LinkedBlockingQueue;
+import java.util.concurrent.ThreadFactory;
+import java.util.concurrent.ThreadPoolExecutor;
+import java.util.concurrent.TimeUnit;
 import java.util.function.Supplier;
+import java.util.stream.Stream;
 import org.springframework.data.redis.connection.RedisConnection;
 import org.springframework.data.redis.connection.RedisConnectionFactory;
 import org.springframework.data.redis.connection.RedisScriptingCommands;
@@ -26,8 +24,10 @@ final class FactoryRouter implements Router {
   private static final ThreadFactory THREADS = Daemons.named("ratelimit-redis-");
 
   private final RedisConnectionFactory factory;
+
   /** One thread for each shard in use keeps its calls in order, and apart from a slow shard's. */
-  private final List<ExecutorService> threads = Stream.generate(FactoryRouter::newThread).limit(ClusterTags.COUNT).toList();
+  private final List<ExecutorService> threads =
+      Stream.generate(FactoryRouter::newThread).limit(ClusterTags.COUNT).toList();
 
   FactoryRouter(RedisConnectionFactory factory) {
     this.factory = factory;
@@ -40,10 +40,12 @@ final class FactoryRouter implements Router {
 
   @Override
   public void close() {
-    threads.forEach(ExecutorService::shutdownNow); }
+    threads.forEach(ExecutorService::shutdownNow);
+  }
 
   private static ExecutorService newThread() {
-    return new ThreadPoolExecutor(1, 1, 0, TimeUnit.SECONDS, new LinkedBlockingQueue<>(MAX_QUEUED), THREADS);
+    return new ThreadPoolExecutor(
+        1, 1, 0, TimeUnit.SECONDS, new LinkedBlockingQueue<>(MAX_QUEUED), THREADS);
   }
 
   private byte[] runNow(Supplier<Script.Call> call) {

@@ -36,7 +36,9 @@ final class FactoryWatcher {
   /** The listener returns a clean-up, which runs one poll later. */
   void onChange(Function<RedisConnectionFactory, Runnable> listener) {
     if (bean instanceof Advised) {
-      var unused = poller.scheduleWithFixedDelay(() -> poll(listener), POLL_SECONDS, POLL_SECONDS, TimeUnit.SECONDS);
+      var unused =
+          poller.scheduleWithFixedDelay(
+              () -> poll(listener), POLL_SECONDS, POLL_SECONDS, TimeUnit.SECONDS);
     }
   }
 
@@ -65,7 +67,8 @@ final class FactoryWatcher {
 
   private static RedisConnectionFactory unwrap(RedisConnectionFactory factory) {
     try {
-      return factory instanceof Advised proxy && proxy.getTargetSource().getTarget() instanceof RedisConnectionFactory target
+      return factory instanceof Advised proxy
+              && proxy.getTargetSource().getTarget() instanceof RedisConnectionFactory target
           ? unwrap(target)
           : factory;
     } catch (Exception e) {

@@ -16,16 +16,19 @@ import java.util.stream.IntStream;
 @SuppressWarnings("FutureReturnValueIgnored") // Every outcome ends in the request's answer.
 final class KeyByKey {
   private final List<Check> checks;
- private final CompletableFuture<List<Verdict>> result;
+  private final CompletableFuture<List<Verdict>> result;
   private final Function<List<Check>, CompletableFuture<List<Verdict>>> store;
   private final List<Verdict> verdicts = new ArrayList<>();
 
   /** How many keys fitted before the first that did not. */
   private int fitted;
 
-  KeyByKey(List<Check> checks, CompletableFuture<List<Verdict>> result, Function<List<Check>, CompletableFuture<List<Verdict>>> store) {
+  KeyByKey(
+      List<Check> checks,
+      CompletableFuture<List<Verdict>> result,
+      Function<List<Check>, CompletableFuture<List<Verdict>>> store) {
     this.checks = checks;
- this.result = result;
+    this.result = result;
     this.store = store;
   }
 

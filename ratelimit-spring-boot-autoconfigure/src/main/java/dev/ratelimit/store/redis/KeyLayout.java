@@ -5,7 +5,9 @@ enum KeyLayout {
   /** For one server: no hash tags. */
   UNTAGGED,
 
-  /** For a Redis that refuses keys of several slots: each key has one of the {@link ClusterTags}. */
+  /**
+   * For a Redis that refuses keys of several slots: each key has one of the {@link ClusterTags}.
+   */
   TAGGED,
 
   /**

@@ -22,7 +22,14 @@ final class Keyspace {
     this.boards = new RedisBoards(router, keys.get(0), options.applicationClock());
     this.shards =
         IntStream.range(0, keys.size())
-            .mapToObj(i -> new Shard(keys.get(i), call -> router.run(i, call), options.timeout(), options.applicationClock(), timer))
+            .mapToObj(
+                i ->
+                    new Shard(
+                        keys.get(i),
+                        call -> router.run(i, call),
+                        options.timeout(),
+                        options.applicationClock(),
+                        timer))
             .toList();
   }
 

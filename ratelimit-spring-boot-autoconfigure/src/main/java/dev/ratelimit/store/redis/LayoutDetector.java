@@ -9,9 +9,9 @@ import java.util.concurrent.CompletableFuture;
  * Finds out whether the Redis behind an address is sharded.
  *
  * <p>It writes a note in a call that starts with one routing key, and reads the note in a call for
- * each of the others. A Cluster refuses such calls, because their keys are in two slots. A proxy that
- * routes by the first key sends some of them to servers that do not have the note. The routing keys
- * are the same on every node, and so is the result.
+ * each of the others. A Cluster refuses such calls, because their keys are in two slots. A proxy
+ * that routes by the first key sends some of them to servers that do not have the note. The routing
+ * keys are the same on every node, and so is the result.
  */
 final class LayoutDetector {
 
@@ -22,14 +22,19 @@ final class LayoutDetector {
   /** The same board, behind each routing key. */
   private final List<Boards> routes;
 
-  /** The route of the writes. Its tag is not the board's, so a Cluster refuses the very first call. */
+  /**
+   * The route of the writes. Its tag is not the board's, so a Cluster refuses the very first call.
+   */
   private final Boards home;
 
   private LayoutDetector(Router router, RedisOptions options) {
     List<RedisKeys> tags = RedisKeys.of(options.keyPrefix(), KeyLayout.ROUTED);
     this.routes =
         tags.stream()
-            .<Boards>map(tag -> new RedisBoards(router, tags.get(0).routedLike(tag), options.applicationClock()))
+            .<Boards>map(
+                tag ->
+                    new RedisBoards(
+                        router, tags.get(0).routedLike(tag), options.applicationClock()))
             .toList();
     this.home = routes.get(1);
   }
@@ -41,7 +46,11 @@ final class LayoutDetector {
         .post(NOTE_LIFE_MICROS)
         .thenCompose(posted -> detector.everyRouteFindsTheNote())
         .thenCompose(oneServer -> detector.removeNote().thenApply(removed -> oneServer))
-        .thenApply(oneServer -> oneServer && options.sharded() != Sharded.TRUE ? KeyLayout.UNTAGGED : KeyLayout.ROUTED)
+        .thenApply(
+            oneServer ->
+                oneServer && options.sharded() != Sharded.TRUE
+                    ? KeyLayout.UNTAGGED
+                    : KeyLayout.ROUTED)
         .exceptionallyCompose(
             failure ->
                 RedisErrors.isFromCluster(failure)
@@ -52,12 +61,19 @@ final class LayoutDetector {
   /** One route without the note is proof, even if the server of another is down. */
   private CompletableFuture<Boolean> everyRouteFindsTheNote() {
     List<CompletableFuture<Boolean>> reads = routes.stream().map(this::findsTheNote).toList();
-    CompletableFuture<Void> all = CompletableFuture.allOf(reads.toArray(CompletableFuture<?>[]::new));
-    return all.handle((done, failure) -> reads.stream().anyMatch(read -> !read.isCompletedExceptionally() && !read.join()))
-        .thenCompose(missed -> missed ? CompletableFuture.completedFuture(false) : all.thenApply(done -> true));
+    CompletableFuture<Void> all =
+        CompletableFuture.allOf(reads.toArray(CompletableFuture<?>[]::new));
+    return all.handle(
+            (done, failure) ->
+                reads.stream().anyMatch(read -> !read.isCompletedExceptionally() && !read.join()))
+        .thenCompose(
+            missed ->
+                missed ? CompletableFuture.completedFuture(false) : all.thenApply(done -> true));
   }
 
-  /** Fails if the note is gone, as after a failover, since one server would then look like several. */
+  /**
+   * Fails if the note is gone, as after a failover, since one server would then look like several.
+   */
   private CompletableFuture<Boards.Page> removeNote() {
     return findsTheNote(home)
         .thenCompose(
@@ -65,13 +81,12 @@ final class LayoutDetector {
                 found
                     ? post(0)
                     : CompletableFuture.failedFuture(
-                        new IllegalStateException("Redis lost a key while it was tested for sharding")));
+                        new IllegalStateException(
+                            "Redis lost a key while it was tested for sharding")));
   }
 
   private CompletableFuture<Boolean> findsTheNote(Boards route) {
-    return route
-        .read(Boards.Board.LAYOUT, Boards.Page.BLANK)
-        .thenApply(page -> page.has(noteId));
+    return route.read(Boards.Board.LAYOUT, Boards.Page.BLANK).thenApply(page -> page.has(noteId));
   }
 
   private CompletableFuture<Boards.Page> post(long lifeMicros) {

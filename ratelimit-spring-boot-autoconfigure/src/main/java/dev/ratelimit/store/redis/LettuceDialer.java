@@ -1,35 +1,26 @@
 package dev.ratelimit.store.redis;
 
-import io.lettuce.core.event.DefaultEventPublisherOptions;
-import io.lettuce.core.metrics.CommandLatencyRecorder;
-import io.lettuce.core.protocol.ProtocolVersion;
-import io.lettuce.core.resource.ClientResources;
-import java.util.Optional;
-import java.util.concurrent.TimeUnit;
-import java.util.function.Supplier;
-import org.springframework.util.function.SingletonSupplier;
-
 import io.lettuce.core.ClientOptions;
-import io.lettuce.core.RedisChannelHandler;
 import io.lettuce.core.RedisClient;
 import io.lettuce.core.RedisCredentialsProvider;
 import io.lettuce.core.RedisURI;
 import io.lettuce.core.TimeoutOptions;
 import io.lettuce.core.api.StatefulRedisConnection;
 import io.lettuce.core.codec.ByteArrayCodec;
-import io.lettuce.core.output.ArrayOutput;
-import io.lettuce.core.protocol.Command;
-import io.lettuce.core.protocol.CommandArgs;
-import io.lettuce.core.protocol.CommandType;
+import io.lettuce.core.event.DefaultEventPublisherOptions;
+import io.lettuce.core.metrics.CommandLatencyRecorder;
+import io.lettuce.core.protocol.ProtocolVersion;
+import io.lettuce.core.resource.ClientResources;
 import java.time.Duration;
-import java.util.List;
-import java.util.concurrent.CompletableFuture;
-import org.jspecify.annotations.Nullable;
+import java.util.Optional;
+import java.util.concurrent.TimeUnit;
+import java.util.function.Supplier;
 import org.springframework.data.redis.connection.RedisConfiguration;
 import org.springframework.data.redis.connection.RedisSentinelConfiguration;
 import org.springframework.data.redis.connection.lettuce.LettuceClientConfiguration;
 import org.springframework.data.redis.connection.lettuce.LettuceConnectionFactory;
 import org.springframework.data.redis.connection.lettuce.RedisCredentialsProviderFactory;
+import org.springframework.util.function.SingletonSupplier;
 
 /**
  * Connects through a Lettuce client of its own, so that the application's options stay as they are.
@@ -37,36 +28,47 @@ import org.springframework.data.redis.connection.lettuce.RedisCredentialsProvide
 final class LettuceDialer implements Dialer {
   private final LettuceClientConfiguration settings;
   private final RedisConfiguration servers;
-  /** Each is created once, since a provider of rotating tokens may keep a thread and call a service. */
+
+  /**
+   * Each is created once, since a provider of rotating tokens may keep a thread and call a service.
+   */
   private final Supplier<Optional<RedisCredentialsProvider>> login;
 
   private final Supplier<Optional<RedisCredentialsProvider>> sentinelLogin;
   private final ClientResources resources;
   private final Duration patience;
   private final RedisClient client;
-  private final EventLoopLag lag = new EventLoopLag();
+  private final LettuceLoops loops = new LettuceLoops();
 
   LettuceDialer(
       LettuceConnectionFactory application, RedisConfiguration servers, Duration patience) {
     this.settings = application.getClientConfiguration();
     this.servers = servers;
-    RedisCredentialsProviderFactory credentials = settings
+    RedisCredentialsProviderFactory credentials =
+        settings
             .getRedisCredentialsProviderFactory()
             .orElseGet(() -> new RedisCredentialsProviderFactory() {});
-    this.login = SingletonSupplier.of(() -> Optional.ofNullable(credentials.createCredentialsProvider(servers)));
-    this.sentinelLogin = SingletonSupplier.of(() -> Optional.ofNullable(credentials.createSentinelCredentialsProvider((RedisSentinelConfiguration) servers)));
+    this.login =
+        SingletonSupplier.of(
+            () -> Optional.ofNullable(credentials.createCredentialsProvider(servers)));
+    this.sentinelLogin =
+        SingletonSupplier.of(
+            () ->
+                Optional.ofNullable(
+                    credentials.createSentinelCredentialsProvider(
+                        (RedisSentinelConfiguration) servers)));
     this.patience = patience;
     this.resources = unobserved(settings.getClientResources());
     this.client = RedisClient.create(resources);
-    client.addListener(lag);
+    client.addListener(loops);
     ClientOptions theirs = settings.getClientOptions().orElseGet(ClientOptions::create);
     client.setOptions(
         theirs
             .mutate()
             // After reconnecting, Lettuce would send unanswered calls again.
             .autoReconnect(false)
- // Proxies do not know HELLO, and nothing here needs the newer protocol.
- .protocolVersion(ProtocolVersion.RESP2)
+            // Proxies do not know HELLO, and nothing here needs the newer protocol.
+            .protocolVersion(ProtocolVersion.RESP2)
             .disconnectedBehavior(ClientOptions.DisconnectedBehavior.REJECT_COMMANDS)
             .timeoutOptions(TimeoutOptions.enabled(patience))
             .socketOptions(theirs.getSocketOptions().mutate().connectTimeout(patience).build())
@@ -75,9 +77,7 @@ final class LettuceDialer implements Dialer {
 
   @Override
   public Connection dial(Address address) {
-    return connect(
-        address,
-        login.get(), RedisConfiguration.getDatabaseOrElse(servers, () -> 0));
+    return connect(address, login.get(), RedisConfiguration.getDatabaseOrElse(servers, () -> 0));
   }
 
   @Override
@@ -87,13 +87,14 @@ final class LettuceDialer implements Dialer {
 
   @Override
   public long lagNanos() {
-    return lag.nanos();
+    return loops.lagNanos();
   }
 
   @Override
   public void close() {
     client.shutdown(Duration.ZERO, patience);
- var unused = resources.shutdown(0, patience.toMillis(), TimeUnit.MILLISECONDS); }
+    var unused = resources.shutdown(0, patience.toMillis(), TimeUnit.MILLISECONDS);
+  }
 
   /**
    * Shares the application's threads and network settings, but not its tracing and command metrics.
@@ -129,36 +130,8 @@ final class LettuceDialer implements Dialer {
     uri.setTimeout(patience);
     settings.getClientName().ifPresent(uri::setClientName);
     provider.ifPresent(uri::setCredentialsProvider);
-    return new Open(client.connect(ByteArrayCodec.INSTANCE, uri));
-  }
-
-  private record Open(StatefulRedisConnection<byte[], byte[]> connection) implements Connection {
-    @Override
-    public CompletableFuture<List<Object>> send(Command command, byte[]... arguments) {
-      CommandArgs<byte[], byte[]> encoded = new CommandArgs<>(ByteArrayCodec.INSTANCE);
-      for (byte[] argument : arguments) {
-        encoded.add(argument);
-      }
-      return connection
-          .async()
-          .dispatch(
-              CommandType.valueOf(command.name()),
-              new ArrayOutput<>(ByteArrayCodec.INSTANCE),
-              encoded)
-          .toCompletableFuture();
-    }
-
-    @Override
-    public boolean isOpen() {
-      return connection.isOpen();
-    }
-
-    @Override
-    public void close() {
-      // Lettuce warns of a second close, and shutting the client down is a first.
-      if (!(connection instanceof RedisChannelHandler<?, ?> handler && handler.isClosed())) {
-        var unused = connection.closeAsync();
-      }
-    }
+    StatefulRedisConnection<byte[], byte[]> connection =
+        client.connect(ByteArrayCodec.INSTANCE, uri);
+    return new LettucePipe(connection, loops.of(connection, patience));
   }
 }

@@ -18,10 +18,12 @@ final class OverrideMigration {
   private OverrideMigration() {}
 
   static CompletableFuture<?> run(Boards untagged, Boards tagged) {
-    return read(untagged).thenCompose(old -> read(tagged).thenCompose(current -> copy(old, current, tagged)));
+    return read(untagged)
+        .thenCompose(old -> read(tagged).thenCompose(current -> copy(old, current, tagged)));
   }
 
-  private static CompletableFuture<Boards.Page> copy(Boards.Page old, Boards.Page current, Boards target) {
+  private static CompletableFuture<Boards.Page> copy(
+      Boards.Page old, Boards.Page current, Boards target) {
     CompletableFuture<Boards.Page> last = CompletableFuture.completedFuture(current);
     if (!old.notes().isEmpty() && !current.has(DONE.id())) {
       for (Boards.Note note : Stream.concat(old.notes().stream(), Stream.of(DONE)).toList()) {

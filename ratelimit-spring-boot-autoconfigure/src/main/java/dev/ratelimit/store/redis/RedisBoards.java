@@ -18,11 +18,8 @@ import java.util.function.Supplier;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
-import org.springframework.data.domain.Page;
 
-/**
- * Calls {@code board.lua}, which describes the format. Boards are in the first shard.
- */
+/** Calls {@code board.lua}, which describes the format. Boards are in the first shard. */
 final class RedisBoards implements Boards {
 
   private static final int MAX_BOARD_BYTES = 1 << 20;
@@ -69,8 +66,12 @@ final class RedisBoards implements Boards {
             throw new CancellationException("nobody waits for the call any more");
           }
           RedisKey routing = ofShard.routingKey();
- byte[] argument = argument(operation, known, note);
- return new Script.Call(Script.BOARD, routing == null ? new byte[][] {key, argument} : new byte[][] {routing.bytes(), key, argument});
+          byte[] argument = argument(operation, known, note);
+          return new Script.Call(
+              Script.BOARD,
+              routing == null
+                  ? new byte[][] {key, argument}
+                  : new byte[][] {routing.bytes(), key, argument});
         };
     var unused =
         CompletableFuture.completedFuture(call)

@@ -16,8 +16,10 @@ import org.springframework.core.NestedExceptionUtils;
 /** Reads the errors of any Redis client. */
 final class RedisErrors {
   private static final Pattern REDIRECT = Pattern.compile("(MOVED|ASK) \\d+ (.*):(\\d{1,5})");
+
   /** Hosted services word the error for keys in several slots in their own ways. */
-  private static final Pattern FROM_CLUSTER = Pattern.compile("^(CLUSTERDOWN|MOVED|ASK|TRYAGAIN)\\b|CROSSSLOT|same (hash )?slot");
+  private static final Pattern FROM_CLUSTER =
+      Pattern.compile("^(CLUSTERDOWN|MOVED|ASK|TRYAGAIN)\\b|CROSSSLOT|same (hash )?slot");
 
   private static final Pattern REPLY = Pattern.compile("[A-Z]{3,} ");
 

@@ -1,7 +1,5 @@
 package dev.ratelimit.store.redis;
 
-import org.jspecify.annotations.Nullable;
-
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.ratelimit.store.Boards;
@@ -13,10 +11,11 @@ import java.util.Arrays;
 import java.util.Base64;
 import java.util.List;
 import java.util.Locale;
+import org.jspecify.annotations.Nullable;
 
 /**
- * Names counts in Redis: {@code <prefix>:<format version>:<14 characters>}, and on a sharded Redis with a
- * hash tag in front of the characters.
+ * Names counts in Redis: {@code <prefix>:<format version>:<14 characters>}, and on a sharded Redis
+ * with a hash tag in front of the characters.
  *
  * <p>The characters are 84 bits of the subject's SHA-256 xor the counter's. So a key holds no
  * client's text and has a fixed length, short enough for Redis's 32-byte allocation if the prefix
@@ -48,7 +47,9 @@ final class RedisKeys {
     }
     return ClusterTags.TAGS.stream()
         .map(tag -> start(prefix, "{" + tag + "}"))
-        .map(start -> new RedisKeys(start, layout == KeyLayout.ROUTED ? new RedisKey(start, 0) : null))
+        .map(
+            start ->
+                new RedisKeys(start, layout == KeyLayout.ROUTED ? new RedisKey(start, 0) : null))
         .toList();
   }
 
@@ -81,7 +82,8 @@ final class RedisKeys {
           Base64.getUrlEncoder().encode(mixed.array()), 0, key, prefix.length, DIGEST_CHARACTERS);
       keys.add(new RedisKey(key, mixed.getInt(0)));
     }
-    return keys; }
+    return keys;
+  }
 
   private static byte[] start(String prefix, String tag) {
     return (prefix + ":" + FORMAT_VERSION + ":" + tag).getBytes(UTF_8);

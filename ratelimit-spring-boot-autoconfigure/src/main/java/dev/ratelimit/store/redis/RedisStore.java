@@ -12,7 +12,6 @@ import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ScheduledExecutorService;
 import org.apache.commons.logging.Log;
 import org.apache.commons.logging.LogFactory;
-import org.springframework.data.domain.Page;
 import org.springframework.data.redis.connection.RedisConnectionFactory;
 
 /** Keeps counts in Redis, and decides concurrent requests in shared script calls. */

@@ -90,7 +90,9 @@ final class Shard {
                     .requests()
                     .forEach(
                         request ->
-                            new KeyByKey(request.checks(), request.answer(),
+                            new KeyByKey(
+                                    request.checks(),
+                                    request.answer(),
                                     checks -> decideAlone(checks, request.deadlineMicros()))
                                 .proceed());
               } else {
@@ -112,7 +114,12 @@ final class Shard {
       return batch.encode(merger, keys.routingKey(), MicroClock.SYSTEM.nowMicros(), true, 0);
     }
     long now = Request.nowMicros();
-    return batch.encode(merger, keys.routingKey(), now + offset, true, batch.deadlineMicros(now, timeoutMicros) + offset);
+    return batch.encode(
+        merger,
+        keys.routingKey(),
+        now + offset,
+        true,
+        batch.deadlineMicros(now, timeoutMicros) + offset);
   }
 
   private void receive(Batch batch, ByteBuffer reply, long sentMicros, Runnable next) {

@@ -1,12 +1,11 @@
 package dev.ratelimit.store.redis;
 
-import org.jspecify.annotations.Nullable;
-
 import static java.util.Objects.requireNonNull;
 
 import java.time.Duration;
 import java.util.List;
 import java.util.function.LongSupplier;
+import org.jspecify.annotations.Nullable;
 import org.springframework.beans.DirectFieldAccessor;
 import org.springframework.data.redis.connection.RedisConfiguration;
 import org.springframework.data.redis.connection.RedisConnectionFactory;
@@ -51,11 +50,14 @@ record Topology(Router router, @Nullable KeyLayout layout, LongSupplier lagNanos
   private static Topology of(RedisConfiguration servers, Dialer dialer) {
     Links links = new Links(dialer);
     if (servers instanceof RedisSentinelConfiguration sentinels) {
-      return new Topology(new SentinelRouter(links, sentinels), KeyLayout.UNTAGGED, dialer::lagNanos);
+      return new Topology(
+          new SentinelRouter(links, sentinels), KeyLayout.UNTAGGED, dialer::lagNanos);
     }
     boolean cluster = servers instanceof RedisConfiguration.ClusterConfiguration;
     return new Topology(
-        new SeededRouter(links, seeds(servers)), cluster ? KeyLayout.TAGGED : null, dialer::lagNanos);
+        new SeededRouter(links, seeds(servers)),
+        cluster ? KeyLayout.TAGGED : null,
+        dialer::lagNanos);
   }
 
   private static List<Address> seeds(RedisConfiguration servers) {

@@ -1,6 +1,7 @@
 package dev.ratelimit.web.reactive;
 
-import dev.ratelimit.web.Arrival;
+import dev.ratelimit.web.address.AddressHeader;
+import dev.ratelimit.web.address.Arrival;
 import org.jspecify.annotations.Nullable;
 import reactor.netty.Connection;
 import reactor.netty.http.server.HttpServerRequest;
@@ -9,12 +10,12 @@ import reactor.netty.http.server.HttpServerRequest;
 public final class NettyOrigins implements Origin.Reader {
 
   @Override
-  public @Nullable Origin read(Object nativeRequest) {
+  public @Nullable Origin read(Object nativeRequest, AddressHeader header) {
     return nativeRequest instanceof HttpServerRequest request
             && request instanceof Connection connection
         ? new Origin(
             Arrival.over(
-                request.connectionRemoteAddress(), request.requestHeaders().getAll(Arrival.HEADER)),
+                request.connectionRemoteAddress(), request.requestHeaders().getAll(header.name())),
             connection.channel().eventLoop())
         : null;
   }

@@ -1,6 +1,7 @@
 package dev.ratelimit.web.reactive;
 
-import dev.ratelimit.web.Arrival;
+import dev.ratelimit.web.address.AddressHeader;
+import dev.ratelimit.web.address.Arrival;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.Executor;
@@ -16,13 +17,13 @@ public record Origin(Arrival arrival, @Nullable Executor eventLoop) {
   @FunctionalInterface
   public interface Reader {
     /** Returns null for another server's request. */
-    @Nullable Origin read(Object nativeRequest);
+    @Nullable Origin read(Object nativeRequest, AddressHeader header);
   }
 
-  static Origin of(ServerHttpRequest request, List<Reader> readers) {
+  static Origin of(ServerHttpRequest request, AddressHeader header, List<Reader> readers) {
     Object nativeRequest = nativeOf(request);
     for (Reader reader : readers) {
-      Origin origin = reader.read(nativeRequest);
+      Origin origin = reader.read(nativeRequest, header);
       if (origin != null) {
         return origin;
       }
@@ -30,7 +31,7 @@ public record Origin(Arrival arrival, @Nullable Executor eventLoop) {
     // The getters of HttpHeaders have other signatures in Spring 6 than in 7.
     Map<String, List<String>> headers = new LinkedCaseInsensitiveMap<>();
     request.getHeaders().forEach(headers::put);
-    List<String> forwardedFor = headers.getOrDefault(Arrival.HEADER, List.of());
+    List<String> forwardedFor = headers.getOrDefault(header.name(), List.of());
     return new Origin(Arrival.over(request.getRemoteAddress(), forwardedFor), null);
   }
 

@@ -4,6 +4,8 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.ratelimit.engine.MethodDemands;
 import dev.ratelimit.web.WebRequest;
+import dev.ratelimit.web.address.AddressHeader;
+import dev.ratelimit.web.address.Arrival;
 import io.micrometer.observation.Observation;
 import java.security.Principal;
 import java.util.ArrayDeque;
@@ -167,13 +169,8 @@ final class ReactiveRequestView implements WebRequest {
   }
 
   @Override
-  public String peerAddress() {
-    return origin.arrival().peer();
-  }
-
-  @Override
-  public String forwardedFor() {
-    return origin.arrival().forwardedFor();
+  public Arrival arrival(AddressHeader header) {
+    return origin.arrival();
   }
 
   @Override

@@ -52,7 +52,12 @@ public record Visits(WebRules rules, Handlers handlers, List<Origin.Reader> orig
     Visit visit =
         new Visit(
             rules,
-            new ReactiveRequestView(request, form, Origin.of(request, origins), headers, handlers));
+            new ReactiveRequestView(
+                request,
+                form,
+                Origin.of(request, rules.addressHeader(), origins),
+                headers,
+                handlers));
     response.beforeCommit(
         () -> {
           headers.commit();

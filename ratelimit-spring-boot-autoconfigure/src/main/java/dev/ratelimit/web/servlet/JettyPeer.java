@@ -1,6 +1,6 @@
 package dev.ratelimit.web.servlet;
 
-import dev.ratelimit.web.Arrival;
+import dev.ratelimit.web.address.Arrival;
 import java.net.SocketAddress;
 import org.eclipse.jetty.http.HttpFields;
 import org.eclipse.jetty.server.Connector;
@@ -29,8 +29,7 @@ public final class JettyPeer implements HttpConfiguration.Customizer {
   public Request customize(Request request, HttpFields.Mutable responseHeaders) {
     SocketAddress peer =
         request.getConnectionMetaData().getConnection().getEndPoint().getRemoteSocketAddress();
-    request.setAttribute(
-        Arrivals.ATTRIBUTE, Arrival.over(peer, request.getHeaders().getValuesList(Arrival.HEADER)));
+    request.setAttribute(Arrivals.PEER, Arrival.addressOf(peer));
     return request;
   }
 }

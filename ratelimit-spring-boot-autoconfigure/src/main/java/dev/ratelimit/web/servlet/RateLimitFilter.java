@@ -3,6 +3,8 @@ package dev.ratelimit.web.servlet;
 import dev.ratelimit.Decision;
 import dev.ratelimit.RateLimitExceededException;
 import dev.ratelimit.web.Exchange;
+import dev.ratelimit.web.servlet.form.InvalidFormException;
+import jakarta.servlet.DispatcherType;
 import jakarta.servlet.Filter;
 import jakarta.servlet.FilterChain;
 import jakarta.servlet.ServletException;
@@ -30,23 +32,53 @@ public final class RateLimitFilter implements Filter {
   public void doFilter(
       ServletRequest servletRequest, ServletResponse servletResponse, FilterChain chain)
       throws IOException, ServletException {
-    HttpServletRequest request = (HttpServletRequest) servletRequest;
-    HttpServletResponse response = (HttpServletResponse) servletResponse;
-    ServletExchanges.Bound bound = exchanges.of(request, response);
+    if (servletRequest.getDispatcherType() == DispatcherType.ASYNC) {
+      resume((HttpServletRequest) servletRequest, (HttpServletResponse) servletResponse, chain);
+    } else {
+      admit((HttpServletRequest) servletRequest, (HttpServletResponse) servletResponse, chain);
+    }
+  }
+
+  /** If an asynchronous dispatch fails after the response has begun, Jetty tells no listener. */
+  private void resume(HttpServletRequest request, HttpServletResponse response, FilterChain chain)
+      throws IOException, ServletException {
+    boolean failed = true;
+    try {
+      chain.doFilter(request, response);
+      failed = false;
+    } finally {
+      if (failed && response.isCommitted()) {
+        exchanges.of(request, response).exchange().tab().close(response.getStatus());
+      }
+    }
+  }
+
+  private void admit(HttpServletRequest received, HttpServletResponse response, FilterChain chain)
+      throws IOException, ServletException {
+    HttpServletRequest request =
+        beforeSecurity ? exchanges.parameters().keepingTheBody(received, response) : received;
+    ServletExchanges.Bound bound =
+        beforeSecurity ? exchanges.open(request, response) : exchanges.of(request, response);
     bound.view().update(request, response);
     Exchange exchange = bound.exchange();
+    RequestEnd end = beforeSecurity ? new RequestEnd(exchange.tab(), response) : null;
     boolean answered = false;
     try {
       Decision refusal = beforeSecurity ? exchange.admitAttempt() : exchange.admit();
       if (refusal == null) {
         chain.doFilter(
             request,
-            beforeSecurity
-                ? exchanges.exposedHeaders().keptIn(response, bound.view()::hasSetHeader)
+            end != null
+                ? exchanges
+                    .exposedHeaders()
+                    .keptIn(end.watchingWrites(), bound.view()::hasSetHeader)
                 : response);
       } else {
         refusals.write(request, response, new RateLimitExceededException(refusal));
       }
+      answered = true;
+    } catch (InvalidFormException e) {
+      response.sendError(e.getStatusCode().value(), e.getReason());
       answered = true;
     } catch (ServletException | RuntimeException e) {
       answered = refusals.writeIfRefusal(request, response, e);
@@ -54,8 +86,8 @@ public final class RateLimitFilter implements Filter {
         throw e;
       }
     } finally {
-      if (beforeSecurity) {
-        RequestEnd.closeTab(exchange.tab(), request, response, answered);
+      if (end != null) {
+        end.afterDispatch(request, answered);
       }
     }
   }

@@ -3,8 +3,10 @@ package dev.ratelimit.web.servlet;
 import dev.ratelimit.engine.Requester;
 import dev.ratelimit.web.Exchange;
 import dev.ratelimit.web.WebRules;
+import dev.ratelimit.web.servlet.form.Parameters;
 import jakarta.servlet.http.HttpServletRequest;
 import jakarta.servlet.http.HttpServletResponse;
+import java.util.concurrent.atomic.AtomicBoolean;
 import org.jspecify.annotations.Nullable;
 import org.springframework.web.context.request.RequestAttributes;
 import org.springframework.web.context.request.RequestContextHolder;
@@ -15,16 +17,23 @@ public final class ServletExchanges implements Requester.Finder {
 
   private static final String ATTRIBUTE = ServletExchanges.class.getName();
 
-  record Bound(Exchange exchange, ServletRequestView view) {}
+  /** {@code endIsWatched} says whether something will close the exchange when the request ends. */
+  record Bound(Exchange exchange, ServletRequestView view, AtomicBoolean endIsWatched) {}
 
   private final WebRules rules;
   private final Controllers controllers;
   private final ExposedHeaders exposed;
+  private final Parameters parameters;
 
-  public ServletExchanges(WebRules rules, Controllers controllers) {
+  public ServletExchanges(WebRules rules, Controllers controllers, Parameters parameters) {
+    this.parameters = parameters;
     this.rules = rules;
     this.controllers = controllers;
     this.exposed = new ExposedHeaders(rules.headers().names());
+  }
+
+  Parameters parameters() {
+    return parameters;
   }
 
   ExposedHeaders exposedHeaders() {
@@ -43,7 +52,28 @@ public final class ServletExchanges implements Requester.Finder {
       // Work that outlives its request must not touch it: the server reuses it for another client.
       return null;
     }
-    return of(current.getRequest(), current.getResponse()).exchange;
+    HttpServletRequest request = current.getRequest();
+    HttpServletResponse response = current.getResponse();
+    Bound bound = of(request, response);
+    if (!bound.endIsWatched.get()) {
+      // The request may never reach our filter, as when an earlier one forwards it.
+      current.registerDestructionCallback(
+          ATTRIBUTE,
+          () -> {
+            if (!bound.endIsWatched.getAndSet(true)) {
+              new RequestEnd(bound.exchange.tab(), response).afterDispatch(request, true);
+            }
+          },
+          RequestAttributes.SCOPE_REQUEST);
+    }
+    return bound.exchange;
+  }
+
+  /** As {@link #of}, for the filter that closes the exchange. */
+  Bound open(HttpServletRequest request, HttpServletResponse response) {
+    Bound bound = of(request, response);
+    bound.endIsWatched.set(true);
+    return bound;
   }
 
   Bound of(HttpServletRequest request, HttpServletResponse response) {
@@ -51,7 +81,7 @@ public final class ServletExchanges implements Requester.Finder {
       return bound;
     }
     ServletRequestView view = new ServletRequestView(request, response, controllers, exposed);
-    Bound bound = new Bound(rules.open(view), view);
+    Bound bound = new Bound(rules.open(view), view, new AtomicBoolean());
     request.setAttribute(ATTRIBUTE, bound);
     return bound;
   }

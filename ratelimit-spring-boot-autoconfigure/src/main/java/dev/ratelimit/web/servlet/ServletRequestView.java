@@ -5,6 +5,9 @@ import static java.util.Objects.requireNonNullElse;
 
 import dev.ratelimit.engine.MethodDemands;
 import dev.ratelimit.web.WebRequest;
+import dev.ratelimit.web.address.AddressHeader;
+import dev.ratelimit.web.address.Arrival;
+import dev.ratelimit.web.servlet.form.Parameters;
 import io.micrometer.observation.Observation;
 import jakarta.servlet.http.HttpServletRequest;
 import jakarta.servlet.http.HttpServletResponse;
@@ -63,7 +66,12 @@ final class ServletRequestView implements WebRequest {
 
   @Override
   public @Nullable String parameter(String name) {
-    return request.getParameter(name);
+    return Parameters.first(request, name);
+  }
+
+  @Override
+  public void requireOneReadingOf(String name) {
+    Parameters.requireReadable(request, name);
   }
 
   @Override
@@ -85,13 +93,8 @@ final class ServletRequestView implements WebRequest {
   }
 
   @Override
-  public String peerAddress() {
-    return Arrivals.of(request).peer();
-  }
-
-  @Override
-  public String forwardedFor() {
-    return Arrivals.of(request).forwardedFor();
+  public Arrival arrival(AddressHeader header) {
+    return Arrivals.of(request, header);
   }
 
   @Override

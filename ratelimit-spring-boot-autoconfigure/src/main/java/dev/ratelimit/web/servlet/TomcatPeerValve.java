@@ -16,7 +16,7 @@ import org.springframework.beans.DirectFieldAccessor;
 
 /**
  * Notes a request's peer and forwarding header before {@link RemoteIpValve} rewrites both. That
- * valve believes every private address, and Boot turns it on unasked in Kubernetes.
+ * valve has its own list of proxies, and Boot turns it on unasked in Kubernetes.
  */
 public final class TomcatPeerValve extends ValveBase {
   private final String header;
@@ -56,8 +56,10 @@ public final class TomcatPeerValve extends ValveBase {
   @Override
   public void invoke(Request request, Response response) throws IOException, ServletException {
     // An asynchronous dispatch comes by again, already rewritten.
-    if (request.getAttribute(Arrivals.ATTRIBUTE) == null) {
-      request.setAttribute(Arrivals.ATTRIBUTE, Arrivals.of(request, header));
+    if (request.getAttribute(Arrivals.PEER) == null) {
+      request.setAttribute(Arrivals.PEER, request.getRemoteAddr());
+      request.setAttribute(
+          Arrivals.HEADER, new Arrivals.RewrittenHeader(header, Arrivals.lines(request, header)));
     }
     getNext().invoke(request, response);
   }

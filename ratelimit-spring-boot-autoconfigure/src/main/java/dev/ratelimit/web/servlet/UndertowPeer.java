@@ -1,6 +1,7 @@
 package dev.ratelimit.web.servlet;
 
-import dev.ratelimit.web.Arrival;
+import dev.ratelimit.web.address.AddressHeader;
+import dev.ratelimit.web.address.Arrival;
 import io.undertow.server.HttpServerExchange;
 import io.undertow.servlet.spec.HttpServletRequestImpl;
 import io.undertow.util.HttpString;
@@ -12,13 +13,13 @@ public final class UndertowPeer {
   private UndertowPeer() {}
 
   /** Takes Undertow's servlet request or its exchange; returns null for another server's. */
-  public static @Nullable Arrival of(Object request) {
+  public static @Nullable Arrival of(Object request, AddressHeader header) {
     Object own =
         request instanceof HttpServletRequestImpl servlet ? servlet.getExchange() : request;
     return own instanceof HttpServerExchange exchange
         ? Arrival.over(
             exchange.getConnection().getPeerAddress(),
-            exchange.getRequestHeaders().eachValue(HttpString.tryFromString(Arrival.HEADER)))
+            exchange.getRequestHeaders().eachValue(HttpString.tryFromString(header.name())))
         : null;
   }
 }

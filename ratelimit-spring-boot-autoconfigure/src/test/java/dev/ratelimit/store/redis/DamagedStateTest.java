@@ -1,8 +1,5 @@
 package dev.ratelimit.store.redis;
 
-import dev.ratelimit.store.RedisStores;
-import org.springframework.data.redis.connection.RedisConnectionFactory;
-
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.ratelimit.engine.Algorithm;
@@ -10,6 +7,7 @@ import dev.ratelimit.store.Check;
 import dev.ratelimit.store.Counter;
 import dev.ratelimit.store.FixedWindow;
 import dev.ratelimit.store.Limit;
+import dev.ratelimit.store.RedisStores;
 import dev.ratelimit.store.Store;
 import dev.ratelimit.store.Subject;
 import dev.ratelimit.store.Verdict;
@@ -29,6 +27,7 @@ import java.util.Random;
 import java.util.stream.Stream;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.MethodSource;
+import org.springframework.data.redis.connection.RedisConnectionFactory;
 
 /** Whatever one key holds, the others in its script call are counted as ever. */
 public class DamagedStateTest {
@@ -51,8 +50,8 @@ public class DamagedStateTest {
   }
 
   protected RedisConnectionFactory connectionFactory() {
- return RedisServer.shared().connectionFactory();
-}
+    return RedisServer.shared().connectionFactory();
+  }
 
   @ParameterizedTest
   @MethodSource("limits")
@@ -63,9 +62,7 @@ public class DamagedStateTest {
         RedisKeys.untagged(prefix).of(List.of(new Check(counter, DAMAGED, 1))).get(0).bytes();
     try (RedisClient client =
             RedisClient.create(RedisURI.create(RedisServer.HOST, RedisServer.shared().port()));
-        Store store =
-            RedisStores.on(
-                connectionFactory(), prefix, clock)) {
+        Store store = RedisStores.on(connectionFactory(), prefix, clock)) {
       RedisCommands<byte[], byte[]> redis = client.connect(ByteArrayCodec.INSTANCE).sync();
       long witnessed = 0;
       for (int round = 0; round < 300; round++) {

@@ -1,7 +1,5 @@
 package dev.ratelimit.store.redis;
 
-import dev.ratelimit.store.RedisStores;
-
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
 
@@ -10,6 +8,7 @@ import dev.ratelimit.store.Check;
 import dev.ratelimit.store.Counter;
 import dev.ratelimit.store.Limit;
 import dev.ratelimit.store.MicroClock;
+import dev.ratelimit.store.RedisStores;
 import dev.ratelimit.store.Store;
 import dev.ratelimit.store.StoreContract;
 import dev.ratelimit.store.Subject;
@@ -69,7 +68,7 @@ class RedisStoreTest extends StoreContract {
 
   @Test
   void threeLimitsCostOneScriptCall() {
- decide("1000/day", 0);
+    decide("1000/day", 0);
     long before = redis.scriptCalls();
     decide(Algorithm.SLIDING_WINDOW_LOG, "1/s, 10/min burst 5, 100/month", 1);
     assertThat(redis.scriptCalls() - before).isEqualTo(1);
@@ -162,6 +161,8 @@ class RedisStoreTest extends StoreContract {
   }
 
   private List<String> keys() {
-    return redis.commands().keys(prefix + ":*").stream().filter(key -> !key.endsWith("layout")).toList();
+    return redis.commands().keys(prefix + ":*").stream()
+        .filter(key -> !key.endsWith("layout"))
+        .toList();
   }
 }

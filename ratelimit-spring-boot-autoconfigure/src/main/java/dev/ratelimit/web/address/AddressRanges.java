@@ -1,4 +1,4 @@
-package dev.ratelimit.web;
+package dev.ratelimit.web.address;
 
 import inet.ipaddr.AddressStringParameters;
 import inet.ipaddr.IPAddress;

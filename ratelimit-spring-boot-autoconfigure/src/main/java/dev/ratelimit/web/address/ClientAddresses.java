@@ -1,0 +1,193 @@
+package dev.ratelimit.web.address;
+
+import com.github.benmanes.caffeine.cache.Cache;
+import com.github.benmanes.caffeine.cache.Caffeine;
+import dev.ratelimit.engine.Standing;
+import dev.ratelimit.store.Subject;
+import inet.ipaddr.IPAddress;
+import java.util.List;
+import java.util.Optional;
+import java.util.concurrent.atomic.AtomicReference;
+import java.util.function.Function;
+import org.apache.commons.logging.Log;
+import org.apache.commons.logging.LogFactory;
+import org.jspecify.annotations.Nullable;
+
+/** Finds the address that a client is counted by. */
+public final class ClientAddresses {
+
+  private static final Log log = LogFactory.getLog(ClientAddresses.class);
+
+  /** One subscriber commonly holds a whole /64. */
+  private static final int IPV6_PREFIX_BITS = 64;
+
+  private static final int LONGEST_ADDRESS = 64;
+  private static final int MAX_HOPS = 32;
+
+  /**
+   * A request's client.
+   *
+   * @param standing that of the whole address, not of what it is counted as
+   */
+  public record Client(Subject countedAs, Standing standing) {
+    private Client withoutExemption() {
+      return standing == Standing.EXEMPT ? new Client(countedAs, Standing.ORDINARY) : this;
+    }
+  }
+
+  /** A client's address, or a proxy's. */
+  private record Hop(
+      Client client, boolean trustedAsPeer, boolean trustedAsEntry, boolean isPrivate) {}
+
+  private final TrustedProxies proxies;
+  private final AddressHeader header;
+  private final AddressRanges exempt;
+  private final AddressRanges blocked;
+  private final boolean listsAny;
+  private final AtomicReference<@Nullable String> warning = new AtomicReference<>();
+
+  /** Parsing an address costs more than the rest of a decision. */
+  private final Cache<String, Optional<Hop>> hops =
+      Caffeine.newBuilder().maximumSize(10_000).executor(Runnable::run).build();
+
+  public ClientAddresses(
+      TrustedProxies proxies, AddressHeader header, AddressRanges exempt, AddressRanges blocked) {
+    this.proxies = proxies;
+    this.header = header;
+    this.exempt = exempt;
+    this.blocked = blocked;
+    this.listsAny = !exempt.isEmpty() || !blocked.isEmpty();
+  }
+
+  public AddressHeader header() {
+    return header;
+  }
+
+  public TrustedProxies proxies() {
+    return proxies;
+  }
+
+  /**
+   * Returns the warning that a proxy seems to be missing from the settings, if there has been one.
+   */
+  public @Nullable String warning() {
+    return warning.get();
+  }
+
+  /**
+   * Returns what an address, or the /64 that one is counted as, is counted as; null if it is
+   * neither.
+   */
+  public static @Nullable Subject countedAs(String text) {
+    IPAddress address = parseCounted(text);
+    return address == null ? null : subject(address);
+  }
+
+  /** Returns the standing of what {@link #countedAs} gave; for a /64, that of its first address. */
+  public Standing standingOf(Subject counted) {
+    IPAddress address = parseCounted(counted.id());
+    return address == null ? Standing.ORDINARY : standingOf(address);
+  }
+
+  /** Returns whether any address is exempt or blocked. */
+  public boolean listsAny() {
+    return listsAny;
+  }
+
+  /**
+   * Returns the last address that is not a trusted proxy's. The function reads the request's
+   * headers.
+   */
+  public Client clientOf(Arrival arrival, Function<String, @Nullable String> headers) {
+    Hop hop = hop(arrival.peer()).orElse(null);
+    if (hop == null) {
+      return new Client(subject(arrival.peer()), Standing.ORDINARY);
+    } else if (hop.trustedAsPeer && !arrival.forwarded().isEmpty()) {
+      return forwardedBy(hop, arrival.forwarded());
+    } else if (hop.isPrivate
+        && proxies.source() == TrustedProxies.Source.UNSET
+        && warning.get() == null) {
+      warnIfForwarded(arrival, headers);
+    }
+    return hop.client;
+  }
+
+  /** Each proxy appends its own peer, so only entries that a trusted one wrote are believed. */
+  private Client forwardedBy(Hop peer, String forwarded) {
+    Hop hop = peer;
+    int end = forwarded.length();
+    int count = 0;
+    do {
+      int comma = header.commaBefore(forwarded, end);
+      Optional<Hop> previous =
+          ++count > MAX_HOPS
+              ? Optional.empty()
+              : hop(header.addressIn(forwarded.substring(comma + 1, end)));
+      if (previous.isEmpty()) {
+        // The proxy stands in for a client that it does not name.
+        return hop.client.withoutExemption();
+      }
+      hop = previous.get();
+      end = comma;
+    } while (hop.trustedAsEntry && end > 0);
+    return proxies.source() == TrustedProxies.Source.LISTED
+        ? hop.client
+        : hop.client.withoutExemption();
+  }
+
+  private void warnIfForwarded(Arrival arrival, Function<String, @Nullable String> headers) {
+    for (String name :
+        List.of(
+            header.name(), AddressHeader.X_FORWARDED_FOR, AddressHeader.FORWARDED, "X-Real-IP")) {
+      if (!arrival.forwarded().isEmpty() || headers.apply(name) != null) {
+        String text =
+            "A request from %s has the header %s, but no proxy is trusted, so all anonymous clients behind that address share one allowance. Set ratelimit.trusted-proxies to the proxies' addresses, or to none."
+                .formatted(arrival.peer(), name);
+        if (warning.compareAndSet(null, text)) {
+          log.warn(text);
+        }
+        return;
+      }
+    }
+  }
+
+  private Optional<Hop> hop(String text) {
+    return text.length() > LONGEST_ADDRESS ? Optional.empty() : hops.get(text, this::parse);
+  }
+
+  private Optional<Hop> parse(String text) {
+    IPAddress address = AddressRanges.parseAddress(text);
+    if (address == null) {
+      return Optional.empty();
+    }
+    Standing standing = standingOf(address);
+    // A blocked host in a private range must not get past by naming another address.
+    boolean mayBeProxy =
+        standing != Standing.BLOCKED || proxies.source() == TrustedProxies.Source.LISTED;
+    return Optional.of(
+        new Hop(
+            new Client(subject(address), standing),
+            mayBeProxy && proxies.asPeer().test(address),
+            mayBeProxy && proxies.asEntry().test(address),
+            TrustedProxies.PRIVATE.asPeer().test(address)));
+  }
+
+  private Standing standingOf(IPAddress address) {
+    return Standing.of(exempt.contains(address), blocked.contains(address));
+  }
+
+  private static @Nullable IPAddress parseCounted(String text) {
+    return text.length() > LONGEST_ADDRESS
+        ? null
+        : AddressRanges.parseAddress(text.replaceFirst("(?<=:)/64$", ""));
+  }
+
+  private static Subject subject(IPAddress address) {
+    return subject(
+        (address.isIPv6() ? address.toPrefixBlock(IPV6_PREFIX_BITS) : address).toCanonicalString());
+  }
+
+  private static Subject subject(String address) {
+    return new Subject(Subject.Kind.ADDRESS, address);
+  }
+}

@@ -1,0 +1,89 @@
+package dev.ratelimit.web.address;
+
+import inet.ipaddr.IPAddress;
+import java.util.List;
+import java.util.function.Predicate;
+import java.util.regex.Pattern;
+import java.util.stream.Stream;
+import org.springframework.util.StringUtils;
+
+/**
+ * The proxies whose word on a client's address is believed.
+ *
+ * @param description the ranges or patterns, for operators
+ * @param asPeer says whether an addressis a proxy's when a connection comes from it
+ * @param asEntry says the same of an entry in the header
+ */
+public record TrustedProxies(
+    Source source, String description, Predicate<IPAddress> asPeer, Predicate<IPAddress> asEntry) {
+
+  /** Loopback and private ranges: those that Spring Boot gives Tomcat. */
+  public static final TrustedProxies PRIVATE =
+      ofRanges(
+          Source.APPLICATION,
+          List.of(
+              "10.0.0.0/8",
+              "172.16.0.0/12",
+              "192.168.0.0/16",
+              "169.254.0.0/16",
+              "100.64.0.0/10",
+              "127.0.0.0/8",
+              "::1/128",
+              "fc00::/7",
+              "fe80::/10"));
+
+  /** Who chose the proxies. */
+  public enum Source {
+    /** They are listed in {@code ratelimit.trusted-proxies}. */
+    LISTED,
+    /**
+     * They follow from the application's own forwarding. A client may be in such wide ranges too.
+     */
+    APPLICATION,
+    /** Nobody did, so there are none. */
+    UNSET
+  }
+
+  /** Throws an {@link IllegalArgumentException} unless each text is an address or a CIDR range. */
+  public static TrustedProxies ofRanges(Source source, List<String> texts) {
+    AddressRanges ranges =
+        new AddressRanges(texts.stream().map(AddressRanges::parseRange).toList());
+    return new TrustedProxies(
+        source,
+        texts.isEmpty() ? "none" : String.join(", ", texts),
+        ranges::contains,
+        ranges::contains);
+  }
+
+  /** Reads one of Tomcat's lists of proxies, which is CIDR ranges or else a regular expression. */
+  public static TrustedProxies ofTomcat(String list) {
+    TrustedProxies proxies;
+    if (list.contains("/") || list.isBlank()) {
+      proxies = ofRanges(Source.APPLICATION, List.of(StringUtils.tokenizeToStringArray(list, ",")));
+    } else {
+      Predicate<String> pattern = Pattern.compile(list).asMatchPredicate();
+      // Tomcat sees an IPv6 peer in full, and an entry usually compressed.
+      Predicate<IPAddress> matches =
+          address ->
+              pattern.test(address.toNormalizedString())
+                  || pattern.test(address.toCanonicalString());
+      proxies = new TrustedProxies(Source.APPLICATION, list, matches, matches);
+    }
+    // A list that takes in everyone, such as ".*", would let a client's own entries count.
+    boolean everyone =
+        Stream.of("192.0.2.1", "203.0.113.254")
+            .map(AddressRanges::parseRange)
+            .allMatch(proxies.asEntry);
+    return everyone
+        ? new TrustedProxies(Source.APPLICATION, list, proxies.asPeer, PRIVATE.asEntry)
+        : proxies;
+  }
+
+  public TrustedProxies or(TrustedProxies other) {
+    return new TrustedProxies(
+        source,
+        description + ", " + other.description,
+        asPeer.or(other.asPeer),
+        asEntry.or(other.asEntry));
+  }
+}
