@@ -29,7 +29,7 @@
     <module>ratelimit-spring-boot-starter</module>
     <module>ratelimit-spring-boot-starter-test</module>
     <module>sample-app</module>
-    <module>gateway-tests</module>
+    <module>integration-tests</module>
   </modules>
 
   <properties>

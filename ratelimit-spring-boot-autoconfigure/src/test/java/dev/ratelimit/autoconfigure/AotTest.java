@@ -29,7 +29,7 @@ import org.springframework.data.redis.connection.lettuce.LettuceConnectionFactor
 import org.springframework.javapoet.ClassName;
 import org.springframework.web.reactive.result.method.annotation.RequestMappingHandlerAdapter;
 
-/** What AOT processing yields. The application in compatibility/ runs the result. */
+/** What AOT processing yields. The compatibility application runs the result. */
 class AotTest {
 
   public record Line(String sku, int quantity, String note) {}

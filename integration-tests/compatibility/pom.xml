@@ -8,6 +8,7 @@
     <groupId>dev.ratelimit</groupId>
     <artifactId>ratelimit-parent</artifactId>
     <version>0.2.0</version>
+    <relativePath>../..</relativePath>
   </parent>
 
   <artifactId>compatibility</artifactId>

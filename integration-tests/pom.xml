@@ -9,13 +9,14 @@
     <version>0.2.0</version>
   </parent>
 
-  <artifactId>gateway-tests</artifactId>
+  <artifactId>integration-tests</artifactId>
   <packaging>pom</packaging>
-  <description>One test of the starter in Spring Cloud Gateway, run on each flavour's own class path</description>
+  <description>Tests that need a class path of their own</description>
 
+  <!-- The folder compatibility is no module, because it tests the installed jars. -->
   <modules>
-    <module>webflux</module>
-    <module>webmvc</module>
+    <module>gateway</module>
+    <module>side-effects</module>
   </modules>
 
   <properties>
