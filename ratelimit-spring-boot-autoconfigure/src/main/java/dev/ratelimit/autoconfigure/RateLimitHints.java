@@ -1,6 +1,7 @@
 package dev.ratelimit.autoconfigure;
 
 import dev.ratelimit.RateLimited;
+import dev.ratelimit.autoconfigure.sideeffects.RedisHealth;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 import org.springframework.aot.hint.MemberCategory;
@@ -29,7 +30,11 @@ final class RateLimitHints implements RuntimeHintsRegistrar {
         hints,
         "org.springframework.web.reactive.result.method.annotation.RequestMappingHandlerAdapter",
         "scheduler");
-    RedisHealthAutoConfiguration.REGISTRIES.forEach(type -> methods(hints, loader, type));
+    RedisHealth.REGISTRIES.forEach(
+        (registry, composite) -> {
+          methods(hints, loader, registry);
+          methods(hints, loader, composite);
+        });
     boot3(hints, loader);
   }
 

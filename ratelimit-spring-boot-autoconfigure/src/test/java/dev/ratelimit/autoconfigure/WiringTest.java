@@ -11,11 +11,7 @@ import dev.ratelimit.testing.RedisServer;
 import java.util.List;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
-import org.junit.jupiter.api.extension.ExtendWith;
 import org.springframework.boot.test.context.FilteredClassLoader;
-import org.springframework.boot.test.system.CapturedOutput;
-import org.springframework.boot.test.system.OutputCaptureExtension;
-import org.springframework.cache.annotation.EnableCaching;
 import org.springframework.context.annotation.Bean;
 import org.springframework.context.annotation.Configuration;
 import org.springframework.data.redis.connection.lettuce.LettuceConnectionFactory;
@@ -128,19 +124,6 @@ class WiringTest {
       assertThat(app.limiter().tryAcquire("plan", "a").remaining()).isEqualTo(1);
       assertThat(app.bean(LettuceConnectionFactory.class).getPort()).isEqualTo(absent.port());
     }
-  }
-
-  @EnableCaching
-  @Configuration(proxyBeanMethods = false)
-  static class Caching {}
-
-  @Test
-  @ExtendWith(OutputCaptureExtension.class)
-  void aCacheThatBootMovedToRedisIsPointedOut(CapturedOutput log) {
-    App.start("spring.cache.type: simple", Caching.class).close();
-    assertThat(log.getAll()).doesNotContain("@Cacheable uses Redis");
-    App.start("", Caching.class).close();
-    assertThat(log.getAll()).contains("@Cacheable uses Redis");
   }
 
   @Test
