@@ -40,7 +40,7 @@ class ActuatorConfiguration {
     return store;
   }
 
-  @Bean
+  @Bean("dev.ratelimit.rateLimitStoreHealth")
   StoreHealth rateLimitStoreHealth(Settings settings, Engine engine, ApplicationContext context) {
     return new StoreHealth(engine.stores(), storeSettings(settings, context));
   }
@@ -48,7 +48,7 @@ class ActuatorConfiguration {
   @Configuration(proxyBeanMethods = false)
   @ConditionalOnClass(HealthIndicator.class)
   static class Indicator {
-    @Bean
+    @Bean("dev.ratelimit.rateLimitHealthIndicator")
     @ConditionalOnEnabledHealthIndicator("ratelimit")
     HealthIndicator rateLimitHealthIndicator(StoreHealth health) {
       return () -> {
@@ -62,12 +62,12 @@ class ActuatorConfiguration {
   @ConditionalOnClass(MeterRegistry.class)
   static class Meters {
 
-    @Bean
+    @Bean("dev.ratelimit.rateLimitMeters")
     RateLimitMeters rateLimitMeters(ObjectProvider<MeterRegistry> registry) {
       return new RateLimitMeters(registry.getIfUnique(CompositeMeterRegistry::new));
     }
 
-    @Bean
+    @Bean("dev.ratelimit.rateLimitGauges")
     SmartInitializingSingleton rateLimitGauges(
         RateLimitMeters meters, Engine engine, Policies policies) {
       return () -> meters.watch(engine, policies);
@@ -78,7 +78,7 @@ class ActuatorConfiguration {
   @ConditionalOnClass(ConditionalOnAvailableEndpoint.class)
   static class Endpoints {
 
-    @Bean
+    @Bean("dev.ratelimit.rateLimitEndpoint")
     @ConditionalOnAvailableEndpoint
     RateLimitEndpoint rateLimitEndpoint(
         SettingsInForce settings, Policies policies, Engine engine, ApplicationContext context) {
@@ -91,12 +91,12 @@ class ActuatorConfiguration {
           new EndpointSettings(settings, storeSettings(settings.get(), context), withResolver));
     }
 
-    @Bean
+    @Bean("dev.ratelimit.rateLimitUnknownFields")
     UnknownFields rateLimitUnknownFields() {
       return new UnknownFields();
     }
 
-    @Bean
+    @Bean("dev.ratelimit.rateLimitActuatorRoutes")
     FreeRoutes rateLimitActuatorRoutes(
         ObjectProvider<PathMappedEndpoints> endpoints, Environment environment) {
       return () -> ActuatorRoutes.of(endpoints.getIfAvailable(), environment);

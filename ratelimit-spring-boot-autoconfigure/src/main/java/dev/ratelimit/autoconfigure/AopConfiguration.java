@@ -20,19 +20,19 @@ import org.springframework.core.type.AnnotationMetadata;
 @Import(AopConfiguration.AutoProxying.class)
 class AopConfiguration {
 
-  @Bean
+  @Bean("dev.ratelimit.rateLimitedMethods")
   @Role(BeanDefinition.ROLE_INFRASTRUCTURE)
   static LimitedMethods rateLimitedMethods(ConfigurableListableBeanFactory beans) {
     return new LimitedMethods(beans);
   }
 
-  @Bean
+  @Bean("dev.ratelimit.rateLimitAdvisor")
   @Role(BeanDefinition.ROLE_INFRASTRUCTURE)
   static RateLimitAdvisor rateLimitAdvisor(LimitedMethods methods, BeanFactory beans) {
     return new RateLimitAdvisor(methods, beans);
   }
 
-  @Bean
+  @Bean("dev.ratelimit.rateLimitBeforeAsync")
   @Role(BeanDefinition.ROLE_INFRASTRUCTURE)
   static ChargeBeforeAsync rateLimitBeforeAsync(LimitedMethods methods, BeanFactory beans) {
     return new ChargeBeforeAsync(methods, beans);

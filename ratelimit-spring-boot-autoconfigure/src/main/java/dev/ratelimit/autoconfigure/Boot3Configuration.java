@@ -35,12 +35,12 @@ class Boot3Configuration {
   @ConditionalOnClass(name = {TOMCAT_CONTEXT, "org.apache.catalina.Context"})
   static class OnTomcat {
 
-    @Bean
+    @Bean("dev.ratelimit.rateLimitTomcatThreads")
     TomcatThreads rateLimitTomcatThreads() {
       return new TomcatThreads();
     }
 
-    @Bean
+    @Bean("dev.ratelimit.rateLimitTomcatConnectors")
     static Boot3Bean<?> rateLimitTomcatConnectors(ApplicationContext context) {
       return Boot3Bean.consumer(
           TOMCAT_CONNECTOR,
@@ -48,7 +48,7 @@ class Boot3Configuration {
           connector -> context.getBean(TomcatThreads.class).manage(connector));
     }
 
-    @Bean
+    @Bean("dev.ratelimit.rateLimitTomcatPeer")
     static Boot3Bean<?> rateLimitTomcatPeer() {
       return Boot3Bean.consumer(TOMCAT_CONTEXT, Context.class, TomcatPeerValve::install);
     }
@@ -58,7 +58,7 @@ class Boot3Configuration {
   @ConditionalOnWebApplication
   @ConditionalOnClass(name = {JETTY_SERVER, "org.eclipse.jetty.server.Server"})
   static class OnJetty {
-    @Bean
+    @Bean("dev.ratelimit.rateLimitJettyPeer")
     static Boot3Bean<?> rateLimitJettyPeer() {
       return Boot3Bean.consumer(JETTY_SERVER, Server.class, JettyPeer::install);
     }
@@ -73,7 +73,7 @@ class Boot3Configuration {
           + "')")
   static class Indicator {
 
-    @Bean
+    @Bean("dev.ratelimit.rateLimitHealthIndicator")
     static Boot3Bean<?> rateLimitHealthIndicator(ApplicationContext context) {
       return Boot3Bean.supplier(
           HEALTH_INDICATOR, () -> health(context.getBean(StoreHealth.class).report()));

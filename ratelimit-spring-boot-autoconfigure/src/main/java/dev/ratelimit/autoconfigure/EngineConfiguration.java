@@ -44,19 +44,19 @@ class EngineConfiguration {
   private static final Log log = LogFactory.getLog(RateLimitAutoConfiguration.class);
 
   // These two are infrastructure because an annotated bean may be created before all others.
-  @Bean
+  @Bean("dev.ratelimit.rateLimitSettings")
   @Role(BeanDefinition.ROLE_INFRASTRUCTURE)
   static Settings rateLimitSettings(Environment environment) {
     return Settings.read(environment);
   }
 
-  @Bean
+  @Bean("dev.ratelimit.rateLimitPolicies")
   @Role(BeanDefinition.ROLE_INFRASTRUCTURE)
   static Policies rateLimitPolicies(Settings settings) {
     return settings.policies();
   }
 
-  @Bean
+  @Bean("dev.ratelimit.rateLimitSettingsInForce")
   SettingsInForce rateLimitSettingsInForce(
       Settings first, Engine engine, LimitedMethods methods, ApplicationContext context) {
     SettingsInForce settings = new SettingsInForce(first);
@@ -76,12 +76,12 @@ class EngineConfiguration {
     return settings;
   }
 
-  @Bean
+  @Bean("dev.ratelimit.rateLimitEvents")
   Events rateLimitEvents(ApplicationContext context) {
     return new Events(context::publishEvent);
   }
 
-  @Bean
+  @Bean("dev.ratelimit.rateLimitEngine")
   Engine rateLimitEngine(
       Settings settings,
       Events events,
@@ -111,7 +111,7 @@ class EngineConfiguration {
         properties.redis().syncInterval());
   }
 
-  @Bean
+  @Bean("dev.ratelimit.rateLimiter")
   @ConditionalOnMissingBean
   RateLimiter rateLimiter(
       Engine engine, Policies policies, ObjectProvider<Requester.Finder> requests) {
@@ -122,7 +122,7 @@ class EngineConfiguration {
   }
 
   /** Runs once every annotation has been read, and before the web server takes requests. */
-  @Bean
+  @Bean("dev.ratelimit.rateLimitStartUp")
   SmartInitializingSingleton rateLimitStartUp(
       Settings settings, Engine engine, LimitedMethods methods, ApplicationContext context) {
     return () -> {

@@ -19,7 +19,7 @@ import org.springframework.util.StringUtils;
 @ConditionalOnClass(GlobalOpenApiCustomizer.class)
 class OpenApiConfiguration {
 
-  @Bean
+  @Bean("dev.ratelimit.rateLimitOpenApi")
   LimitedOperations rateLimitOpenApi(
       WebRules rules,
       LimitedMethods methods,

@@ -33,7 +33,7 @@ public final class RateLimitAutoConfiguration {
   @Conditional(Off.class)
   static class Disabled {
 
-    @Bean
+    @Bean("dev.ratelimit.rateLimiter")
     @ConditionalOnMissingBean
     RateLimiter rateLimiter() {
       return new UncountedRateLimiter();

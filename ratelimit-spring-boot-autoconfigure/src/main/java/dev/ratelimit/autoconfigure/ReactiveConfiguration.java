@@ -42,24 +42,24 @@ import reactor.netty.http.server.HttpServerRequest;
 @ConditionalOnWebApplication(type = ConditionalOnWebApplication.Type.REACTIVE)
 class ReactiveConfiguration {
 
-  @Bean
+  @Bean("dev.ratelimit.rateLimitRequests")
   Requester.Finder rateLimitRequests() {
     return RequestScope.FINDER;
   }
 
   /** Requests wait on the limiter's threads, also on Tomcat. */
-  @Bean
+  @Bean("dev.ratelimit.rateLimitWorkers")
   @Primary
   WaitingRoom.ThreadPool rateLimitWorkers() {
     return Workers.besides(change -> {});
   }
 
-  @Bean
+  @Bean("dev.ratelimit.rateLimitHandlers")
   Handlers rateLimitHandlers(ApplicationContext context, LimitedMethods methods) {
     return new Handlers(context, methods);
   }
 
-  @Bean
+  @Bean("dev.ratelimit.rateLimitVisits")
   Visits rateLimitVisits(
       WebRules rules,
       Handlers handlers,
@@ -77,7 +77,7 @@ class ReactiveConfiguration {
             codecs.getIfUnique(ServerCodecConfigurer::create)));
   }
 
-  @Bean
+  @Bean("dev.ratelimit.rateLimitRefusalWriter")
   RefusalWriter rateLimitRefusalWriter(
       ApplicationContext context,
       Handlers handlers,
@@ -87,24 +87,24 @@ class ReactiveConfiguration {
         context, handlers, offload, GuardedRejectionHandler.around(handler.getIfAvailable()));
   }
 
-  @Bean
+  @Bean("dev.ratelimit.rateLimitRefusalAdvice")
   RefusalAdvice rateLimitRefusalAdvice(RefusalWriter refusals) {
     return new RefusalAdvice(refusals);
   }
 
-  @Bean
+  @Bean("dev.ratelimit.rateLimitControllerAdapter")
   ControllerAdapter rateLimitControllerAdapter(
       ApplicationContext context, Handlers handlers, Offload offload, RefusalWriter refusals) {
     return new ControllerAdapter(context, handlers, offload, refusals);
   }
 
-  @Bean
+  @Bean("dev.ratelimit.rateLimitAttemptFilter")
   RateLimitWebFilter rateLimitAttemptFilter(
       ApplicationContext context, Offload offload, RefusalWriter refusals) {
     return new RateLimitWebFilter(context, offload, refusals, true);
   }
 
-  @Bean
+  @Bean("dev.ratelimit.rateLimitFilter")
   RateLimitWebFilter rateLimitFilter(
       ApplicationContext context, Offload offload, RefusalWriter refusals) {
     return new RateLimitWebFilter(context, offload, refusals, false);
@@ -113,7 +113,7 @@ class ReactiveConfiguration {
   @Configuration(proxyBeanMethods = false)
   @ConditionalOnClass(HttpServerRequest.class)
   static class OnNetty {
-    @Bean
+    @Bean("dev.ratelimit.rateLimitNettyOrigins")
     Origin.Reader rateLimitNettyOrigins() {
       return new NettyOrigins();
     }
@@ -124,7 +124,7 @@ class ReactiveConfiguration {
   @ConditionalOnClass(HttpServletRequest.class)
   @Import({ServletConfiguration.OnTomcat.class, ServletConfiguration.OnJetty.class})
   static class OnServletContainer {
-    @Bean
+    @Bean("dev.ratelimit.rateLimitServletOrigins")
     Origin.Reader rateLimitServletOrigins() {
       return request ->
           request instanceof HttpServletRequest servlet
@@ -136,7 +136,7 @@ class ReactiveConfiguration {
   @Configuration(proxyBeanMethods = false)
   @ConditionalOnClass(name = Arrivals.UNDERTOW_REQUEST)
   static class OnUndertow {
-    @Bean
+    @Bean("dev.ratelimit.rateLimitUndertowOrigins")
     Origin.Reader rateLimitUndertowOrigins() {
       return request -> {
         Arrival arrival = UndertowPeer.of(request);
@@ -149,7 +149,7 @@ class ReactiveConfiguration {
   @Configuration(proxyBeanMethods = false)
   @ConditionalOnClass(ContextRegistry.class)
   static class Propagation {
-    @Bean
+    @Bean("dev.ratelimit.rateLimitContextPropagation")
     SmartInitializingSingleton rateLimitContextPropagation() {
       return () ->
           ContextRegistry.getInstance()

@@ -17,12 +17,12 @@ import reactor.core.publisher.Mono;
 @ConditionalOnClass(Mono.class)
 class ReactorConfiguration {
 
-  @Bean
+  @Bean("dev.ratelimit.rateLimitOffload")
   Offload rateLimitOffload(ObjectProvider<EngineListener> listeners) {
     return new Offload(listeners.getIfAvailable(() -> new EngineListener() {}));
   }
 
-  @Bean
+  @Bean("dev.ratelimit.reactiveRateLimiter")
   @ConditionalOnMissingBean
   ReactiveRateLimiter reactiveRateLimiter(RateLimiter limiter, Offload offload) {
     return new OffloadedRateLimiter(limiter, offload);

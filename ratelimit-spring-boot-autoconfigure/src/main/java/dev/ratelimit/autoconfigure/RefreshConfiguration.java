@@ -13,7 +13,7 @@ import org.springframework.core.env.Environment;
 class RefreshConfiguration {
 
   /** On any change, since a placeholder can tie a limit to any property. */
-  @Bean
+  @Bean("dev.ratelimit.rateLimitRefresh")
   ApplicationListener<EnvironmentChangeEvent> rateLimitRefresh(
       SettingsInForce settings, Environment environment) {
     return event -> {

@@ -39,12 +39,12 @@ class ServletConfiguration {
   /** Leaves room for an application's own authentication filter after Spring Security's. */
   private static final int AFTER_SECURITY = 10;
 
-  @Bean
+  @Bean("dev.ratelimit.rateLimitExchanges")
   ServletExchanges rateLimitExchanges(WebRules rules, Controllers controllers) {
     return new ServletExchanges(rules, controllers);
   }
 
-  @Bean
+  @Bean("dev.ratelimit.rateLimitRefusalWriter")
   RefusalWriter rateLimitRefusalWriter(
       ServletExchanges exchanges,
       Controllers controllers,
@@ -57,13 +57,13 @@ class ServletConfiguration {
         GuardedRejectionHandler.around(handler.getIfAvailable()));
   }
 
-  @Bean
+  @Bean("dev.ratelimit.rateLimitAttemptFilter")
   FilterRegistrationBean<RateLimitFilter> rateLimitAttemptFilter(
       ServletExchanges exchanges, RefusalWriter refusals, Environment environment) {
     return register(new RateLimitFilter(exchanges, refusals, true), securityOrder(environment) - 1);
   }
 
-  @Bean
+  @Bean("dev.ratelimit.rateLimitFilter")
   FilterRegistrationBean<RateLimitFilter> rateLimitFilter(
       ServletExchanges exchanges, RefusalWriter refusals, Environment environment) {
     return register(
@@ -71,7 +71,7 @@ class ServletConfiguration {
         securityOrder(environment) + AFTER_SECURITY);
   }
 
-  @Bean
+  @Bean("dev.ratelimit.rateLimitWithoutControllers")
   @ConditionalOnMissingClass("org.springframework.web.servlet.DispatcherServlet")
   Controllers rateLimitWithoutControllers() {
     return new Controllers() {};
@@ -94,17 +94,17 @@ class ServletConfiguration {
   @ConditionalOnClass(TomcatConnectorCustomizer.class)
   static class OnTomcat {
 
-    @Bean
+    @Bean("dev.ratelimit.rateLimitTomcatThreads")
     TomcatThreads rateLimitTomcatThreads() {
       return new TomcatThreads();
     }
 
-    @Bean
+    @Bean("dev.ratelimit.rateLimitTomcatConnectors")
     TomcatConnectorCustomizer rateLimitTomcatConnectors(TomcatThreads threads) {
       return threads::manage;
     }
 
-    @Bean
+    @Bean("dev.ratelimit.rateLimitTomcatPeer")
     TomcatContextCustomizer rateLimitTomcatPeer() {
       return TomcatPeerValve::install;
     }
@@ -113,7 +113,7 @@ class ServletConfiguration {
   @Configuration(proxyBeanMethods = false)
   @ConditionalOnClass(JettyServerCustomizer.class)
   static class OnJetty {
-    @Bean
+    @Bean("dev.ratelimit.rateLimitJettyPeer")
     JettyServerCustomizer rateLimitJettyPeer() {
       return JettyPeer::install;
     }
@@ -123,12 +123,12 @@ class ServletConfiguration {
   @ConditionalOnClass(DispatcherServlet.class)
   static class Mvc {
 
-    @Bean
+    @Bean("dev.ratelimit.rateLimitControllers")
     Controllers rateLimitControllers(ApplicationContext context, LimitedMethods methods) {
       return new MvcControllers(context, methods);
     }
 
-    @Bean
+    @Bean("dev.ratelimit.rateLimitRefusalResolver")
     RefusalResolver rateLimitRefusalResolver(RefusalWriter refusals) {
       return new RefusalResolver(refusals);
     }

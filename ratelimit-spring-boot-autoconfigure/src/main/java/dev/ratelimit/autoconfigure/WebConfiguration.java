@@ -28,7 +28,7 @@ class WebConfiguration {
 
   private static final int MAX_LOOKUP_COUNTS = 50_000;
 
-  @Bean
+  @Bean("dev.ratelimit.rateLimitWebRules")
   WebRules rateLimitWebRules(
       SettingsInForce inForce,
       Policies policies,

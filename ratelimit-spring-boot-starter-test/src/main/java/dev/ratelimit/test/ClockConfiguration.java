@@ -9,12 +9,12 @@ import org.springframework.context.annotation.Bean;
 @TestConfiguration(proxyBeanMethods = false)
 class ClockConfiguration {
 
-  @Bean
+  @Bean("dev.ratelimit.rateLimitClock")
   RateLimitClock rateLimitClock() {
     return new RateLimitClock();
   }
 
-  @Bean
+  @Bean("dev.ratelimit.rateLimitMicroClock")
   MicroClock rateLimitMicroClock(RateLimitClock clock) {
     return () -> {
       Instant now = clock.instant();
