@@ -8,8 +8,11 @@ import java.time.Duration;
 import java.time.ZoneId;
 import java.util.Arrays;
 import java.util.Map;
+import java.util.Set;
+import java.util.TreeSet;
 import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
+import org.springframework.boot.context.properties.bind.BindContext;
 import org.springframework.boot.context.properties.bind.BindException;
 import org.springframework.boot.context.properties.bind.BindHandler;
 import org.springframework.boot.context.properties.bind.Bindable;
@@ -19,6 +22,7 @@ import org.springframework.boot.context.properties.bind.handler.NoUnboundElement
 import org.springframework.boot.context.properties.source.ConfigurationProperty;
 import org.springframework.boot.context.properties.source.ConfigurationPropertyName;
 import org.springframework.boot.context.properties.source.UnboundElementsSourceFilter;
+import org.springframework.core.env.ConfigurableEnvironment;
 import org.springframework.core.env.Environment;
 
 /**
@@ -35,7 +39,27 @@ final class PropertiesReader {
 
   static RateLimitProperties read(Environment environment) {
     BindHandler strict =
-        new NoUnboundElementsBindHandler(BindHandler.DEFAULT, new UnboundElementsSourceFilter());
+        new NoUnboundElementsBindHandler(BindHandler.DEFAULT, new UnboundElementsSourceFilter()) {
+          @Override
+          public void onFinish(
+              ConfigurationPropertyName name,
+              Bindable<?> target,
+              BindContext context,
+              @Nullable Object result)
+              throws Exception {
+            try {
+              super.onFinish(name, target, context, result);
+            } catch (UnboundConfigurationPropertiesException e) {
+              // Boot takes rate-limit for our prefix too, but an application may have its own
+              // settings there.
+              Set<ConfigurationProperty> ours = new TreeSet<>(e.getUnboundProperties());
+              ours.removeIf(property -> !IgnoredSettings.hasOurPrefix(property.getName()));
+              if (!ours.isEmpty()) {
+                throw new UnboundConfigurationPropertiesException(ours);
+              }
+            }
+          }
+        };
     RateLimitProperties properties;
     try {
       properties =
@@ -43,6 +67,9 @@ final class PropertiesReader {
               .bindOrCreate("ratelimit", Bindable.of(RateLimitProperties.class), strict);
     } catch (BindException e) {
       throw explain(e);
+    }
+    if (environment instanceof ConfigurableEnvironment sources) {
+      IgnoredSettings.warn(sources);
     }
     Duration timeout = properties.redis().timeout();
     require(

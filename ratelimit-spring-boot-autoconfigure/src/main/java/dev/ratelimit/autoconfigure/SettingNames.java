@@ -4,10 +4,14 @@ import static java.util.Objects.requireNonNull;
 
 import dev.ratelimit.engine.Names;
 import java.lang.reflect.RecordComponent;
+import java.util.ArrayList;
 import java.util.Collections;
 import java.util.Comparator;
 import java.util.LinkedHashMap;
+import java.util.List;
 import java.util.Map;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
 import org.springframework.boot.context.properties.bind.DataObjectPropertyName;
 import org.springframework.boot.context.properties.source.ConfigurationPropertyName;
 import org.springframework.core.ResolvableType;
@@ -55,6 +59,58 @@ final class SettingNames {
       }
     }
     return "There is no such setting. Check its indentation.";
+  }
+
+  /**
+   * Returns the setting that these words are most like, without the prefix, or null if none is
+   * close. An environment variable does not show which words make one name, so each grouping is
+   * tried.
+   */
+  static @Nullable String nearest(List<String> words) {
+    return guesses(ResolvableType.forClass(RateLimitProperties.class), words)
+        .max(Comparator.comparingInt(Guess::likeness))
+        .map(guess -> guess.name().substring(1))
+        .orElse(null);
+  }
+
+  private record Guess(String name, int likeness) {
+    Guess after(String element, int itsLikeness) {
+      return new Guess("." + element + name, likeness + itsLikeness);
+    }
+  }
+
+  private static Stream<Guess> guesses(ResolvableType type, List<String> words) {
+    boolean record = type.toClass().isRecord();
+    boolean map = type.toClass() == Map.class;
+    if (words.isEmpty()) {
+      return record || map ? Stream.empty() : Stream.of(new Guess("", 0));
+    }
+    List<Guess> guesses = new ArrayList<>();
+    for (int end = 1; end <= words.size(); end++) {
+      String written = String.join("-", words.subList(0, end));
+      String letters = Names.canonical(written);
+      List<String> rest = words.subList(end, words.size());
+      if (record) {
+        of(type.toClass())
+            .forEach(
+                (setting, inner) -> {
+                  int likeness = likeness(letters, setting);
+                  // The same start makes up for another ending, as in "policy" and "policies".
+                  boolean sameStart =
+                      letters.length() > 4
+                          && Names.canonical(setting)
+                              .startsWith(letters.substring(0, letters.length() - 1));
+                  if (sameStart || likeness >= letters.length() / 2) {
+                    guesses(inner, rest)
+                        .forEach(guess -> guesses.add(guess.after(setting, likeness)));
+                  }
+                });
+      } else if (map || (type.hasGenerics() && written.matches("\\d+"))) {
+        guesses(type.getGeneric(map ? 1 : 0), rest)
+            .forEach(guess -> guesses.add(guess.after(written, 0)));
+      }
+    }
+    return guesses.stream();
   }
 
   /** Returns the letters that both have, less those that only one has. */
