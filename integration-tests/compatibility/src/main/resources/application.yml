@@ -1,6 +1,9 @@
 spring:
   application.name: compatibility
   main.banner-mode: "off"
+  cache.caffeine.spec: maximumSize=10
+  # AOT processing has no database to ask.
+  data.jdbc.dialect: h2
 
 server:
   address: 127.0.0.1
@@ -28,4 +31,5 @@ ratelimit:
 management:
   endpoints.web.exposure.include: health, metrics, ratelimit
   endpoint.health.show-details: always
+  endpoint.health.group.local.exclude: redis
   endpoint.ratelimit.access: unrestricted

@@ -73,6 +73,13 @@ abstract class StackContract {
   }
 
   @Test
+  void theApplicationsCacheAndRepositoriesAreLeftAlone() throws IOException {
+    assertThat(node.log())
+        .contains("Caching in CaffeineCacheManager")
+        .doesNotContain("Redis repositories", "strict repository");
+  }
+
+  @Test
   void anOperatorCanOverrideAKey() {
     assertThat(
             node.post("/actuator/ratelimit/plan", "{\"key\":\"hobby\",\"limits\":\"7/day\"}")

@@ -1,0 +1,5 @@
+package example.jpa;
+
+import org.springframework.data.repository.CrudRepository;
+
+interface Invoices extends CrudRepository<Invoice, Long> {}
