@@ -12,10 +12,6 @@
   <artifactId>side-effects-tests</artifactId>
   <description>Typical applications, started with and without the starter and compared</description>
 
-  <properties>
-    <argLine>-XX:TieredStopAtLevel=1 -XX:+UseSerialGC</argLine>
-  </properties>
-
   <!-- Each application runs on a few of these. -->
   <dependencies>
     <dependency>

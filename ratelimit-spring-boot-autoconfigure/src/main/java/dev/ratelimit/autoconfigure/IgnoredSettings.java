@@ -45,8 +45,7 @@ final class IgnoredSettings {
    * rate-limit}.
    */
   static boolean hasOurPrefix(ConfigurationPropertyName name) {
-    return name.getElement(0, ConfigurationPropertyName.Form.ORIGINAL)
-        .equalsIgnoreCase("ratelimit");
+    return name.getElement(0, ConfigurationPropertyName.Form.ORIGINAL).equals("ratelimit");
   }
 
   static void warn(ConfigurableEnvironment environment) {

@@ -71,7 +71,11 @@ class IgnoredSettingsTest {
 
   @Test
   void anApplicationsOwnSettingsUnderAnotherSpellingOfOurPrefixDoNotStopIt(CapturedOutput log) {
-    start(Map.of(), "rate-limit.requests-per-minute=5", "rate-limit.tier.free=5/min");
+    start(
+        Map.of(),
+        "rate-limit.requests-per-minute=5",
+        "rateLimit.capacity=5",
+        "rate-limit.tier.free=5/min");
     assertThat(log.getAll())
         .doesNotContain("requests-per-minute")
         .contains("Did you mean ratelimit.tiers.free?");

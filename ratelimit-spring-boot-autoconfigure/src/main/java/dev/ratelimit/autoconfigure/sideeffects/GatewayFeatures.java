@@ -39,13 +39,22 @@ final class GatewayFeatures {
 
   private void removeRedis() {
     List<String> redis = beans.from(CONFIG + "GatewayRedisAutoConfiguration");
-    if (redis.isEmpty() || namesTheRedisLimiter()) {
+    if (redis.isEmpty()) {
       return;
     }
     List<String> limiter = redis.stream().filter(beans.ofType(LIMITER)::contains).toList();
+    List<String> own =
+        beans.ofType(LIMITER).stream().filter(name -> !limiter.contains(name)).toList();
+    if (namesTheRedisLimiter()) {
+      // The gateway cannot start with two equal limiters, so the application had only its own.
+      if (!own.isEmpty() && own.stream().noneMatch(this::winsInjection)) {
+        beans.remove(limiter);
+      }
+      return;
+    }
     boolean storesRoutes = redis.contains("redisRouteDefinitionRepository");
     List<String> unused = storesRoutes ? limiter : redis;
-    if (!limiter.containsAll(beans.ofType(LIMITER))) {
+    if (!own.isEmpty()) {
       beans.remove(unused);
       return;
     }
@@ -69,6 +78,12 @@ final class GatewayFeatures {
     }
   }
 
+  private boolean winsInjection(String limiter) {
+    return limiter.equals("rateLimiter")
+        || (beans.factory().containsBeanDefinition(limiter)
+            && beans.factory().getBeanDefinition(limiter).isPrimary());
+  }
+
   private boolean namesTheRedisLimiter() {
     return settings.mention(SETTINGS, "redisratelimiter")
         || settings.mention(SETTINGS, "redisenabledtrue")
@@ -80,8 +95,9 @@ final class GatewayFeatures {
    */
   private boolean routesMayComeLater() {
     return code.refersTo("cloud/gateway/.*(RouteDefinition|FilterDefinition)")
-        || settings.mention("management.endpoint.gateway", "unrestricted")
-        || settings.mention("management.endpoint.gateway", "enabledtrue")
+        || !beans
+            .ofType("org.springframework.cloud.gateway.actuate.AbstractGatewayControllerEndpoint")
+            .isEmpty()
         || !beans
             .from(
                 ".*\\.(cloud\\.(config|consul\\.config|zookeeper\\.config|kubernetes\\..*config)|nacos)\\.")

@@ -1,7 +1,7 @@
 package dev.ratelimit.gateway;
 
 import org.junit.jupiter.api.AfterEach;
-import org.springframework.context.annotation.Bean;
+import org.springframework.context.annotation.Bean;import org.springframework.context.annotation.Primary;
 import org.springframework.context.ConfigurableApplicationContext;
 import java.time.Duration;
 import java.net.http.HttpClient;
@@ -68,6 +68,30 @@ class GatewaysOwnLimiterTest {
   void aLimiterOfTheApplicationsStaysTheOnlyOne() {
     start(RefusingLimiter.class, FILTER);
     assertThat(status("/orders/1")).isEqualTo(429);
+    assertThat(status("/actuator/health")).isEqualTo(200);
+  }
+
+  @Test
+  void aLimiterOfTheApplicationsStaysTheOnlyOneBesideSettingsForTheRedisLimiter() {
+    start(RefusingLimiter.class, FILTER, ARGUMENTS + "replenishRate=1");
+    assertThat(status("/orders/1")).isEqualTo(429);
+    assertThat(status("/actuator/health")).isEqualTo(200);
+  }
+
+  @Primary
+  static class PrimaryLimiter extends RefusingLimiter {}
+
+  @Test
+  void aRouteCanNameTheRedisLimiterBesideAPrimaryOne() {
+    redis.start();
+    start(PrimaryLimiter.class, FILTER, ROUTE + "filters[0].args.rate-limiter=#{@redisRateLimiter}", ARGUMENTS + "replenishRate=1", ARGUMENTS + "burstCapacity=1");
+    assertThat(status("/orders/1")).isEqualTo(200);
+  }
+
+  @Test
+  void routesFromTheActuatorEndpointCanUseTheRedisLimiter() {
+    start(OneKey.class, "management.endpoint.gateway.access=unrestricted", "management.endpoints.web.exposure.include=gateway,health");
+    assertThat(gateway.getBeanNamesForType(RedisRateLimiter.class)).hasSize(1);
     assertThat(status("/actuator/health")).isEqualTo(200);
   }
 
