@@ -45,14 +45,14 @@ class ServletConfiguration {
   /** Leaves room for an application's own authentication filter after Spring Security's. */
   private static final int AFTER_SECURITY = 10;
 
-  @Bean
+  @Bean("dev.ratelimit.rateLimitExchanges")
   ServletExchanges rateLimitExchanges(
       WebRules rules, Controllers controllers, Policies policies, Environment environment) {
     return new ServletExchanges(
         rules, controllers, new Parameters(maxFormBytes(environment), policies::countsAParameter));
   }
 
-  @Bean
+  @Bean("dev.ratelimit.rateLimitRefusalWriter")
   RefusalWriter rateLimitRefusalWriter(
       ServletExchanges exchanges,
       Controllers controllers,
@@ -65,7 +65,7 @@ class ServletConfiguration {
         GuardedRejectionHandler.around(handler.getIfAvailable()));
   }
 
-  @Bean
+  @Bean("dev.ratelimit.rateLimitAttemptFilter")
   FilterRegistrationBean<RateLimitFilter> rateLimitAttemptFilter(
       ServletExchanges exchanges, RefusalWriter refusals, Environment environment) {
     FilterRegistrationBean<RateLimitFilter> registration =
@@ -75,7 +75,7 @@ class ServletConfiguration {
     return registration;
   }
 
-  @Bean
+  @Bean("dev.ratelimit.rateLimitFilter")
   FilterRegistrationBean<RateLimitFilter> rateLimitFilter(
       ServletExchanges exchanges, RefusalWriter refusals, Environment environment) {
     return register(
@@ -83,7 +83,7 @@ class ServletConfiguration {
         securityOrder(environment) + AFTER_SECURITY);
   }
 
-  @Bean
+  @Bean("dev.ratelimit.rateLimitWithoutControllers")
   @ConditionalOnMissingClass("org.springframework.web.servlet.DispatcherServlet")
   Controllers rateLimitWithoutControllers() {
     return new Controllers() {};
@@ -121,17 +121,17 @@ class ServletConfiguration {
   @ConditionalOnClass(TomcatConnectorCustomizer.class)
   static class OnTomcat {
 
-    @Bean
+    @Bean("dev.ratelimit.rateLimitTomcatThreads")
     TomcatThreads rateLimitTomcatThreads() {
       return new TomcatThreads();
     }
 
-    @Bean
+    @Bean("dev.ratelimit.rateLimitTomcatConnectors")
     TomcatConnectorCustomizer rateLimitTomcatConnectors(TomcatThreads threads) {
       return threads::manage;
     }
 
-    @Bean
+    @Bean("dev.ratelimit.rateLimitTomcatPeer")
     TomcatContextCustomizer rateLimitTomcatPeer() {
       return TomcatPeerValve::install;
     }
@@ -140,7 +140,7 @@ class ServletConfiguration {
   @Configuration(proxyBeanMethods = false)
   @ConditionalOnClass(JettyServerCustomizer.class)
   static class OnJetty {
-    @Bean
+    @Bean("dev.ratelimit.rateLimitJettyPeer")
     JettyServerCustomizer rateLimitJettyPeer() {
       return JettyPeer::install;
     }
@@ -150,12 +150,12 @@ class ServletConfiguration {
   @ConditionalOnClass(DispatcherServlet.class)
   static class Mvc {
 
-    @Bean
+    @Bean("dev.ratelimit.rateLimitControllers")
     Controllers rateLimitControllers(ApplicationContext context, LimitedMethods methods) {
       return new MvcControllers(context, methods);
     }
 
-    @Bean
+    @Bean("dev.ratelimit.rateLimitRefusalResolver")
     RefusalResolver rateLimitRefusalResolver(RefusalWriter refusals) {
       return new RefusalResolver(refusals);
     }
