@@ -106,7 +106,7 @@ class ArchitectureTest {
         .dependOnClassesThat()
         .resideInAnyPackage(
             "org.springframework.web.reactive..",
-            "org.springframework.web.server..",
+            "org.springframework.http.server.reactive..",
             "reactor.netty..")
         .check(CLASSES);
   }
