@@ -100,11 +100,14 @@ abstract class StackContract {
   }
 
   @Test
-  void aForgedAddressBuysNothingUnderNativeForwarding() {
-    assertThat(
-            IntStream.range(0, 3)
-                .map(i -> node.get("/invoices", "X-Forwarded-For", "203.0.113." + i).statusCode()))
+  void underNativeForwardingClientsAreApartAndAForgedEntryBuysNothing() {
+    assertThat(IntStream.range(0, 3).map(i -> forwardedFor("203.0.113." + i + ", 198.51.100.1")))
         .containsExactly(200, 200, 429);
+    assertThat(forwardedFor("198.51.100.2")).isEqualTo(200);
+  }
+
+  private int forwardedFor(String entries) {
+    return node.get("/invoices", "X-Forwarded-For", entries).statusCode();
   }
 
   @Test
