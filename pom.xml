@@ -25,6 +25,7 @@
   </licenses>
 
   <modules>
+    <module>ratelimit-core</module>
     <module>ratelimit-spring-boot-autoconfigure</module>
     <module>ratelimit-spring-boot-starter</module>
     <module>ratelimit-spring-boot-starter-test</module>
@@ -36,7 +37,7 @@
     <java.version>17</java.version>
     <!-- Only the sample has a main class. -->
     <spring-boot.run.skip>true</spring-boot.run.skip>
-    <!-- Only the three library modules are published. -->
+    <!-- Only the four library modules are published. -->
     <maven.deploy.skip>true</maven.deploy.skip>
     <archunit.version>1.5.1</archunit.version>
     <blockhound.version>1.0.18.RELEASE</blockhound.version>

@@ -1,5 +1,12 @@
 package dev.ratelimit;
 
+import com.tngtech.archunit.library.Architectures.LayeredArchitecture;
+import java.util.HashSet;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+
 import static com.tngtech.archunit.lang.syntax.ArchRuleDefinition.classes;
 import static com.tngtech.archunit.lang.syntax.ArchRuleDefinition.noClasses;
 import static com.tngtech.archunit.library.Architectures.layeredArchitecture;
@@ -18,61 +25,46 @@ class ArchitectureTest {
 
   @Test
   void packagesDependInOneDirection() {
-    layeredArchitecture()
-        .consideringOnlyDependenciesInLayers()
-        .layer("store")
-        .definedBy("dev.ratelimit.store")
-        .layer("memory")
-        .definedBy("dev.ratelimit.store.memory")
-        .layer("redis")
-        .definedBy("dev.ratelimit.store.redis")
-        .layer("engine")
-        .definedBy("dev.ratelimit.engine")
-        .layer("web")
-        .definedBy("dev.ratelimit.web", "dev.ratelimit.web.address")
-        .layer("servlet")
-        .definedBy("dev.ratelimit.web.servlet..")
-        .layer("reactor")
-        .definedBy("dev.ratelimit.engine.reactor")
-        .layer("webflux")
-        .definedBy("dev.ratelimit.web.reactive")
-        .layer("openapi")
-        .definedBy("dev.ratelimit.web.openapi")
-        .layer("aop")
-        .definedBy("dev.ratelimit.aop")
-        .layer("actuate")
-        .definedBy("dev.ratelimit.actuate")
-        .layer("wiring")
-        .definedBy("dev.ratelimit.autoconfigure")
-        .layer("side effects")
-        .definedBy("dev.ratelimit.autoconfigure.sideeffects")
-        .whereLayer("side effects")
-        .mayNotAccessAnyLayer()
-        .whereLayer("store")
-        .mayNotAccessAnyLayer()
-        .whereLayer("memory")
-        .mayOnlyAccessLayers("store")
-        .whereLayer("redis")
-        .mayOnlyAccessLayers("store")
-        .whereLayer("engine")
-        .mayOnlyAccessLayers("store", "memory")
-        .whereLayer("web")
-        .mayOnlyAccessLayers("engine", "store", "memory")
-        .whereLayer("openapi")
-        .mayOnlyAccessLayers("web", "engine")
-        .whereLayer("servlet")
-        .mayOnlyAccessLayers("web", "engine")
-        .whereLayer("reactor")
-        .mayOnlyAccessLayers("engine")
-        .whereLayer("webflux")
-        .mayOnlyAccessLayers("web", "engine", "reactor")
-        .whereLayer("aop")
-        .mayOnlyAccessLayers("engine", "reactor", "store")
-        .whereLayer("actuate")
-        .mayOnlyAccessLayers("engine", "store")
-        .whereLayer("wiring")
-        .mayNotBeAccessedByAnyLayer()
-        .check(CLASSES);
+    LayeredArchitecture layers = layeredArchitecture().consideringOnlyDependenciesInLayers();
+    Map<String, List<String>> mayUse = new LinkedHashMap<>();
+    mayUse.put("support", List.of());
+    mayUse.put("limit", List.of("support"));
+    mayUse.put("store", List.of("limit"));
+    mayUse.put("store.memory", List.of("store"));
+    mayUse.put("store.redis", List.of("store"));
+    mayUse.put("policy", List.of("store"));
+    mayUse.put("engine", List.of("policy"));
+    mayUse.put("engine.guard", List.of("store"));
+    mayUse.put("engine.stage", List.of("engine"));
+    mayUse.put("engine.lease", List.of("engine.stage"));
+    mayUse.put("engine.request", List.of("engine"));
+    mayUse.put("admin", List.of("engine.lease", "engine.guard", "store.memory"));
+    mayUse.put("runtime", List.of("admin", "engine.request"));
+    mayUse.put("threads", List.of("runtime"));
+    mayUse.put("aop", List.of("threads"));
+    mayUse.put("actuate", List.of("runtime"));
+    mayUse.put("web.address", List.of("policy", "web"));
+    mayUse.put("web", List.of("threads", "web.address"));
+    mayUse.put("web.servlet..", List.of("web"));
+    mayUse.put("web.reactive", List.of("web"));
+    mayUse.put("web.openapi", List.of("web"));
+    mayUse.put("autoconfigure.sideeffects", List.of());
+    for (String name : mayUse.keySet()) {
+      layers = layers.layer(name).definedBy("dev.ratelimit." + name);
+    }
+    for (String name : mayUse.keySet()) {
+      Set<String> below = new HashSet<>();
+      addReachable(name, mayUse, below);
+      layers = layers.whereLayer(name).mayOnlyAccessLayers(below.toArray(String[]::new));
+    }
+    layers.layer("wiring").definedBy("dev.ratelimit.autoconfigure").whereLayer("wiring").mayNotBeAccessedByAnyLayer().check(CLASSES);
+  }
+
+  /** A package may also use whatever those below it may. */
+  private static void addReachable(String name, Map<String, List<String>> mayUse, Set<String> found) {
+    if (found.add(name)) {
+      mayUse.get(name).forEach(lower -> addReachable(lower, mayUse, found));
+    }
   }
 
   @Test

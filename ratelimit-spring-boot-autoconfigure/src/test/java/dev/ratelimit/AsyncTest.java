@@ -55,7 +55,7 @@ class AsyncTest {
     try (Nodes nodes = new Nodes(RedisServer.shared(), 0, POLICIES)) {
       IntStream.range(0, 5).forEach(i -> nodes.add(ASYNC));
       RateLimiter exact = nodes.add("").limiter();
-      nodes.awaitCensus(5);
+      nodes.awaitNodeCount(5);
       Random random = new Random(7);
       int admitted = 0;
       int reference = 0;

@@ -7,7 +7,7 @@ import dev.ratelimit.store.Check;
 import dev.ratelimit.store.Counter;
 import dev.ratelimit.store.RedisStores;
 import dev.ratelimit.store.Store;
-import dev.ratelimit.store.Subject;
+import dev.ratelimit.store.LimitKey;
 import dev.ratelimit.testing.App;
 import dev.ratelimit.testing.Concurrently;
 import dev.ratelimit.testing.Meters;
@@ -99,7 +99,7 @@ class ClusterTest {
                 i ->
                     store.decide(
                         List.of(
-                            new Check(counter, new Subject(Subject.Kind.CALLER, "id-" + i), 1))))
+                            new Check(counter, new LimitKey(LimitKey.Kind.CALLER, "id-" + i), 1))))
             .toList()
             .forEach(CompletableFuture::join);
       }

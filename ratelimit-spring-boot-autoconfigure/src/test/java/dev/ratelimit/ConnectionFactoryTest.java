@@ -3,7 +3,7 @@ package dev.ratelimit;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
 
-import dev.ratelimit.store.Boards;
+import dev.ratelimit.store.SharedRecords;
 import dev.ratelimit.store.RedisStores;
 import dev.ratelimit.store.Store;
 import dev.ratelimit.testing.App;
@@ -155,9 +155,9 @@ class ConnectionFactoryTest {
       Callable<Boolean> answers =
           () ->
               store
-                  .boards()
-                  .read(Boards.Board.TOP, Boards.Page.BLANK)
-                  .handle((page, failure) -> failure == null)
+                  .sharedRecords()
+                  .read(SharedRecords.RecordSet.TOP, SharedRecords.Snapshot.BLANK)
+                  .handle((snapshot, failure) -> failure == null)
                   .join();
 
       await()

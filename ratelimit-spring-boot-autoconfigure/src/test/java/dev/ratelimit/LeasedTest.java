@@ -44,7 +44,7 @@ class LeasedTest {
   static void startFiveLeasingNodesAndAnExactOne() {
     IntStream.range(0, 5).forEach(i -> NODES.add(LEASED));
     exact = NODES.add("").limiter();
-    NODES.awaitCensus(5);
+    NODES.awaitNodeCount(5);
   }
 
   @ParameterizedTest

@@ -118,21 +118,21 @@ class RedisRefusalsTest {
     assertThat(log.getAll()).containsOnlyOnce("maxmemory-policy is volatile-lru");
   }
 
-  private void isAnOutage(String cause, String mend, Runnable fault, Runnable repair) {
+  private void isAnOutage(String cause, String action, Runnable fault, Runnable repair) {
     try (App app = start()) {
       fault.run();
-      staysOutUntil(app, cause, mend, repair);
+      staysOutUntil(app, cause, action, repair);
     }
   }
 
-  private void staysOutUntil(App app, String cause, String mend, Runnable repair) {
+  private void staysOutUntil(App app, String cause, String action, Runnable repair) {
     assertThat(app.statuses(5, "/api")).containsOnly(503);
     assertThat(Meters.of(app).failures(cause)).isEqualTo(1);
 
     repair.run();
     Meters.of(app).awaitRecovery();
     assertThat(app.send("/api").remaining()).isEqualTo(99);
-    assertThat(log.getAll()).containsOnlyOnce("Redis is not counting").contains(mend);
+    assertThat(log.getAll()).containsOnlyOnce("Redis is not counting").contains(action);
   }
 
   private App start() {

@@ -2,7 +2,7 @@ package dev.ratelimit;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import dev.ratelimit.store.Sha256;
+import dev.ratelimit.support.Sha256;
 import dev.ratelimit.testing.App;
 import dev.ratelimit.testing.Operator;
 import dev.ratelimit.testing.RedisServer;

@@ -1,7 +1,7 @@
 package dev.ratelimit.benchmarks;
 
-import dev.ratelimit.engine.Algorithm;
-import dev.ratelimit.engine.Names;
+import dev.ratelimit.limit.Algorithm;
+import dev.ratelimit.support.Names;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;

@@ -3,7 +3,7 @@ package dev.ratelimit.benchmarks;
 import static java.util.Objects.requireNonNull;
 
 import dev.ratelimit.RateLimiter;
-import dev.ratelimit.store.MicroClock;
+import dev.ratelimit.support.MicroClock;
 import dev.ratelimit.testing.RedisServer;
 import java.util.ArrayList;
 import java.util.LinkedHashMap;

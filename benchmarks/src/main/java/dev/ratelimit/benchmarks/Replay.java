@@ -1,13 +1,13 @@
 package dev.ratelimit.benchmarks;
 
-import dev.ratelimit.engine.Algorithm;
-import dev.ratelimit.engine.LimitParser;
+import dev.ratelimit.limit.Algorithm;
+import dev.ratelimit.limit.LimitParser;
 import dev.ratelimit.store.Check;
 import dev.ratelimit.store.Counter;
-import dev.ratelimit.store.LeakyBucket;
-import dev.ratelimit.store.Limit;
-import dev.ratelimit.store.Subject;
-import dev.ratelimit.store.Verdict;
+import dev.ratelimit.limit.LeakyBucket;
+import dev.ratelimit.limit.Limit;
+import dev.ratelimit.store.LimitKey;
+import dev.ratelimit.store.CheckResult;
 import dev.ratelimit.store.memory.MemoryStore;
 import dev.ratelimit.testing.FakeClock;
 import java.time.ZoneOffset;
@@ -31,16 +31,16 @@ final class Replay {
     FakeClock clock = new FakeClock();
     long start = clock.nowMicros();
     MemoryStore store = new MemoryStore(clock, 1);
-    List<Check> request = List.of(new Check(new Counter("replay", limit), Subject.EVERYONE, 1));
+    List<Check> request = List.of(new Check(new Counter("replay", limit), LimitKey.EVERYONE, 1));
     List<Outcome> outcomes = new ArrayList<>();
     for (double second : arrivalSeconds) {
       clock.advanceMicros(start + (long) (second * 1e6) - clock.nowMicros());
-      Verdict verdict = store.decideNow(request).get(0);
+      CheckResult result = store.decideNow(request).get(0);
       long delay =
-          verdict.fits() && limit instanceof LeakyBucket bucket
-              ? bucket.delayMicros(1, verdict)
+          result.fits() && limit instanceof LeakyBucket bucket
+              ? bucket.delayMicros(1, result)
               : 0;
-      outcomes.add(new Outcome(second + (double) delay / 1e6, verdict.fits()));
+      outcomes.add(new Outcome(second + (double) delay / 1e6, result.fits()));
     }
     return outcomes;
   }

@@ -1,6 +1,6 @@
 package dev.ratelimit.benchmarks;
 
-import dev.ratelimit.store.Daemons;
+import dev.ratelimit.support.Daemons;
 import java.io.IOException;
 import java.net.InetAddress;
 import java.net.ServerSocket;

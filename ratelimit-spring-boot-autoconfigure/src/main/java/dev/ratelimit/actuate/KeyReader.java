@@ -3,10 +3,10 @@ package dev.ratelimit.actuate;
 import static java.util.Objects.requireNonNullElse;
 
 import dev.ratelimit.Caller;
-import dev.ratelimit.engine.KeyPart;
-import dev.ratelimit.engine.Operations;
-import dev.ratelimit.engine.Policy;
-import dev.ratelimit.store.Subject;
+import dev.ratelimit.policy.KeyPart;
+import dev.ratelimit.admin.LimiterAdmin;
+import dev.ratelimit.policy.Policy;
+import dev.ratelimit.store.LimitKey;
 import java.util.Arrays;
 import java.util.List;
 import java.util.regex.Pattern;
@@ -15,7 +15,7 @@ import org.jspecify.annotations.Nullable;
 import org.springframework.util.Assert;
 import org.springframework.util.StringUtils;
 
-/** Reads the key that an operator names: a {@linkplain Subject#label label}, or a bare name. */
+/** Reads the key that an operator names: a {@linkplain LimitKey#label label}, or a bare name. */
 final class KeyReader {
 
   private static final int LONGEST_KEY = 16_384;
@@ -24,117 +24,117 @@ final class KeyReader {
       Pattern.compile("(\\d+\\.|\\p{XDigit}*:)[\\p{XDigit}.:]*/\\d{1,3}");
 
   /** What a bare name can stand for under {@code key: caller}. */
-  private static final List<Subject.Kind> NAMED =
-      List.of(Subject.Kind.CALLER, Subject.Kind.USER, Subject.Kind.VALUE);
+  private static final List<LimitKey.Kind> NAMED =
+      List.of(LimitKey.Kind.CALLER, LimitKey.Kind.USER, LimitKey.Kind.VALUE);
 
-  private final Operations operations;
+  private final LimiterAdmin admin;
   private final SettingsView settings;
 
-  KeyReader(Operations operations, SettingsView settings) {
-    this.operations = operations;
+  KeyReader(LimiterAdmin admin, SettingsView settings) {
+    this.admin = admin;
     this.settings = settings;
   }
 
   /**
-   * Returns the subject.
+   * Returns the key.
    *
    * @param mayGuess whether a bare name may stand for a user or a value, if only that is in use. A
    *     client chooses those names, so nothing is granted on a guess.
-   * @throws IllegalArgumentException whose message is the mend
+   * @throws IllegalArgumentException whose message is the fix
    */
-  Subject read(Policy policy, @Nullable String typed, boolean mayGuess) {
+  LimitKey read(Policy policy, @Nullable String typed, boolean mayGuess) {
     List<KeyPart> parts = policy.behavior().key();
     String key = requireNonNullElse(typed, "").strip();
-    boolean everyone = key.equalsIgnoreCase(Subject.EVERYONE.label());
+    boolean everyone = key.equalsIgnoreCase(LimitKey.EVERYONE.label());
     if (parts.equals(KeyPart.GLOBAL)) {
       Assert.isTrue(
           everyone || key.isEmpty(),
           "This policy counts everyone together. Its only key is 'global'.");
-      return Subject.EVERYONE;
+      return LimitKey.EVERYONE;
     } else if (everyone && parts.equals(KeyPart.CALLER)) {
       // What an annotated method counts outside of a request.
       Assert.isTrue(
-          operations.isInUse(policy, Subject.EVERYONE),
+          admin.isInUse(policy, LimitKey.EVERYONE),
           "This policy counts each caller apart. Name one.");
-      return Subject.EVERYONE;
+      return LimitKey.EVERYONE;
     } else if (key.isEmpty() || key.length() > LONGEST_KEY) {
       throw new IllegalArgumentException(
           "Give a key of up to 16,384 characters, such as acme, user:alice or 203.0.113.7.");
     }
-    Subject seen = operations.topKeys().find(policy, key);
+    LimitKey seen = admin.topKeys().find(policy, key);
     if (seen != null) {
       return seen;
     }
-    String[] texts = key.split(Pattern.quote(Subject.SEPARATOR), parts.size());
+    String[] texts = key.split(Pattern.quote(LimitKey.SEPARATOR), parts.size());
     if (texts.length == parts.size() && parts.size() > 1) {
-      return Subject.combining(
+      return LimitKey.combining(
           IntStream.range(0, texts.length)
               .mapToObj(i -> part(texts[i].strip(), parts.get(i)))
               .toList());
     } else if (parts.size() > 1 && prefixOf(key) == null) {
       throw new IllegalArgumentException(
           "This policy counts by %s. Give each part, with %s between them."
-              .formatted(parts, Subject.SEPARATOR));
+              .formatted(parts, LimitKey.SEPARATOR));
     }
-    Subject subject = part(key, parts.get(0));
+    LimitKey limitKey = part(key, parts.get(0));
     boolean certain =
-        subject.kind() != Subject.Kind.CALLER
+        limitKey.kind() != LimitKey.Kind.CALLER
             || prefixOf(key) != null
             || settings.apiKeyOwner(key) != null;
-    return certain ? subject : byUse(policy, subject, key, mayGuess);
+    return certain ? limitKey : byUse(policy, limitKey, key, mayGuess);
   }
 
-  private Subject byUse(Policy policy, Subject caller, String name, boolean mayGuess) {
-    List<Subject> inUse =
+  private LimitKey byUse(Policy policy, LimitKey caller, String name, boolean mayGuess) {
+    List<LimitKey> inUse =
         NAMED.stream()
-            .map(kind -> new Subject(kind, name))
-            .filter(subject -> operations.isInUse(policy, subject))
+            .map(kind -> new LimitKey(kind, name))
+            .filter(limitKey -> admin.isInUse(policy, limitKey))
             .toList();
     if (inUse.equals(List.of(caller)) || (inUse.isEmpty() && !policy.countsArguments())) {
       return caller;
     } else if (inUse.size() <= 1 && mayGuess) {
-      return inUse.isEmpty() ? new Subject(Subject.Kind.VALUE, name) : inUse.get(0);
+      return inUse.isEmpty() ? new LimitKey(LimitKey.Kind.VALUE, name) : inUse.get(0);
     }
     throw new IllegalArgumentException(
         "Say whom you mean, with caller:, user: or value: in front. In use with that name: "
-            + inUse.stream().map(subject -> subject.kind().prefix()).toList()
+            + inUse.stream().map(limitKey -> limitKey.kind().prefix()).toList()
             + ".");
   }
 
-  private Subject part(String text, KeyPart part) {
-    Subject.Kind written = prefixOf(text);
+  private LimitKey part(String text, KeyPart part) {
+    LimitKey.Kind written = prefixOf(text);
     String name = written == null ? text : text.substring(written.prefix().length()).strip();
     Assert.isTrue(
         written != null || settings.address(name) != null || !RANGE.matcher(name).matches(),
         "A key is one address. Put a range in ratelimit.blocked or ratelimit.exempt.");
-    Subject.Kind kind = written != null ? written : kindOf(part, name);
-    if (kind == Subject.Kind.EVERYONE) {
-      return Subject.EVERYONE;
-    } else if (kind == Subject.Kind.ADDRESS) {
-      Subject address = settings.address(name);
+    LimitKey.Kind kind = written != null ? written : kindOf(part, name);
+    if (kind == LimitKey.Kind.EVERYONE) {
+      return LimitKey.EVERYONE;
+    } else if (kind == LimitKey.Kind.ADDRESS) {
+      LimitKey address = settings.address(name);
       Assert.isTrue(address != null, "The key must be an address, such as 203.0.113.7.");
       return address;
     }
     Assert.isTrue(
-        written != Subject.Kind.VALUE || !name.matches("#\\p{XDigit}{12}"),
+        written != LimitKey.Kind.VALUE || !name.matches("#\\p{XDigit}{12}"),
         "This node has not seen that masked key lately. Give the value itself, or ask another node.");
-    Assert.isTrue(kind == Subject.Kind.ROUTE || !name.isEmpty(), "Put a name after the colon.");
-    Caller owner = kind == Subject.Kind.CALLER ? settings.apiKeyOwner(name) : null;
-    return owner == null ? Subject.labelled(kind, name) : new Subject(kind, owner.id());
+    Assert.isTrue(kind == LimitKey.Kind.ROUTE || !name.isEmpty(), "Put a name after the colon.");
+    Caller owner = kind == LimitKey.Kind.CALLER ? settings.apiKeyOwner(name) : null;
+    return owner == null ? LimitKey.labelled(kind, name) : new LimitKey(kind, owner.id());
   }
 
-  private Subject.Kind kindOf(KeyPart part, String name) {
+  private LimitKey.Kind kindOf(KeyPart part, String name) {
     return switch (part.kind()) {
-      case CALLER -> settings.address(name) == null ? Subject.Kind.CALLER : Subject.Kind.ADDRESS;
-      case IP -> Subject.Kind.ADDRESS;
-      case GLOBAL -> Subject.Kind.EVERYONE;
-      case ROUTE -> Subject.Kind.ROUTE;
-      case HEADER, PARAM, PATH -> Subject.Kind.VALUE;
+      case CALLER -> settings.address(name) == null ? LimitKey.Kind.CALLER : LimitKey.Kind.ADDRESS;
+      case IP -> LimitKey.Kind.ADDRESS;
+      case GLOBAL -> LimitKey.Kind.EVERYONE;
+      case ROUTE -> LimitKey.Kind.ROUTE;
+      case HEADER, PARAM, PATH -> LimitKey.Kind.VALUE;
     };
   }
 
-  private static Subject.@Nullable Kind prefixOf(String text) {
-    return Arrays.stream(Subject.Kind.values())
+  private static LimitKey.@Nullable Kind prefixOf(String text) {
+    return Arrays.stream(LimitKey.Kind.values())
         .filter(
             kind ->
                 kind.prefix().endsWith(":")

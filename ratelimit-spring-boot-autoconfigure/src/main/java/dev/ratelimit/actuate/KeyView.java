@@ -2,16 +2,16 @@ package dev.ratelimit.actuate;
 
 import dev.ratelimit.Caller;
 import dev.ratelimit.Decision;
-import dev.ratelimit.engine.KeyOverride;
-import dev.ratelimit.engine.KeyState;
-import dev.ratelimit.engine.Names;
-import dev.ratelimit.engine.Operations;
-import dev.ratelimit.engine.Policies;
-import dev.ratelimit.engine.Policy;
-import dev.ratelimit.engine.Standing;
-import dev.ratelimit.engine.Tiers;
-import dev.ratelimit.engine.TopKeys;
-import dev.ratelimit.store.Subject;
+import dev.ratelimit.policy.KeyOverride;
+import dev.ratelimit.admin.KeyUsage;
+import dev.ratelimit.support.Names;
+import dev.ratelimit.admin.LimiterAdmin;
+import dev.ratelimit.policy.PolicyRegistry;
+import dev.ratelimit.policy.Policy;
+import dev.ratelimit.policy.Access;
+import dev.ratelimit.policy.Tiers;
+import dev.ratelimit.admin.TopKeys;
+import dev.ratelimit.store.LimitKey;
 import java.time.Duration;
 import java.util.LinkedHashMap;
 import java.util.List;
@@ -21,21 +21,21 @@ import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** One key's page in the endpoint. */
-record KeyView(Policies policies, Operations operations, SettingsView settings, Overview overview) {
+record KeyView(PolicyRegistry policies, LimiterAdmin admin, SettingsView settings, Overview overview) {
 
   /** Takes the tier that the operator gives, if any. */
-  Map<String, Object> describe(Policy policy, Subject subject, @Nullable String tier, long cost) {
-    String known = tier != null ? tier : tierOf(policy, subject);
-    KeyState state = operations.look(policy, subject, known, cost);
-    KeyOverride override = operations.overrides().find(policy, subject.label());
+  Map<String, Object> describe(Policy policy, LimitKey limitKey, @Nullable String tier, long cost) {
+    String known = tier != null ? tier : tierOf(policy, limitKey);
+    KeyUsage state = admin.inspect(policy, limitKey, known, cost);
+    KeyOverride override = admin.overrides().find(policy, limitKey.label());
     Map<String, Object> view = new LinkedHashMap<>();
     view.put("policy", policy.handle());
-    view.put("key", subject.label());
+    view.put("key", limitKey.label());
     view.put("tier", state.allowance().tier());
     if (known == null && override == null) {
       view.put("tierIsAssumed", true);
     }
-    view.put("status", status(state, settings.standingOf(subject)));
+    view.put("status", status(state, settings.accessOf(limitKey)));
     if (policy.isShadow()) {
       view.put("shadow", true);
     }
@@ -55,26 +55,26 @@ record KeyView(Policies policies, Operations operations, SettingsView settings, 
   }
 
   /** A tier comes with each request and is not stored, so this is the last that is known. */
-  private @Nullable String tierOf(Policy policy, Subject subject) {
+  private @Nullable String tierOf(Policy policy, LimitKey limitKey) {
 
     Caller owner =
-        subject.kind() == Subject.Kind.CALLER ? settings.apiKeyOwner(subject.id()) : null;
+        limitKey.kind() == LimitKey.Kind.CALLER ? settings.apiKeyOwner(limitKey.id()) : null;
     if (owner != null) {
       return policies.tiers().resolve(owner.tier());
     }
-    TopKeys.Report top = operations.topKeys().report();
+    TopKeys.Report top = admin.topKeys().report();
     return Stream.concat(top.mostRefused().stream(), top.busiest().stream())
         .filter(
-            entry -> entry.policy().equals(policy.handle()) && entry.key().equals(subject.label()))
+            entry -> entry.policy().equals(policy.handle()) && entry.key().equals(limitKey.label()))
         .map(TopKeys.Entry::tier)
         .filter(tier -> policies.tiers().find(tier) != null)
         .findFirst()
-        .orElse(subject.kind() == Subject.Kind.ADDRESS ? Tiers.ANONYMOUS : null);
+        .orElse(limitKey.kind() == LimitKey.Kind.ADDRESS ? Tiers.ANONYMOUS : null);
   }
 
-  private static String status(KeyState state, Standing standing) {
-    if (standing != Standing.ORDINARY) {
-      return Names.ofConstant(standing);
+  private static String status(KeyUsage state, Access access) {
+    if (access != Access.ORDINARY) {
+      return Names.ofConstant(access);
     } else if (state.allowance().limits().blocked()) {
       return "blocked";
     } else if (!state.banned().isZero()) {
@@ -85,7 +85,7 @@ record KeyView(Policies policies, Operations operations, SettingsView settings, 
         : "limited";
   }
 
-  private static Map<String, Object> describe(String text, KeyState.Usage usage) {
+  private static Map<String, Object> describe(String text, KeyUsage.Usage usage) {
     Map<String, Object> view = new LinkedHashMap<>();
     view.put("limit", text);
     view.put("used", usage.limit().capacity() - usage.remaining());

@@ -1,13 +1,13 @@
 package dev.ratelimit.actuate;
 
-import dev.ratelimit.engine.Ban;
-import dev.ratelimit.engine.Engine;
-import dev.ratelimit.engine.KeyOverride;
-import dev.ratelimit.engine.KeyPart;
-import dev.ratelimit.engine.Names;
-import dev.ratelimit.engine.Policies;
-import dev.ratelimit.engine.Policy;
-import dev.ratelimit.engine.TopKeys;
+import dev.ratelimit.policy.BanRule;
+import dev.ratelimit.runtime.Engine;
+import dev.ratelimit.policy.KeyOverride;
+import dev.ratelimit.policy.KeyPart;
+import dev.ratelimit.support.Names;
+import dev.ratelimit.policy.PolicyRegistry;
+import dev.ratelimit.policy.Policy;
+import dev.ratelimit.admin.TopKeys;
 import java.time.Instant;
 import java.time.temporal.ChronoUnit;
 import java.util.LinkedHashMap;
@@ -15,11 +15,11 @@ import java.util.List;
 import java.util.Map;
 
 /** The endpoint's first page. */
-record Overview(Policies policies, Engine engine, SettingsView settings) {
+record Overview(PolicyRegistry policies, Engine engine, SettingsView settings) {
 
   Map<String, Object> describe() {
     Map<String, Object> view = new LinkedHashMap<>();
-    view.put("store", StoreState.describe(settings.store(), engine.stores().outage()));
+    view.put("store", StoreState.describe(settings.store(), engine.outage()));
     String refused = settings.refusedChange();
     if (refused != null) {
       view.put("refusedSettings", refused);
@@ -27,9 +27,9 @@ record Overview(Policies policies, Engine engine, SettingsView settings) {
     view.put("clientAddress", settings.clientAddress());
     view.put("defaultTier", policies.tiers().defaultTier());
     view.put("totals", totals(policies.all()));
-    view.put("top", top(engine.operations().topKeys().report()));
+    view.put("top", top(engine.admin().topKeys().report()));
     view.put(
-        "overrides", engine.operations().overrides().list().stream().map(this::describe).toList());
+        "overrides", engine.admin().overrides().list().stream().map(this::describe).toList());
     view.put("policies", policies.all().stream().map(this::describe).toList());
     return view;
   }
@@ -47,7 +47,7 @@ record Overview(Policies policies, Engine engine, SettingsView settings) {
     if (end != null) {
       view.put("until", end.truncatedTo(ChronoUnit.SECONDS).toString());
     }
-    String problem = engine.operations().overrides().problemOf(override);
+    String problem = engine.admin().overrides().problemOf(override);
     if (problem != null) {
       view.put("ignored", problem);
     }
@@ -73,7 +73,7 @@ record Overview(Policies policies, Engine engine, SettingsView settings) {
     if (!behavior.countStatus().patterns().isEmpty()) {
       view.put("countStatus", behavior.countStatus().patterns());
     }
-    Ban ban = behavior.ban();
+    BanRule ban = behavior.ban();
     if (ban != null) {
       view.put(
           "ban",

@@ -2,15 +2,15 @@ package dev.ratelimit.actuate;
 
 import static java.util.Objects.requireNonNullElse;
 
-import dev.ratelimit.engine.Engine;
-import dev.ratelimit.engine.KeyOverride;
-import dev.ratelimit.engine.Operations;
-import dev.ratelimit.engine.Overrides;
-import dev.ratelimit.engine.PeriodParser;
-import dev.ratelimit.engine.Policies;
-import dev.ratelimit.engine.Policy;
+import dev.ratelimit.runtime.Engine;
+import dev.ratelimit.policy.KeyOverride;
+import dev.ratelimit.admin.LimiterAdmin;
+import dev.ratelimit.admin.OverrideSync;
+import dev.ratelimit.limit.PeriodParser;
+import dev.ratelimit.policy.PolicyRegistry;
+import dev.ratelimit.policy.Policy;
 import dev.ratelimit.store.StoreException;
-import dev.ratelimit.store.Subject;
+import dev.ratelimit.store.LimitKey;
 import java.security.Principal;
 import java.time.Duration;
 import java.util.Locale;
@@ -39,19 +39,19 @@ public final class RateLimitEndpoint {
 
   private static final Log log = LogFactory.getLog(RateLimitEndpoint.class);
 
-  private final Policies policies;
-  private final Operations operations;
+  private final PolicyRegistry policies;
+  private final LimiterAdmin admin;
   private final Overview overview;
   private final KeyReader keys;
   private final KeyView keyView;
 
-  public RateLimitEndpoint(Policies policies, Engine engine, SettingsView settings) {
+  public RateLimitEndpoint(PolicyRegistry policies, Engine engine, SettingsView settings) {
     this.policies = policies;
-    this.operations = engine.operations();
+    this.admin = engine.admin();
     this.overview = new Overview(policies, engine, settings);
-    this.keys = new KeyReader(operations, settings);
-    this.keyView = new KeyView(policies, operations, settings, overview);
-    operations.topKeys().watch();
+    this.keys = new KeyReader(admin, settings);
+    this.keyView = new KeyView(policies, admin, settings, overview);
+    admin.topKeys().watch();
   }
 
   @ReadOperation
@@ -67,7 +67,7 @@ public final class RateLimitEndpoint {
         found -> {
           Assert.isTrue(
               cost == null || cost.matches("\\d{1,13}"), "The cost must be a whole number.");
-          operations.overrides().refresh();
+          admin.overrides().refresh();
           return keyView.describe(
               found,
               keys.read(found, key, true),
@@ -82,9 +82,9 @@ public final class RateLimitEndpoint {
     return answer(
         policy,
         found -> {
-          Subject subject = keys.read(found, key, true);
-          audit(security, found, subject.label(), "reset", () -> operations.reset(found, subject));
-          return keyView.describe(found, subject, null, 1);
+          LimitKey limitKey = keys.read(found, key, true);
+          audit(security, found, limitKey.label(), "reset", () -> admin.reset(found, limitKey));
+          return keyView.describe(found, limitKey, null, 1);
         });
   }
 
@@ -107,21 +107,21 @@ public final class RateLimitEndpoint {
           String newTier = tier == null ? "" : policies.tiers().require(tier);
           String newLimits = requireNonNullElse(limits, "").strip();
           Duration life = ttl == null ? null : life(ttl);
-          Subject subject = keys.read(found, key, false);
+          LimitKey limitKey = keys.read(found, key, false);
           audit(
               security,
               found,
-              subject.label(),
+              limitKey.label(),
               "override with %s%s%s"
                   .formatted(newTier, newLimits, ttl == null ? "" : " for " + ttl),
-              () -> operations.overrides().set(found, subject, newTier, newLimits, life));
-          return keyView.describe(found, subject, null, 1);
+              () -> admin.overrides().set(found, limitKey, newTier, newLimits, life));
+          return keyView.describe(found, limitKey, null, 1);
         });
   }
 
   private Map<String, Object> remove(
       SecurityContext security, Policy policy, @Nullable String key) {
-    Overrides overrides = operations.overrides();
+    OverrideSync overrides = admin.overrides();
     overrides.refresh();
     KeyOverride listed = key == null ? null : overrides.find(policy, key);
     KeyOverride override =
@@ -146,7 +146,7 @@ public final class RateLimitEndpoint {
       return error(e.getMessage(), WebEndpointResponse.STATUS_BAD_REQUEST);
     } catch (StoreException e) {
       return error(
-          "Redis failed (%s). %s".formatted(e.getMessage(), e.reason().mend()),
+          "Redis failed (%s). %s".formatted(e.getMessage(), e.reason().action()),
           WebEndpointResponse.STATUS_SERVICE_UNAVAILABLE);
     }
   }

@@ -1,13 +1,17 @@
 package dev.ratelimit.actuate;
 
+import dev.ratelimit.engine.ChargeResult;
+import java.util.Arrays;
+import java.util.stream.Stream;
+
 import static java.util.Objects.requireNonNull;
 
-import dev.ratelimit.engine.Allowance;
-import dev.ratelimit.engine.Engine;
-import dev.ratelimit.engine.EngineListener;
-import dev.ratelimit.engine.Policies;
-import dev.ratelimit.engine.Policy;
-import dev.ratelimit.engine.Source;
+import dev.ratelimit.policy.Allowance;
+import dev.ratelimit.runtime.Engine;
+import dev.ratelimit.runtime.EngineListener;
+import dev.ratelimit.policy.PolicyRegistry;
+import dev.ratelimit.policy.Policy;
+import dev.ratelimit.engine.DecisionSource;
 import dev.ratelimit.store.StoreException;
 import io.micrometer.core.instrument.Counter;
 import io.micrometer.core.instrument.Gauge;
@@ -49,23 +53,24 @@ public final class RateLimitMeters implements EngineListener {
   }
 
   /** Registers the gauge, and starts the counters at zero so that a first increase shows. */
-  public void watch(Engine engine, Policies policies) {
-    Gauge.builder("ratelimit.degraded", () -> engine.stores().outage() == null ? 0 : 1)
+  public void watch(Engine engine, PolicyRegistry policies) {
+    Gauge.builder("ratelimit.degraded", () -> engine.outage() == null ? 0 : 1)
         .description("1 while the failure policy is in force")
         .register(registry);
     for (Policy policy : policies.all()) {
-      for (Allowance allowance : policy.allowances()) {
-        for (Source source : Source.values()) {
-          counter(allowance, true, source);
-          counter(allowance, false, source);
-        }
-      }
+      policy.allowances().forEach(this::attach);
     }
   }
 
+
   @Override
-  public Runnable meter(Allowance allowance, boolean allowed, Source source) {
-    return counter(allowance, allowed, source)::increment;
+  @SuppressWarnings("EnumOrdinal") // An index that never leaves this class.
+  public void onDecision(ChargeResult result, boolean allowed) {
+    Allowance allowance = result.charge().allowance();
+    if (allowance.meters().isEmpty()) {
+      attach(allowance);
+    }
+    allowance.meters().get(2 * result.source().ordinal() + (allowed ? 0 : 1)).run();
   }
 
   @Override
@@ -83,7 +88,15 @@ public final class RateLimitMeters implements EngineListener {
     overloads.increment();
   }
 
-  private Counter counter(Allowance allowance, boolean allowed, Source source) {
+  private void attach(Allowance allowance) {
+    allowance.attachMeters(
+        Arrays.stream(DecisionSource.values())
+            .flatMap(source -> Stream.of(counter(allowance, true, source), counter(allowance, false, source)))
+            .<Runnable>map(counter -> counter::increment)
+            .toList());
+  }
+
+  private Counter counter(Allowance allowance, boolean allowed, DecisionSource source) {
     String refused = allowance.policy().isShadow() ? "shadow_rejected" : "rejected";
     return Counter.builder("ratelimit.decisions")
         .description("Requests that a policy allowed or rejected")

@@ -1,9 +1,9 @@
 package dev.ratelimit.actuate;
 
 import dev.ratelimit.Caller;
-import dev.ratelimit.engine.Policy;
-import dev.ratelimit.engine.Standing;
-import dev.ratelimit.store.Subject;
+import dev.ratelimit.policy.Policy;
+import dev.ratelimit.policy.Access;
+import dev.ratelimit.store.LimitKey;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
@@ -20,13 +20,13 @@ public interface SettingsView {
   @Nullable Caller apiKeyOwner(String idOrKey);
 
   /** Returns what an address is counted as, or null if the text is none. */
-  @Nullable Subject address(String text);
+  @Nullable LimitKey address(String text);
 
   /** Returns how the client's address is found, and any warning about it. */
   Map<String, String> clientAddress();
 
-  /** Returns what the exempt and blocked lists say of a subject. */
-  Standing standingOf(Subject subject);
+  /** Returns what the exempt and blocked lists say of a key. */
+  Access accessOf(LimitKey limitKey);
 
   /** Returns why the latest change of settings was refused, or null if it was not. */
   @Nullable String refusedChange();

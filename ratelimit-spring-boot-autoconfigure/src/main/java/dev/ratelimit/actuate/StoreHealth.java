@@ -1,6 +1,8 @@
 package dev.ratelimit.actuate;
 
-import dev.ratelimit.engine.Outage;
+import dev.ratelimit.runtime.Engine;
+
+import dev.ratelimit.engine.guard.Outage;
 import dev.ratelimit.engine.Stores;
 import java.util.Map;
 
@@ -13,16 +15,16 @@ public final class StoreHealth {
   /** A health, in types that every version of Boot can take. */
   public record Report(String status, Map<String, Object> details) {}
 
-  private final Stores stores;
+  private final Engine engine;
   private final Map<String, String> storeSettings;
 
-  public StoreHealth(Stores stores, Map<String, String> storeSettings) {
-    this.stores = stores;
+  public StoreHealth(Engine engine, Map<String, String> storeSettings) {
+    this.engine = engine;
     this.storeSettings = storeSettings;
   }
 
   public Report report() {
-    Outage outage = stores.outage();
+    Outage outage = engine.outage();
     return new Report(
         outage == null ? "UP" : "DEGRADED", StoreState.describe(storeSettings, outage));
   }

@@ -1,6 +1,6 @@
 package dev.ratelimit.actuate;
 
-import dev.ratelimit.engine.Outage;
+import dev.ratelimit.engine.guard.Outage;
 import java.util.LinkedHashMap;
 import java.util.Locale;
 import java.util.Map;
@@ -17,7 +17,7 @@ final class StoreState {
       state.put("since", outage.since().toString());
       state.put("cause", outage.reason().name().toLowerCase(Locale.ROOT));
       state.put("error", outage.message());
-      state.put("mend", outage.reason().mend());
+      state.put("mend", outage.reason().action());
       if (outage.shardCount() > 1) {
         state.put("slotsDown", outage.shardsDown());
         state.put("slotsInUse", outage.shardCount());

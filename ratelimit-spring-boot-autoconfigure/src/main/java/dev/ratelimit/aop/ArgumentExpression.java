@@ -1,5 +1,9 @@
 package dev.ratelimit.aop;
 
+import dev.ratelimit.threads.NonBlocking;
+import java.util.stream.IntStream;
+import org.springframework.expression.spel.ast.TypeReference;
+
 import static java.util.Objects.requireNonNull;
 
 import java.lang.reflect.Method;
@@ -40,7 +44,10 @@ final class ArgumentExpression {
   private final Map<String, Integer> positions = new HashMap<>();
   private final List<String> parameterNames;
 
-  /** Throws {@link IllegalArgumentException}, with the mend, if the expression cannot work. */
+  /** Whether it calls a bean or a class, and so may block. */
+  private final boolean callsOut;
+
+  /** Throws {@link IllegalArgumentException}, with the fix, if the expression cannot work. */
   ArgumentExpression(String text, Method method, BeanFactory beans) {
     this.method = method;
     this.beans = beans;
@@ -58,10 +65,14 @@ final class ArgumentExpression {
       throw new IllegalArgumentException("This is not SpEL: " + e.getSimpleMessage(), e);
     }
     check(expression.getAST(), true);
+this.callsOut = callsOut(expression.getAST());
   }
 
   @Nullable Object evaluate(@Nullable Object[] arguments) {
-    StandardEvaluationContext context =
+    if (callsOut) {
+NonBlocking.mayBlock();
+}
+StandardEvaluationContext context =
         new StandardEvaluationContext() {
           @Override
           public @Nullable Object lookupVariable(String name) {
@@ -87,6 +98,10 @@ final class ArgumentExpression {
   @Override
   public String toString() {
     return expression.getExpressionString();
+  }
+
+  private static boolean callsOut(SpelNode node) {
+    return node instanceof BeanReference || node instanceof TypeReference || IntStream.range(0, node.getChildCount()).anyMatch(i -> callsOut(node.getChild(i)));
   }
 
   /** SpEL reads an unknown variable as null, which would quietly count by something else. */

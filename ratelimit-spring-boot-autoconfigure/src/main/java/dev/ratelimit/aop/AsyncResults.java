@@ -1,8 +1,10 @@
 package dev.ratelimit.aop;
 
-import dev.ratelimit.engine.PaidCall;
-import dev.ratelimit.engine.RequestScope;
-import dev.ratelimit.engine.reactor.Offload;
+import java.util.function.UnaryOperator;
+
+import dev.ratelimit.engine.request.MethodCall;
+import dev.ratelimit.threads.RequestScope;
+import dev.ratelimit.threads.ReactorBridge;
 import java.util.concurrent.Callable;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionStage;
@@ -24,13 +26,13 @@ final class AsyncResults {
 
   /** What follows a charge. */
   interface PaidWork {
-    @Nullable Object run(PaidCall paid) throws Throwable;
+    @Nullable Object run(MethodCall paid) throws Throwable;
   }
 
-  private final Offload offload;
+  private final ReactorBridge bridge;
 
   AsyncResults(BeanFactory beans) {
-    this.offload = beans.getBean(Offload.class);
+    this.bridge = beans.getBean(ReactorBridge.class);
   }
 
   static boolean onEventLoop() {
@@ -42,7 +44,7 @@ final class AsyncResults {
    * happens: never for an unused fallback, and again for each retry.
    */
   Object perSubscription(
-      Class<?> type, LimitedMethod method, Supplier<PaidCall> charge, Call call) {
+      Class<?> type, LimitedMethod method, Supplier<PreparedCall> charge, Call call) {
     RequestScope ofCaller = RequestScope.CURRENT.get();
     Flux<Object> results =
         Flux.deferContextual(
@@ -60,10 +62,11 @@ final class AsyncResults {
   }
 
   /** Charges and calls a method that returns a future on threads that may block. */
-  CompletableFuture<Object> offThread(Supplier<PaidCall> charge, PaidWork work) {
+  CompletableFuture<Object> offThread(Supplier<PreparedCall> charge, PaidWork work) {
     // A copy, so that a caller who gives up does not come between the charge and the work.
-    return offload
-        .call(charge::get)
+    return bridge
+        .decide(waiter -> charge.get().charge(waiter))
+.map(PreparedCall.Decided::requireAllowed)
         .publishOn(Schedulers.boundedElastic())
         .flatMap(paid -> result(() -> work.run(paid)))
         .<Object>flatMap(future -> Mono.fromCompletionStage((CompletionStage<?>) future))
@@ -72,13 +75,13 @@ final class AsyncResults {
   }
 
   private Flux<Object> charged(
-      @Nullable RequestScope scope, LimitedMethod method, Supplier<PaidCall> charge, Call call) {
+      @Nullable RequestScope scope, LimitedMethod method, Supplier<PreparedCall> charge, Call call) {
     boolean endsWithTheRequest = scope != null && method.isHandler();
     // The future ends a call that is paid for after its subscriber has left.
     return Flux.using(
-        CompletableFuture<PaidCall>::new,
+        CompletableFuture<MethodCall>::new,
         payment ->
-            pay(scope, method, charge, payment)
+            pay(scope, charge, payment).map(PreparedCall.Decided::requireAllowed)
                 .flatMapMany(
                     paid ->
                         result(call)
@@ -87,26 +90,22 @@ final class AsyncResults {
         payment -> {
           var unused =
               payment.thenAccept(
-                  endsWithTheRequest ? PaidCall::endWithTheRequest : paid -> paid.end(null));
+                  endsWithTheRequest ? MethodCall::endWithTheRequest : paid -> paid.end(null));
         });
   }
 
-  private Mono<PaidCall> pay(
-      @Nullable RequestScope scope,
-      LimitedMethod method,
-      Supplier<PaidCall> charge,
-      CompletableFuture<PaidCall> payment) {
-    PaidCall inAdvance =
-        scope == null || method.needsArguments() ? null : scope.tab().claimAdvance(method);
-    Callable<PaidCall> pay =
-        () -> {
-          payment.complete(inAdvance != null ? inAdvance : charge.get());
-          return payment.join();
+
+  private Mono<PreparedCall.Decided> pay(@Nullable RequestScope scope, Supplier<PreparedCall> charge, CompletableFuture<MethodCall> payment) {
+    UnaryOperator<PreparedCall.Decided> keep =
+        decided -> {
+          payment.complete(decided.call());
+          return decided;
         };
-    // In a reactive request even a thread that Reactor lets block may be Redis's own event loop.
-    return inAdvance != null || (scope == null && !onEventLoop())
-        ? Mono.fromCallable(pay)
-        : offload.call(pay);
+    // Blocking code keeps its thread, and what is bound to it. In a reactive request, even a thread
+    // that Reactor lets block may be Redis's own event loop.
+    return scope == null && !onEventLoop()
+        ? Mono.fromSupplier(() -> keep.apply(charge.get().chargeAndWait()))
+        : bridge.decide(waiter -> charge.get().charge(waiter).thenApply(keep));
   }
 
   private static Mono<Object> result(Call call) {

@@ -1,7 +1,7 @@
 package dev.ratelimit.aop;
 
 import dev.ratelimit.RateLimited;
-import dev.ratelimit.engine.InvalidSettingException;
+import dev.ratelimit.support.InvalidSettingException;
 import java.lang.reflect.Method;
 import java.util.ArrayList;
 import java.util.List;

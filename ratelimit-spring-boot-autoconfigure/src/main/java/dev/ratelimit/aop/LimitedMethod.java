@@ -1,10 +1,10 @@
 package dev.ratelimit.aop;
 
-import dev.ratelimit.engine.Demand;
-import dev.ratelimit.engine.MethodDemands;
-import dev.ratelimit.engine.Policies;
-import dev.ratelimit.engine.Policy;
-import dev.ratelimit.engine.Requester;
+import dev.ratelimit.engine.request.Demand;
+import dev.ratelimit.engine.request.MethodRules;
+import dev.ratelimit.policy.PolicyRegistry;
+import dev.ratelimit.policy.Policy;
+import dev.ratelimit.engine.request.RequestContext;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.function.Function;
@@ -12,32 +12,32 @@ import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** The rules of one annotated method. */
-final class LimitedMethod implements MethodDemands {
+final class LimitedMethod implements MethodRules {
 
   private static final Object[] NO_ARGUMENTS = {};
 
   private record Rules(List<Rule> fixed, List<Rule> computed) {}
 
-  private final Function<Policies, List<Rule>> reader;
+  private final Function<PolicyRegistry, List<Rule>> reader;
   private volatile Rules rules;
 
   private final boolean handler;
 
-  LimitedMethod(Function<Policies, List<Rule>> reader, Policies policies, boolean handler) {
+  LimitedMethod(Function<PolicyRegistry, List<Rule>> reader, PolicyRegistry policies, boolean handler) {
     this.reader = reader;
     this.handler = handler;
     this.rules = split(reader.apply(policies));
   }
 
   /** Reads the annotations against other policies, and returns what puts the result in force. */
-  Runnable reread(Policies next) {
+  Runnable reread(PolicyRegistry next) {
     Rules changed = split(reader.apply(next));
     return () -> rules = changed;
   }
 
   @Override
-  public List<Demand> fixed(Requester requester) {
-    return demands(rules.fixed, requester, NO_ARGUMENTS);
+  public List<Demand> fixed(RequestContext requestContext) {
+    return demands(rules.fixed, requestContext, NO_ARGUMENTS);
   }
 
   @Override
@@ -51,12 +51,9 @@ final class LimitedMethod implements MethodDemands {
     return handler;
   }
 
-  boolean needsArguments() {
-    return !rules.computed.isEmpty();
-  }
 
-  List<Demand> computed(Requester requester, @Nullable Object[] arguments) {
-    return demands(rules.computed, requester, arguments);
+  List<Demand> computed(RequestContext requestContext, @Nullable Object[] arguments) {
+    return demands(rules.computed, requestContext, arguments);
   }
 
   private static Rules split(List<Rule> all) {
@@ -66,10 +63,10 @@ final class LimitedMethod implements MethodDemands {
   }
 
   private static List<Demand> demands(
-      List<Rule> rules, Requester requester, @Nullable Object[] arguments) {
+      List<Rule> rules, RequestContext requestContext, @Nullable Object[] arguments) {
     List<Demand> demands = new ArrayList<>(rules.size());
     for (Rule rule : rules) {
-      Demand demand = rule.demand(requester, arguments);
+      Demand demand = rule.demand(requestContext, arguments);
       if (demand != null) {
         demands.add(demand);
       }

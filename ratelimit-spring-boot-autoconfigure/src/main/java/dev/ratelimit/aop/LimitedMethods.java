@@ -3,8 +3,8 @@ package dev.ratelimit.aop;
 import static java.util.Objects.requireNonNullElse;
 
 import dev.ratelimit.RateLimited;
-import dev.ratelimit.engine.MethodDemands;
-import dev.ratelimit.engine.Policies;
+import dev.ratelimit.engine.request.MethodRules;
+import dev.ratelimit.policy.PolicyRegistry;
 import java.lang.reflect.Method;
 import java.lang.reflect.Proxy;
 import java.util.Arrays;
@@ -23,7 +23,7 @@ import org.springframework.util.ClassUtils;
 /**
  * Reads every bean's annotations at start-up, so that a wrong one stops it, and keeps the rules.
  */
-public final class LimitedMethods implements MethodDemands.Finder, BeanPostProcessor {
+public final class LimitedMethods implements MethodRules.Finder, BeanPostProcessor {
 
   private final ConfigurableListableBeanFactory beans;
 
@@ -37,7 +37,7 @@ public final class LimitedMethods implements MethodDemands.Finder, BeanPostProce
   }
 
   @Override
-  public @Nullable MethodDemands find(Method method, Class<?> beanType) {
+  public @Nullable MethodRules find(Method method, Class<?> beanType) {
     return rulesOf(method, beanType);
   }
 
@@ -58,7 +58,7 @@ public final class LimitedMethods implements MethodDemands.Finder, BeanPostProce
   }
 
   /** Reads all annotations against changed settings, and returns what puts the result in force. */
-  public Runnable reread(Policies next) {
+  public Runnable reread(PolicyRegistry next) {
     List<Runnable> changes =
         methods.values().stream()
             .flatMap(Optional::stream)
@@ -120,7 +120,7 @@ public final class LimitedMethods implements MethodDemands.Finder, BeanPostProce
     return Optional.of(
         new LimitedMethod(
             policies -> new RuleReader(method, type, policies, beans).read(annotations),
-            beans.getBean(Policies.class),
+            beans.getBean(PolicyRegistry.class),
             Annotations.isHandler(method, type)));
   }
 }

@@ -3,16 +3,16 @@ package dev.ratelimit.aop;
 import static java.util.Objects.requireNonNullElse;
 
 import dev.ratelimit.RateLimitExceededException;
-import dev.ratelimit.engine.Demand;
-import dev.ratelimit.engine.Engine;
-import dev.ratelimit.engine.PaidCall;
-import dev.ratelimit.engine.Policy;
-import dev.ratelimit.engine.RequestScope;
-import dev.ratelimit.engine.Requester;
-import dev.ratelimit.engine.Standing;
-import dev.ratelimit.engine.Tab;
-import dev.ratelimit.engine.reactor.Offload;
-import dev.ratelimit.store.Subject;
+import dev.ratelimit.engine.request.Demand;
+import dev.ratelimit.runtime.Engine;
+import dev.ratelimit.engine.request.MethodCall;
+import dev.ratelimit.policy.Policy;
+import dev.ratelimit.threads.RequestScope;
+import dev.ratelimit.engine.request.RequestContext;
+import dev.ratelimit.policy.Access;
+import dev.ratelimit.engine.request.RequestAccount;
+import dev.ratelimit.threads.ReactorBridge;
+import dev.ratelimit.store.LimitKey;
 import java.lang.reflect.Array;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
@@ -37,35 +37,12 @@ final class RateLimitInterceptor implements MethodInterceptor {
   /** The attribute of a call that was charged before {@code @Async} took it to another thread. */
   private static final String QUEUED = RateLimitInterceptor.class.getName();
 
-  private record Queued(PaidCall paid, AtomicBoolean started) {}
+  private record Queued(MethodCall paid, AtomicBoolean started) {}
 
-  /** Behind a call outside of a request. */
-  private static final Requester NOBODY =
-      new Requester() {
-        @Override
-        public @Nullable Tab tab() {
-          return null;
-        }
-
-        @Override
-        public Subject subject(Policy policy) {
-          return Subject.EVERYONE;
-        }
-
-        @Override
-        public @Nullable String tier() {
-          return null;
-        }
-
-        @Override
-        public Standing standing() {
-          return Standing.ORDINARY;
-        }
-      };
 
   private final LimitedMethods methods;
   private final Supplier<Engine> engine;
-  private final Supplier<Requester.Finder> requests;
+  private final Supplier<RequestContext.Finder> requests;
   private final Supplier<AsyncResults> async;
   private final boolean beforeAsync;
 
@@ -82,8 +59,8 @@ final class RateLimitInterceptor implements MethodInterceptor {
         SingletonSupplier.of(
             () ->
                 beans
-                    .getBeanProvider(Requester.Finder.class)
-                    .getIfAvailable(() -> Requester.Finder.NONE));
+                    .getBeanProvider(RequestContext.Finder.class)
+                    .getIfAvailable(() -> RequestContext.Finder.NONE));
     this.async = SingletonSupplier.of(() -> new AsyncResults(beans));
     this.beforeAsync = beforeAsync;
   }
@@ -104,7 +81,7 @@ final class RateLimitInterceptor implements MethodInterceptor {
     }
 
     Class<?> result = call.getMethod().getReturnType();
-    if (REACTOR && Offload.isPublisher(result)) {
+    if (REACTOR && ReactorBridge.isPublisher(result)) {
       return async
           .get()
           .perSubscription(
@@ -138,9 +115,9 @@ final class RateLimitInterceptor implements MethodInterceptor {
 
   private @Nullable Object chargeAndRun(
       ProxyMethodInvocation call, LimitedMethod method, boolean future) throws Throwable {
-    PaidCall paid;
+    MethodCall paid;
     try {
-      paid = prepare(method, call.getArguments(), false).get();
+      paid = prepare(method, call, false).chargeAndWait().requireAllowed();
     } catch (RateLimitExceededException refusal) {
       if (future) {
         return CompletableFuture.failedFuture(refusal);
@@ -150,31 +127,24 @@ final class RateLimitInterceptor implements MethodInterceptor {
     return run(call, paid, method);
   }
 
-  /** On WebFlux the request is known only to the thread that charges. */
-  private Supplier<PaidCall> later(LimitedMethod method, MethodInvocation call) {
-    return requests.get().isReactive()
-        ? () -> prepare(method, call.getArguments(), false).get()
-        : prepare(method, call.getArguments(), true);
+
+
+  /**
+   * On WebFlux the request is known only to the subscriber. A resolver's own call is prepared now, or
+   * it would ask the resolver again from another thread.
+   */
+  private Supplier<PreparedCall> later(LimitedMethod method, MethodInvocation call) {
+    RequestContext request = requests.get().current();
+    return requests.get().isReactive() && (request == null || !request.isIdentifying())
+        ? () -> prepare(method, call, false)
+        : SingletonSupplier.of(prepare(method, call, true));
   }
 
-  /** Reads who is calling now, since a deferred charge may come after the request has ended. */
-  private Supplier<PaidCall> prepare(
-      LimitedMethod method, @Nullable Object[] arguments, boolean deferred) {
-    Requester requester = requireNonNullElse(requests.get().current(), NOBODY);
-    Supplier<List<Demand>> fixed =
-        deferred ? SingletonSupplier.of(method.fixed(requester)) : () -> method.fixed(requester);
-    List<Demand> computed = method.computed(requester, arguments);
-    Tab tab = requester.tab();
-    if (tab == null) {
-      return () -> Tab.withoutRequest(engine.get()).chargeCall(method, fixed, computed);
-    }
-    return () ->
-        tab.isOpen()
-            ? tab.chargeCall(method, fixed, computed)
-            : tab.chargeLateCall(method, fixed, computed);
+  private PreparedCall prepare(LimitedMethod method, MethodInvocation call, boolean deferred) {
+    return PreparedCall.of(engine.get(), method, requests.get().current(), call.getArguments(), deferred);
   }
 
-  private @Nullable Object run(ProxyMethodInvocation call, PaidCall paid, LimitedMethod method)
+  private @Nullable Object run(ProxyMethodInvocation call, MethodCall paid, LimitedMethod method)
       throws Throwable {
     if (!beforeAsync) {
       return run(call, paid, method.isHandler());
@@ -195,7 +165,7 @@ final class RateLimitInterceptor implements MethodInterceptor {
     return result;
   }
 
-  private static @Nullable Object run(MethodInvocation call, PaidCall paid, boolean handler)
+  private static @Nullable Object run(MethodInvocation call, MethodCall paid, boolean handler)
       throws Throwable {
     Object result = proceed(call, paid);
     if (handler && paid.isInRequest()) {
@@ -220,7 +190,7 @@ final class RateLimitInterceptor implements MethodInterceptor {
     return result;
   }
 
-  private static @Nullable Object proceed(MethodInvocation call, PaidCall paid) throws Throwable {
+  private static @Nullable Object proceed(MethodInvocation call, MethodCall paid) throws Throwable {
     try {
       return call.proceed();
     } catch (Throwable failure) {

@@ -2,13 +2,13 @@ package dev.ratelimit.aop;
 
 import dev.ratelimit.Caller;
 import dev.ratelimit.RateLimited;
-import dev.ratelimit.engine.Charge;
-import dev.ratelimit.engine.Demand;
-import dev.ratelimit.engine.ListedCallers;
-import dev.ratelimit.engine.Policy;
-import dev.ratelimit.engine.Requester;
-import dev.ratelimit.engine.Standing;
-import dev.ratelimit.store.Subject;
+import dev.ratelimit.policy.Charge;
+import dev.ratelimit.engine.request.Demand;
+import dev.ratelimit.policy.AccessList;
+import dev.ratelimit.policy.Policy;
+import dev.ratelimit.engine.request.RequestContext;
+import dev.ratelimit.policy.Access;
+import dev.ratelimit.store.LimitKey;
 import org.jspecify.annotations.Nullable;
 import org.springframework.util.ClassUtils;
 import org.springframework.util.ObjectUtils;
@@ -16,7 +16,7 @@ import org.springframework.util.ObjectUtils;
 /** One {@link RateLimited} annotation, ready to be applied. */
 record Rule(
     Policy policy,
-    ListedCallers listed,
+    AccessList listed,
     @Nullable ArgumentExpression key,
     long cost,
     @Nullable ArgumentExpression costExpression) {
@@ -34,39 +34,39 @@ record Rule(
     return key != null || costExpression != null;
   }
 
-  /** Returns null if the requester, or the caller that the key names, is exempt. */
-  @Nullable Demand demand(Requester requester, @Nullable Object[] arguments) {
+  /** Returns null if the request, or the caller that the key names, is exempt. */
+  @Nullable Demand demand(RequestContext requestContext, @Nullable Object[] arguments) {
     boolean priced = costExpression != null || cost != RateLimited.DEFAULT_COST;
     long price =
         costExpression != null ? wholeCost(costExpression.evaluate(arguments)) : priced ? cost : 1;
     Object value = key == null ? null : ObjectUtils.unwrapOptional(key.evaluate(arguments));
-    Standing standing =
-        requester
-            .standing()
-            .and(value instanceof Caller named ? listed.standingOf(named) : Standing.ORDINARY);
-    if (standing == Standing.EXEMPT) {
+    Access access =
+        requestContext
+            .access()
+            .and(value instanceof Caller named ? listed.accessOf(named) : Access.ORDINARY);
+    if (access == Access.EXEMPT) {
       return null;
-    } else if (standing == Standing.BLOCKED) {
+    } else if (access == Access.BLOCKED) {
       return new Demand(
-          listed.refusal(value instanceof Caller named ? named.tier() : requester.tier()),
+          listed.refusal(value instanceof Caller named ? named.tier() : requestContext.tier()),
           false,
           false);
     }
     Charge charge =
         value instanceof Caller caller
             ? policy.charge(caller, price)
-            : policy.charge(subject(value, requester), requester.tier(), price);
+            : policy.charge(limitKey(value, requestContext), requestContext.tier(), price);
     return new Demand(charge, priced, policy.isPlan() && key == null);
   }
 
-  private Subject subject(@Nullable Object value, Requester requester) {
+  private LimitKey limitKey(@Nullable Object value, RequestContext requestContext) {
     if (value != null && !HAS_OWN_TEXT.get(value.getClass())) {
       throw new IllegalStateException(
           "The key '%s' gave a %s, which has no toString(), so each call would count apart. Name one of its properties."
               .formatted(key, value.getClass().getName()));
     }
     String text = value == null ? "" : ObjectUtils.nullSafeToString(value);
-    return text.isBlank() ? requester.subject(policy) : new Subject(Subject.Kind.VALUE, text);
+    return text.isBlank() ? requestContext.limitKey(policy) : new LimitKey(LimitKey.Kind.VALUE, text);
   }
 
   private long wholeCost(@Nullable Object value) {

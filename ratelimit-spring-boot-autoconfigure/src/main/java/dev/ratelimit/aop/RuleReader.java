@@ -3,10 +3,10 @@ package dev.ratelimit.aop;
 import static java.util.Objects.requireNonNullElse;
 
 import dev.ratelimit.RateLimited;
-import dev.ratelimit.engine.Algorithm;
-import dev.ratelimit.engine.InvalidSettingException;
-import dev.ratelimit.engine.Policies;
-import dev.ratelimit.engine.Policy;
+import dev.ratelimit.limit.Algorithm;
+import dev.ratelimit.support.InvalidSettingException;
+import dev.ratelimit.policy.PolicyRegistry;
+import dev.ratelimit.policy.Policy;
 import java.lang.reflect.Method;
 import java.lang.reflect.Modifier;
 import java.util.Arrays;
@@ -25,13 +25,13 @@ final class RuleReader {
 
   private final Method method;
   private final Class<?> type;
-  private final Policies policies;
+  private final PolicyRegistry policies;
   private final ConfigurableBeanFactory beans;
   private final String place;
   private final Map<String, Integer> inlineKeysSeen = new HashMap<>();
   private final Set<List<Object>> chargesSeen = new HashSet<>();
 
-  RuleReader(Method method, Class<?> type, Policies policies, ConfigurableBeanFactory beans) {
+  RuleReader(Method method, Class<?> type, PolicyRegistry policies, ConfigurableBeanFactory beans) {
     this.method = method;
     this.type = type;
     this.policies = policies;
@@ -126,9 +126,9 @@ final class RuleReader {
     return requireNonNullElse(beans.resolveEmbeddedValue(text), text);
   }
 
-  private void require(boolean condition, String mend) {
+  private void require(boolean condition, String action) {
     if (!condition) {
-      throw new InvalidSettingException(place, null, mend);
+      throw new InvalidSettingException(place, null, action);
     }
   }
 }

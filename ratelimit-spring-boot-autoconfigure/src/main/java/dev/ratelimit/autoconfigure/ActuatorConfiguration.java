@@ -6,8 +6,8 @@ import dev.ratelimit.actuate.RateLimitEndpoint;
 import dev.ratelimit.actuate.RateLimitMeters;
 import dev.ratelimit.actuate.StoreHealth;
 import dev.ratelimit.actuate.UnknownFields;
-import dev.ratelimit.engine.Engine;
-import dev.ratelimit.engine.Policies;
+import dev.ratelimit.runtime.Engine;
+import dev.ratelimit.policy.PolicyRegistry;
 import io.micrometer.core.instrument.MeterRegistry;
 import io.micrometer.core.instrument.composite.CompositeMeterRegistry;
 import java.util.LinkedHashMap;
@@ -42,7 +42,7 @@ class ActuatorConfiguration {
 
   @Bean("dev.ratelimit.rateLimitStoreHealth")
   StoreHealth rateLimitStoreHealth(Settings settings, Engine engine, ApplicationContext context) {
-    return new StoreHealth(engine.stores(), storeSettings(settings, context));
+    return new StoreHealth(engine, storeSettings(settings, context));
   }
 
   @Configuration(proxyBeanMethods = false)
@@ -69,7 +69,7 @@ class ActuatorConfiguration {
 
     @Bean("dev.ratelimit.rateLimitGauges")
     SmartInitializingSingleton rateLimitGauges(
-        RateLimitMeters meters, Engine engine, Policies policies) {
+        RateLimitMeters meters, Engine engine, PolicyRegistry policies) {
       return () -> meters.watch(engine, policies);
     }
   }
@@ -81,7 +81,7 @@ class ActuatorConfiguration {
     @Bean("dev.ratelimit.rateLimitEndpoint")
     @ConditionalOnAvailableEndpoint
     RateLimitEndpoint rateLimitEndpoint(
-        SettingsInForce settings, Policies policies, Engine engine, ApplicationContext context) {
+        SettingsInForce settings, PolicyRegistry policies, Engine engine, ApplicationContext context) {
       boolean withResolver =
           Stream.of(CallerResolver.class, ApiKeyResolver.class)
               .anyMatch(type -> context.getBeanNamesForType(type).length > 0);

@@ -1,9 +1,9 @@
 package dev.ratelimit.autoconfigure;
 
 import dev.ratelimit.Caller;
-import dev.ratelimit.engine.InvalidSettingException;
-import dev.ratelimit.engine.Tiers;
-import dev.ratelimit.store.Sha256;
+import dev.ratelimit.support.InvalidSettingException;
+import dev.ratelimit.policy.Tiers;
+import dev.ratelimit.support.Sha256;
 import java.util.HashMap;
 import java.util.Locale;
 import java.util.Map;

@@ -1,9 +1,9 @@
 package dev.ratelimit.autoconfigure;
 
 import dev.ratelimit.Caller;
-import dev.ratelimit.engine.InvalidSettingException;
-import dev.ratelimit.engine.Names;
-import dev.ratelimit.store.Subject;
+import dev.ratelimit.support.InvalidSettingException;
+import dev.ratelimit.support.Names;
+import dev.ratelimit.store.LimitKey;
 import dev.ratelimit.web.address.AddressRanges;
 import inet.ipaddr.IPAddress;
 import java.util.ArrayList;
@@ -22,7 +22,7 @@ import java.util.regex.Pattern;
  * @param named the callers and users that it names for certain
  * @param perhapsUsers the users that its plain ids name if no resolver could own those ids
  */
-record ClientList(AddressRanges addresses, Set<Subject> named, Set<Subject> perhapsUsers) {
+record ClientList(AddressRanges addresses, Set<LimitKey> named, Set<LimitKey> perhapsUsers) {
   private static final Pattern PREFIXED = Pattern.compile("(?is)(user|caller)\\s*:\\s*(.*)");
 
   /**
@@ -44,8 +44,8 @@ record ClientList(AddressRanges addresses, Set<Subject> named, Set<Subject> perh
     Map<String, String> keyIds = new HashMap<>();
     keyOwners.forEach(owner -> keyIds.put(Names.canonical(owner.id()), owner.id()));
     List<IPAddress> addresses = new ArrayList<>();
-    Set<Subject> named = new HashSet<>();
-    Set<Subject> perhapsUsers = new HashSet<>();
+    Set<LimitKey> named = new HashSet<>();
+    Set<LimitKey> perhapsUsers = new HashSet<>();
     for (String written : entries) {
       String entry = written.strip();
       Matcher prefixed = PREFIXED.matcher(entry);
@@ -60,15 +60,15 @@ record ClientList(AddressRanges addresses, Set<Subject> named, Set<Subject> perh
       } else if (plain && LIKE_AN_ADDRESS.matcher(entry).find()) {
         addresses.add(range(setting, entry));
       } else if (!plain && prefixed.group(1).equalsIgnoreCase("user")) {
-        named.add(new Subject(Subject.Kind.USER, id));
+        named.add(new LimitKey(LimitKey.Kind.USER, id));
       } else {
         // The ids in api-keys are names in the settings, which have many spellings.
         String keyId = keyIds.get(Names.canonical(id));
-        named.add(new Subject(Subject.Kind.CALLER, id));
+        named.add(new LimitKey(LimitKey.Kind.CALLER, id));
         if (keyId != null) {
-          named.add(new Subject(Subject.Kind.CALLER, keyId));
+          named.add(new LimitKey(LimitKey.Kind.CALLER, keyId));
         } else if (plain) {
-          perhapsUsers.add(new Subject(Subject.Kind.USER, id));
+          perhapsUsers.add(new LimitKey(LimitKey.Kind.USER, id));
         }
       }
     }
@@ -76,12 +76,12 @@ record ClientList(AddressRanges addresses, Set<Subject> named, Set<Subject> perh
   }
 
   /** Returns whom it names in an application that has a resolver bean, or has none. */
-  Set<Subject> subjects(boolean withResolver) {
-    Set<Subject> subjects = new HashSet<>(named);
+  Set<LimitKey> limitKeys(boolean withResolver) {
+    Set<LimitKey> limitKeys = new HashSet<>(named);
     if (!withResolver) {
-      subjects.addAll(perhapsUsers);
+      limitKeys.addAll(perhapsUsers);
     }
-    return subjects;
+    return limitKeys;
   }
 
   private static IPAddress range(String setting, String entry) {

@@ -2,11 +2,11 @@ package dev.ratelimit.autoconfigure;
 
 import dev.ratelimit.Caller;
 import dev.ratelimit.actuate.SettingsView;
-import dev.ratelimit.engine.Names;
-import dev.ratelimit.engine.Policy;
-import dev.ratelimit.engine.Standing;
-import dev.ratelimit.store.Sha256;
-import dev.ratelimit.store.Subject;
+import dev.ratelimit.support.Names;
+import dev.ratelimit.policy.Policy;
+import dev.ratelimit.policy.Access;
+import dev.ratelimit.support.Sha256;
+import dev.ratelimit.store.LimitKey;
 import dev.ratelimit.web.PathPolicy;
 import dev.ratelimit.web.Route;
 import dev.ratelimit.web.address.ClientAddresses;
@@ -48,7 +48,7 @@ record EndpointSettings(
   }
 
   @Override
-  public @Nullable Subject address(String text) {
+  public @Nullable LimitKey address(String text) {
     return ClientAddresses.countedAs(text);
   }
 
@@ -66,11 +66,11 @@ record EndpointSettings(
   }
 
   @Override
-  public Standing standingOf(Subject subject) {
+  public Access accessOf(LimitKey limitKey) {
     Settings now = settings.get();
-    return subject.kind() == Subject.Kind.ADDRESS
-        ? now.addresses().standingOf(subject)
-        : now.listed(withResolver).standingOf(subject);
+    return limitKey.kind() == LimitKey.Kind.ADDRESS
+        ? now.addresses().accessOf(limitKey)
+        : now.listed(withResolver).accessOf(limitKey);
   }
 
   @Override

@@ -1,23 +1,25 @@
 package dev.ratelimit.autoconfigure;
 
+import dev.ratelimit.runtime.EngineSettings;
+import dev.ratelimit.runtime.ThreadPool;
+import dev.ratelimit.support.Scheduler;
+
 import dev.ratelimit.RateLimiter;
 import dev.ratelimit.aop.LimitedMethods;
 import dev.ratelimit.autoconfigure.RateLimitProperties.ClockSource;
 import dev.ratelimit.autoconfigure.RateLimitProperties.StoreType;
-import dev.ratelimit.engine.Engine;
-import dev.ratelimit.engine.EngineListener;
-import dev.ratelimit.engine.EngineRateLimiter;
-import dev.ratelimit.engine.Events;
-import dev.ratelimit.engine.InvalidSettingException;
-import dev.ratelimit.engine.Policies;
-import dev.ratelimit.engine.Policy;
-import dev.ratelimit.engine.Requester;
-import dev.ratelimit.engine.StoreGuard;
+import dev.ratelimit.runtime.Engine;
+import dev.ratelimit.runtime.EngineListener;
+import dev.ratelimit.runtime.BlockingRateLimiter;
+import dev.ratelimit.admin.EventPublisher;
+import dev.ratelimit.support.InvalidSettingException;
+import dev.ratelimit.policy.PolicyRegistry;
+import dev.ratelimit.policy.Policy;
+import dev.ratelimit.engine.request.RequestContext;
 import dev.ratelimit.engine.Stores;
-import dev.ratelimit.engine.WaitingRoom;
-import dev.ratelimit.engine.Workers;
+import dev.ratelimit.threads.Workers;
 import dev.ratelimit.store.AbsentStore;
-import dev.ratelimit.store.MicroClock;
+import dev.ratelimit.support.MicroClock;
 import dev.ratelimit.store.Store;
 import dev.ratelimit.store.memory.MemoryStore;
 import dev.ratelimit.store.redis.RedisOptions;
@@ -53,7 +55,7 @@ class EngineConfiguration {
 
   @Bean("dev.ratelimit.rateLimitPolicies")
   @Role(BeanDefinition.ROLE_INFRASTRUCTURE)
-  static Policies rateLimitPolicies(Settings settings) {
+  static PolicyRegistry rateLimitPolicies(Settings settings) {
     return settings.policies();
   }
 
@@ -78,48 +80,39 @@ class EngineConfiguration {
   }
 
   @Bean("dev.ratelimit.rateLimitEvents")
-  Events rateLimitEvents(ApplicationContext context) {
-    return new Events(context::publishEvent);
+  EventPublisher rateLimitEvents(ApplicationContext context) {
+    return new EventPublisher(context::publishEvent);
   }
 
   @Bean("dev.ratelimit.rateLimitEngine")
   Engine rateLimitEngine(
       Settings settings,
-      Events events,
+      EventPublisher events,
       ObjectProvider<MicroClock> clocks,
       ObjectProvider<EngineListener> listeners,
-      ObjectProvider<WaitingRoom.ThreadPool> threads,
+      ObjectProvider<ThreadPool> threads,
       ApplicationContext context) {
     RateLimitProperties properties = settings.properties();
     MicroClock clock = clocks.getIfAvailable(() -> MicroClock.SYSTEM);
-    EngineListener listener = listeners.getIfAvailable(() -> new EngineListener() {});
-    StoreGuard redis =
-        properties.store() == StoreType.REDIS
-            ? new StoreGuard(
-                redisStore(properties, clock, context),
-                properties.redis().timeout(),
-                listener,
-                events)
-            : null;
     return new Engine(
         settings.policies(),
-        new Stores(redis, new MemoryStore(clock, properties.memory().maxKeys())),
+        properties.store() == StoreType.REDIS ? redisStore(properties, clock, context) : null,
+        new EngineSettings(properties.redis().timeout(), properties.redis().syncInterval(), properties.memory().maxKeys(), properties.maxWaiting()),
         clock,
-        new WaitingRoom(
-            properties.maxWaiting(), Workers.besides(threads.getIfAvailable(() -> change -> {}))),
-        listener,
-        events,
-        properties.redis().syncInterval());
+        Scheduler::onThread,
+        Workers.besides(threads.getIfAvailable(() -> change -> {})),
+        listeners.getIfAvailable(() -> new EngineListener() {}),
+        events);
   }
 
   @Bean("dev.ratelimit.rateLimiter")
   @ConditionalOnMissingBean
   RateLimiter rateLimiter(
-      Engine engine, Policies policies, ObjectProvider<Requester.Finder> requests) {
+      Engine engine, PolicyRegistry policies, ObjectProvider<RequestContext.Finder> requests) {
     // Looked up late: the web's beans need the application's resolvers, which may need this one.
-    Supplier<Requester.Finder> finder =
-        SingletonSupplier.of(() -> requests.getIfAvailable(() -> Requester.Finder.NONE));
-    return new EngineRateLimiter(engine, policies, () -> finder.get().current());
+    Supplier<RequestContext.Finder> finder =
+        SingletonSupplier.of(() -> requests.getIfAvailable(() -> RequestContext.Finder.NONE));
+    return new BlockingRateLimiter(engine, policies, () -> finder.get().current());
   }
 
   /** Runs once every annotation has been read, and before the web server takes requests. */

@@ -1,6 +1,6 @@
 package dev.ratelimit.autoconfigure;
 
-import dev.ratelimit.engine.InvalidSettingException;
+import dev.ratelimit.support.InvalidSettingException;
 import org.springframework.boot.diagnostics.AbstractFailureAnalyzer;
 import org.springframework.boot.diagnostics.FailureAnalysis;
 
@@ -9,6 +9,6 @@ final class InvalidSettingFailureAnalyzer extends AbstractFailureAnalyzer<Invali
 
   @Override
   protected FailureAnalysis analyze(Throwable rootFailure, InvalidSettingException cause) {
-    return new FailureAnalysis(cause.problem(), cause.mend(), cause);
+    return new FailureAnalysis(cause.problem(), cause.action(), cause);
   }
 }

@@ -3,17 +3,17 @@ package dev.ratelimit.autoconfigure;
 import static java.util.Objects.requireNonNullElse;
 
 import dev.ratelimit.autoconfigure.RateLimitProperties.PolicySettings;
-import dev.ratelimit.engine.Ban;
-import dev.ratelimit.engine.InvalidSettingException;
-import dev.ratelimit.engine.KeyPart;
-import dev.ratelimit.engine.LimitParser;
-import dev.ratelimit.engine.Limits;
-import dev.ratelimit.engine.Names;
-import dev.ratelimit.engine.PeriodParser;
-import dev.ratelimit.engine.Policy;
-import dev.ratelimit.engine.Statuses;
-import dev.ratelimit.engine.Tiers;
-import dev.ratelimit.store.SlidingLog;
+import dev.ratelimit.policy.BanRule;
+import dev.ratelimit.support.InvalidSettingException;
+import dev.ratelimit.policy.KeyPart;
+import dev.ratelimit.limit.LimitParser;
+import dev.ratelimit.limit.Limits;
+import dev.ratelimit.support.Names;
+import dev.ratelimit.limit.PeriodParser;
+import dev.ratelimit.policy.Policy;
+import dev.ratelimit.policy.StatusMatcher;
+import dev.ratelimit.policy.Tiers;
+import dev.ratelimit.limit.SlidingLog;
 import dev.ratelimit.web.PathPolicy;
 import dev.ratelimit.web.Route;
 import java.time.Duration;
@@ -64,7 +64,7 @@ final class PolicyReader {
             requireNonNullElse(settings.onStoreFailure(), properties.defaults().onStoreFailure()),
             requireNonNullElse(settings.consistency(), properties.defaults().consistency()),
             requireNonNullElse(settings.shadow(), properties.defaults().shadow()),
-            new Statuses(each("count-status", settings.countStatus(), Statuses::parseOne)),
+            new StatusMatcher(each("count-status", settings.countStatus(), StatusMatcher::parseOne)),
             ban());
     Map<String, Limits> byTier = new HashMap<>();
     (plan ? properties.tiers() : settings.tiers())
@@ -104,7 +104,7 @@ final class PolicyReader {
     return limits;
   }
 
-  private @Nullable Ban ban() {
+  private @Nullable BanRule ban() {
     RateLimitProperties.BanSettings ban = settings.ban();
     if (ban == null) {
       return null;
@@ -116,7 +116,7 @@ final class PolicyReader {
           ban.after(),
           "Give a number of refusals from 1 to " + SlidingLog.MAX_CAPACITY + ".");
     }
-    return new Ban(
+    return new BanRule(
         Long.parseLong(after),
         period("ban.within", ban.within()),
         period("ban.duration", ban.duration()));

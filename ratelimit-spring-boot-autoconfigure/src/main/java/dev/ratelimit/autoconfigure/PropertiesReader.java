@@ -2,8 +2,8 @@ package dev.ratelimit.autoconfigure;
 
 import static java.util.Objects.requireNonNullElse;
 
-import dev.ratelimit.engine.InvalidSettingException;
-import dev.ratelimit.engine.Names;
+import dev.ratelimit.support.InvalidSettingException;
+import dev.ratelimit.support.Names;
 import java.time.Duration;
 import java.time.ZoneId;
 import java.util.Arrays;
@@ -105,9 +105,9 @@ final class PropertiesReader {
     return properties;
   }
 
-  private static void require(boolean condition, String setting, Object value, String mend) {
+  private static void require(boolean condition, String setting, Object value, String action) {
     if (!condition) {
-      throw new InvalidSettingException("ratelimit." + setting, value, mend);
+      throw new InvalidSettingException("ratelimit." + setting, value, action);
     }
   }
 
@@ -123,12 +123,12 @@ final class PropertiesReader {
   }
 
   private static InvalidSettingException invalid(
-      ConfigurationPropertyName name, @Nullable ConfigurationProperty property, String mend) {
+      ConfigurationPropertyName name, @Nullable ConfigurationProperty property, String action) {
     boolean secret = MAY_BE_SECRET.matcher(name.toString()).lookingAt();
     // Whoever writes "api-keys.x: pro" may have put the key in the place of the id.
     String shown = name.toString().replaceFirst("^(ratelimit\\.api-keys)[.\\[][^.]*$", "$1.<id>");
     return new InvalidSettingException(
-        shown, secret || property == null ? null : property.getValue(), mend);
+        shown, secret || property == null ? null : property.getValue(), action);
   }
 
   private static String expected(Class<?> type) {

@@ -1,7 +1,7 @@
 package dev.ratelimit.autoconfigure;
 
-import dev.ratelimit.engine.InvalidSettingException;
-import dev.ratelimit.engine.Names;
+import dev.ratelimit.support.InvalidSettingException;
+import dev.ratelimit.support.Names;
 import dev.ratelimit.web.address.AddressHeader;
 import dev.ratelimit.web.address.AddressRanges;
 import dev.ratelimit.web.address.TrustedProxies;

@@ -1,7 +1,7 @@
 package dev.ratelimit.autoconfigure;
 
 import dev.ratelimit.RateLimiter;
-import dev.ratelimit.engine.UncountedRateLimiter;
+import dev.ratelimit.runtime.NoOpRateLimiter;
 import org.springframework.boot.autoconfigure.AutoConfiguration;
 import org.springframework.boot.autoconfigure.condition.ConditionalOnMissingBean;
 import org.springframework.context.annotation.Bean;
@@ -36,7 +36,7 @@ public final class RateLimitAutoConfiguration {
     @Bean("dev.ratelimit.rateLimiter")
     @ConditionalOnMissingBean
     RateLimiter rateLimiter() {
-      return new UncountedRateLimiter();
+      return new NoOpRateLimiter();
     }
   }
 

@@ -1,8 +1,8 @@
 package dev.ratelimit.autoconfigure;
 
-import dev.ratelimit.engine.Algorithm;
-import dev.ratelimit.engine.Consistency;
-import dev.ratelimit.engine.OnStoreFailure;
+import dev.ratelimit.limit.Algorithm;
+import dev.ratelimit.policy.Consistency;
+import dev.ratelimit.policy.OnStoreFailure;
 import dev.ratelimit.store.redis.Sharded;
 import java.time.Duration;
 import java.time.ZoneId;
@@ -122,7 +122,7 @@ record RateLimitProperties(
    *
    * @param after Number of refusals that shuts a key out.
    * @param within Time in which they must fall.
-   * @param duration How long the key is shut out.
+   * @param duration How long the key is banned.
    */
   record BanSettings(@Nullable String after, @Nullable String within, @Nullable String duration) {}
 

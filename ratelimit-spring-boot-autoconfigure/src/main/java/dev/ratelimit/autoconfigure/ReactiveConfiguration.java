@@ -1,14 +1,15 @@
 package dev.ratelimit.autoconfigure;
 
+import dev.ratelimit.runtime.ThreadPool;
+
 import dev.ratelimit.CallerResolver;
 import dev.ratelimit.RejectionHandler;
 import dev.ratelimit.aop.LimitedMethods;
-import dev.ratelimit.engine.Policies;
-import dev.ratelimit.engine.RequestScope;
-import dev.ratelimit.engine.Requester;
-import dev.ratelimit.engine.WaitingRoom;
-import dev.ratelimit.engine.Workers;
-import dev.ratelimit.engine.reactor.Offload;
+import dev.ratelimit.policy.PolicyRegistry;
+import dev.ratelimit.threads.RequestScope;
+import dev.ratelimit.engine.request.RequestContext;
+import dev.ratelimit.threads.Workers;
+import dev.ratelimit.threads.ReactorBridge;
 import dev.ratelimit.web.GuardedRejectionHandler;
 import dev.ratelimit.web.WebRules;
 import dev.ratelimit.web.address.Arrival;
@@ -20,7 +21,7 @@ import dev.ratelimit.web.reactive.Origin;
 import dev.ratelimit.web.reactive.RateLimitWebFilter;
 import dev.ratelimit.web.reactive.RefusalAdvice;
 import dev.ratelimit.web.reactive.RefusalWriter;
-import dev.ratelimit.web.reactive.Visits;
+import dev.ratelimit.web.reactive.RequestLifecycle;
 import dev.ratelimit.web.servlet.Arrivals;
 import dev.ratelimit.web.servlet.UndertowPeer;
 import io.micrometer.context.ContextRegistry;
@@ -43,14 +44,14 @@ import reactor.netty.http.server.HttpServerRequest;
 class ReactiveConfiguration {
 
   @Bean("dev.ratelimit.rateLimitRequests")
-  Requester.Finder rateLimitRequests() {
+  RequestContext.Finder rateLimitRequests() {
     return RequestScope.FINDER;
   }
 
   /** Requests wait on the limiter's threads, also on Tomcat. */
   @Bean("dev.ratelimit.rateLimitWorkers")
   @Primary
-  WaitingRoom.ThreadPool rateLimitWorkers() {
+  ThreadPool rateLimitWorkers() {
     return Workers.besides(change -> {});
   }
 
@@ -59,15 +60,15 @@ class ReactiveConfiguration {
     return new Handlers(context, methods);
   }
 
-  @Bean("dev.ratelimit.rateLimitVisits")
-  Visits rateLimitVisits(
+  @Bean("dev.ratelimit.rateLimitRequestLifecycle")
+  RequestLifecycle rateLimitRequestLifecycle(
       WebRules rules,
       Handlers handlers,
       ObjectProvider<Origin.Reader> origins,
-      Policies policies,
+      PolicyRegistry policies,
       ObjectProvider<CallerResolver> resolver,
       ObjectProvider<ServerCodecConfigurer> codecs) {
-    return new Visits(
+    return new RequestLifecycle(
         rules,
         handlers,
         origins.stream().toList(),
@@ -81,10 +82,10 @@ class ReactiveConfiguration {
   RefusalWriter rateLimitRefusalWriter(
       ApplicationContext context,
       Handlers handlers,
-      Offload offload,
+      ReactorBridge bridge,
       ObjectProvider<RejectionHandler> handler) {
     return new RefusalWriter(
-        context, handlers, offload, GuardedRejectionHandler.around(handler.getIfAvailable()));
+        context, handlers, bridge, GuardedRejectionHandler.around(handler.getIfAvailable()));
   }
 
   @Bean("dev.ratelimit.rateLimitRefusalAdvice")
@@ -94,20 +95,20 @@ class ReactiveConfiguration {
 
   @Bean("dev.ratelimit.rateLimitControllerAdapter")
   ControllerAdapter rateLimitControllerAdapter(
-      ApplicationContext context, Handlers handlers, Offload offload, RefusalWriter refusals) {
-    return new ControllerAdapter(context, handlers, offload, refusals);
+      ApplicationContext context, Handlers handlers, ReactorBridge bridge, RefusalWriter refusals) {
+    return new ControllerAdapter(context, handlers, bridge, refusals);
   }
 
   @Bean("dev.ratelimit.rateLimitAttemptFilter")
   RateLimitWebFilter rateLimitAttemptFilter(
-      ApplicationContext context, Offload offload, RefusalWriter refusals) {
-    return new RateLimitWebFilter(context, offload, refusals, true);
+      ApplicationContext context, ReactorBridge bridge, RefusalWriter refusals) {
+    return new RateLimitWebFilter(context, bridge, refusals, true);
   }
 
   @Bean("dev.ratelimit.rateLimitFilter")
   RateLimitWebFilter rateLimitFilter(
-      ApplicationContext context, Offload offload, RefusalWriter refusals) {
-    return new RateLimitWebFilter(context, offload, refusals, false);
+      ApplicationContext context, ReactorBridge bridge, RefusalWriter refusals) {
+    return new RateLimitWebFilter(context, bridge, refusals, false);
   }
 
   @Configuration(proxyBeanMethods = false)

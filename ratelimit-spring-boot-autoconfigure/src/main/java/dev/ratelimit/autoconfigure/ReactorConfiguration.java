@@ -1,9 +1,12 @@
 package dev.ratelimit.autoconfigure;
 
+import dev.ratelimit.runtime.BlockingRateLimiter;
+import dev.ratelimit.threads.DefaultReactiveRateLimiter;
+
 import dev.ratelimit.RateLimiter;
-import dev.ratelimit.engine.EngineListener;
-import dev.ratelimit.engine.reactor.Offload;
-import dev.ratelimit.engine.reactor.OffloadedRateLimiter;
+import dev.ratelimit.runtime.EngineListener;
+import dev.ratelimit.threads.ReactorBridge;
+import dev.ratelimit.threads.OffloadedRateLimiter;
 import dev.ratelimit.reactive.ReactiveRateLimiter;
 import org.springframework.beans.factory.ObjectProvider;
 import org.springframework.boot.autoconfigure.condition.ConditionalOnClass;
@@ -17,14 +20,14 @@ import reactor.core.publisher.Mono;
 @ConditionalOnClass(Mono.class)
 class ReactorConfiguration {
 
-  @Bean("dev.ratelimit.rateLimitOffload")
-  Offload rateLimitOffload(ObjectProvider<EngineListener> listeners) {
-    return new Offload(listeners.getIfAvailable(() -> new EngineListener() {}));
+  @Bean("dev.ratelimit.rateLimitReactorBridge")
+  ReactorBridge rateLimitReactorBridge(ObjectProvider<EngineListener> listeners) {
+    return new ReactorBridge(listeners.getIfAvailable(() -> new EngineListener() {}));
   }
 
   @Bean("dev.ratelimit.reactiveRateLimiter")
   @ConditionalOnMissingBean
-  ReactiveRateLimiter reactiveRateLimiter(RateLimiter limiter, Offload offload) {
-    return new OffloadedRateLimiter(limiter, offload);
+  ReactiveRateLimiter reactiveRateLimiter(RateLimiter limiter, ReactorBridge bridge) {
+    return limiter instanceof BlockingRateLimiter ours ? new DefaultReactiveRateLimiter(ours.nonBlocking(), bridge) : new OffloadedRateLimiter(limiter, bridge);
   }
 }

@@ -2,8 +2,8 @@ package dev.ratelimit.autoconfigure;
 
 import static java.util.Objects.requireNonNull;
 
-import dev.ratelimit.engine.InvalidSettingException;
-import dev.ratelimit.store.Sha256;
+import dev.ratelimit.support.InvalidSettingException;
+import dev.ratelimit.support.Sha256;
 import java.util.Arrays;
 import java.util.List;
 import java.util.stream.Collectors;

@@ -2,7 +2,7 @@ package dev.ratelimit.autoconfigure;
 
 import dev.ratelimit.RejectionHandler;
 import dev.ratelimit.aop.LimitedMethods;
-import dev.ratelimit.engine.Policies;
+import dev.ratelimit.policy.PolicyRegistry;
 import dev.ratelimit.web.GuardedRejectionHandler;
 import dev.ratelimit.web.WebRules;
 import dev.ratelimit.web.servlet.Controllers;
@@ -47,7 +47,7 @@ class ServletConfiguration {
 
   @Bean("dev.ratelimit.rateLimitExchanges")
   ServletExchanges rateLimitExchanges(
-      WebRules rules, Controllers controllers, Policies policies, Environment environment) {
+      WebRules rules, Controllers controllers, PolicyRegistry policies, Environment environment) {
     return new ServletExchanges(
         rules, controllers, new Parameters(maxFormBytes(environment), policies::countsAParameter));
   }

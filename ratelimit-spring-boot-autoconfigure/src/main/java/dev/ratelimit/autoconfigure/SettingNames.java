@@ -2,7 +2,7 @@ package dev.ratelimit.autoconfigure;
 
 import static java.util.Objects.requireNonNull;
 
-import dev.ratelimit.engine.Names;
+import dev.ratelimit.support.Names;
 import java.lang.reflect.RecordComponent;
 import java.util.ArrayList;
 import java.util.Collections;

@@ -2,12 +2,12 @@ package dev.ratelimit.autoconfigure;
 
 import dev.ratelimit.Caller;
 import dev.ratelimit.autoconfigure.RateLimitProperties.PolicySettings;
-import dev.ratelimit.engine.InvalidSettingException;
-import dev.ratelimit.engine.ListedCallers;
-import dev.ratelimit.engine.Names;
-import dev.ratelimit.engine.Policies;
-import dev.ratelimit.engine.Policy;
-import dev.ratelimit.engine.Tiers;
+import dev.ratelimit.support.InvalidSettingException;
+import dev.ratelimit.policy.AccessList;
+import dev.ratelimit.support.Names;
+import dev.ratelimit.policy.PolicyRegistry;
+import dev.ratelimit.policy.Policy;
+import dev.ratelimit.policy.Tiers;
 import dev.ratelimit.web.HeaderStyle;
 import dev.ratelimit.web.PathPolicy;
 import dev.ratelimit.web.address.ClientAddresses;
@@ -25,7 +25,7 @@ import org.springframework.core.env.Environment;
  */
 record Settings(
     RateLimitProperties properties,
-    Policies policies,
+    PolicyRegistry policies,
     List<PathPolicy> pathPolicies,
     Map<String, Caller> apiKeys,
     ClientAddresses addresses,
@@ -69,12 +69,12 @@ record Settings(
     ProxySettings proxies = new ProxySettings(properties, environment);
     return new Settings(
         properties,
-        new Policies(
+        new PolicyRegistry(
             tiers,
             defaults,
             properties.zone(),
             all.stream().map(PathPolicy::policy).toList(),
-            new ListedCallers(exempt.named(), blocked.named(), tiers)),
+            new AccessList(exempt.named(), blocked.named(), tiers)),
         all.stream().filter(policy -> !policy.paths().isEmpty()).toList(),
         apiKeys,
         new ClientAddresses(
@@ -86,9 +86,9 @@ record Settings(
   }
 
   /** Returns the exempt and blocked ids, as they apply to web requests. */
-  ListedCallers listed(boolean withResolver) {
-    return new ListedCallers(
-        exempt.subjects(withResolver), blocked.subjects(withResolver), policies.tiers());
+  AccessList listed(boolean withResolver) {
+    return new AccessList(
+        exempt.limitKeys(withResolver), blocked.limitKeys(withResolver), policies.tiers());
   }
 
   @Override

@@ -1,6 +1,6 @@
 package dev.ratelimit.autoconfigure;
 
-import dev.ratelimit.engine.Names;
+import dev.ratelimit.support.Names;
 import java.util.LinkedHashMap;
 import java.util.Map;
 

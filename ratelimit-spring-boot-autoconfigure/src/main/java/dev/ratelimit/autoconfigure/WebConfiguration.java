@@ -1,11 +1,12 @@
 package dev.ratelimit.autoconfigure;
 
+import dev.ratelimit.runtime.ThreadPool;
+
 import dev.ratelimit.ApiKeyResolver;
 import dev.ratelimit.CallerResolver;
-import dev.ratelimit.engine.Engine;
-import dev.ratelimit.engine.Policies;
-import dev.ratelimit.engine.WaitingRoom;
-import dev.ratelimit.store.MicroClock;
+import dev.ratelimit.runtime.Engine;
+import dev.ratelimit.policy.PolicyRegistry;
+import dev.ratelimit.support.MicroClock;
 import dev.ratelimit.store.memory.MemoryStore;
 import dev.ratelimit.web.ApiKeys;
 import dev.ratelimit.web.Callers;
@@ -31,13 +32,13 @@ class WebConfiguration {
   @Bean("dev.ratelimit.rateLimitWebRules")
   WebRules rateLimitWebRules(
       SettingsInForce inForce,
-      Policies policies,
+      PolicyRegistry policies,
       Engine engine,
       ObjectProvider<CallerResolver> callerResolver,
       ObjectProvider<ApiKeyResolver> apiKeyResolver,
       ObjectProvider<FreeRoutes> freeRoutes,
       ObjectProvider<MicroClock> clocks,
-      ObjectProvider<WaitingRoom.ThreadPool> threads) {
+      ObjectProvider<ThreadPool> threads) {
     MicroClock clock = clocks.getIfAvailable(() -> MicroClock.SYSTEM);
     Settings first = inForce.get();
     ApiKeyResolver keys = apiKeyResolver.getIfAvailable();

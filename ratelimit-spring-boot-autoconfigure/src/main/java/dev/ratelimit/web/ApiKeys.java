@@ -1,11 +1,13 @@
 package dev.ratelimit.web;
 
+import java.util.function.Supplier;
+
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.ratelimit.Caller;
 import dev.ratelimit.ClientRequest;
-import dev.ratelimit.store.Sha256;
-import dev.ratelimit.store.Subject;
+import dev.ratelimit.support.Sha256;
+import dev.ratelimit.store.LimitKey;
 import java.nio.charset.StandardCharsets;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;
@@ -30,7 +32,7 @@ public final class ApiKeys {
     this.resolved = resolved;
   }
 
-  @Nullable Caller ownerOf(ClientRequest request, Subject address) {
+  @Nullable Caller ownerOf(ClientRequest request, Supplier<LimitKey> address) {
     String key = byDigest.isEmpty() && resolved == null ? null : keyOf(request);
     if (key == null || key.isEmpty()) {
       return null;

@@ -1,7 +1,8 @@
 package dev.ratelimit.web;
 
-import dev.ratelimit.engine.WaitingRoom;
-import dev.ratelimit.store.MicroClock;
+import dev.ratelimit.runtime.ThreadPool;
+
+import dev.ratelimit.support.MicroClock;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.Iterator;
@@ -36,7 +37,7 @@ final class Bulkhead {
   private final long patienceNanos;
   private final long longestWaitNanos;
   private final Semaphore waitingPlaces;
-  private final WaitingRoom.ThreadPool pool;
+  private final ThreadPool pool;
   private final MicroClock clock;
 
   private final Set<Turn> queue = new LinkedHashSet<>();
@@ -54,7 +55,7 @@ final class Bulkhead {
       Duration patience,
       Duration longestWait,
       int waitingPlaces,
-      WaitingRoom.ThreadPool pool,
+      ThreadPool pool,
       MicroClock clock) {
     this.slots = slots;
     this.patienceNanos = patience.toNanos();

@@ -1,10 +1,14 @@
 package dev.ratelimit.web;
 
+import dev.ratelimit.policy.Tiers;
+import dev.ratelimit.threads.NonBlocking;
+import java.util.function.Supplier;
+
 import dev.ratelimit.Caller;
 import dev.ratelimit.CallerResolver;
-import dev.ratelimit.engine.ListedCallers;
-import dev.ratelimit.engine.Standing;
-import dev.ratelimit.store.Subject;
+import dev.ratelimit.policy.AccessList;
+import dev.ratelimit.policy.Access;
+import dev.ratelimit.store.LimitKey;
 import dev.ratelimit.web.address.ClientAddresses;
 import java.security.Principal;
 import org.jspecify.annotations.Nullable;
@@ -16,36 +20,44 @@ public record Callers(
     ApiKeys apiKeys,
     PrincipalTiers principalTiers,
     ClientAddresses addresses,
-    ListedCallers listed) {
+    AccessList listed) {
 
-  record Identity(Subject subject, @Nullable String tier) {}
+  record Identity(LimitKey limitKey, @Nullable String tier) {
+    static Identity anonymous(LimitKey address) {
+      return new Identity(address, Tiers.ANONYMOUS);
+    }
+  }
 
-  Identity identify(WebRequest request, Identity anonymous) {
-    Caller caller = resolver == null ? null : resolver.resolve(request).orElse(null);
+  Identity identify(WebRequest request, Supplier<LimitKey> address) {
+    Caller caller = null;
+    if (resolver != null) {
+      NonBlocking.mayBlock();
+      caller = resolver.resolve(request).orElse(null);
+    }
     if (caller == null) {
-      caller = apiKeys.ownerOf(request, anonymous.subject);
+      caller = apiKeys.ownerOf(request, address);
     }
     if (caller != null) {
-      return new Identity(new Subject(Subject.Kind.CALLER, caller.id()), caller.tier());
+      return new Identity(new LimitKey(LimitKey.Kind.CALLER, caller.id()), caller.tier());
     }
     Principal user = request.principal();
-    Subject subject = subjectOf(user);
-    return user == null || subject == null
-        ? anonymous
-        : new Identity(subject, principalTiers.of(user));
+    LimitKey limitKey = keyOf(user);
+    return user == null || limitKey == null
+        ? Identity.anonymous(address.get())
+        : new Identity(limitKey, principalTiers.of(user));
   }
 
   /** A blocked user stays blocked whichever API key it brings. */
-  Standing standingOf(Identity identity, WebRequest request) {
-    Subject user = listed.blocksAnyone() ? subjectOf(request.principal()) : null;
-    return user != null && listed.standingOf(user) == Standing.BLOCKED
-        ? Standing.BLOCKED
-        : listed.standingOf(identity.subject);
+  Access accessOf(Identity identity, WebRequest request) {
+    LimitKey user = listed.blocksAnyone() ? keyOf(request.principal()) : null;
+    return user != null && listed.accessOf(user) == Access.BLOCKED
+        ? Access.BLOCKED
+        : listed.accessOf(identity.limitKey);
   }
 
-  private static @Nullable Subject subjectOf(@Nullable Principal user) {
+  private static @Nullable LimitKey keyOf(@Nullable Principal user) {
     return user != null && StringUtils.hasLength(user.getName())
-        ? new Subject(Subject.Kind.USER, user.getName())
+        ? new LimitKey(LimitKey.Kind.USER, user.getName())
         : null;
   }
 }

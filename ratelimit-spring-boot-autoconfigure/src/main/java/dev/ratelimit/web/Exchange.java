@@ -1,18 +1,24 @@
 package dev.ratelimit.web;
 
+import dev.ratelimit.engine.ChargeResult;
+import dev.ratelimit.engine.Limiter;
+import dev.ratelimit.engine.Waiter;
+import java.util.Optional;
+import java.util.concurrent.CompletableFuture;
+
 import static java.util.Objects.requireNonNull;
 
 import dev.ratelimit.Decision;
-import dev.ratelimit.engine.Charge;
-import dev.ratelimit.engine.Engine;
-import dev.ratelimit.engine.KeyPart;
-import dev.ratelimit.engine.Policy;
-import dev.ratelimit.engine.Requester;
-import dev.ratelimit.engine.Standing;
-import dev.ratelimit.engine.Tab;
-import dev.ratelimit.engine.Tiers;
-import dev.ratelimit.store.Limit;
-import dev.ratelimit.store.Subject;
+import dev.ratelimit.policy.Charge;
+import dev.ratelimit.runtime.Engine;
+import dev.ratelimit.policy.KeyPart;
+import dev.ratelimit.policy.Policy;
+import dev.ratelimit.engine.request.RequestContext;
+import dev.ratelimit.policy.Access;
+import dev.ratelimit.engine.request.RequestAccount;
+import dev.ratelimit.policy.Tiers;
+import dev.ratelimit.limit.Limit;
+import dev.ratelimit.store.LimitKey;
 import dev.ratelimit.web.address.ClientAddresses;
 import io.micrometer.common.KeyValue;
 import io.micrometer.observation.Observation;
@@ -23,13 +29,18 @@ import org.jspecify.annotations.Nullable;
 import org.springframework.http.server.PathContainer;
 
 /** One web request on its way through the limiter. */
-public final class Exchange implements Requester {
+public final class Exchange implements RequestContext {
+
+  private static final CompletableFuture<Optional<Decision>> ADMITTED = CompletableFuture.completedFuture(Optional.empty());
+
+  /** The request whose caller this thread is asking the application about. */
+  private static final ThreadLocal<@Nullable Exchange> IDENTIFYING = new ThreadLocal<>();
 
   private final WebRules rules;
   private final PathRules pathRules;
   private final Callers callers;
   private final WebRequest request;
-  private final Tab tab;
+  private final RequestAccount account;
   private volatile Callers.@Nullable Identity identity;
   private volatile ClientAddresses.@Nullable Client client;
 
@@ -38,17 +49,22 @@ public final class Exchange implements Requester {
 
   private volatile boolean free;
 
-  Exchange(WebRules rules, PathRules paths, WebRequest request, Engine engine) {
+  /** The policies that apply at the filter that the request has reached. */
+  private volatile List<PathRules.Match> matches = List.of();
+
+  private @Nullable ChargeResult reported;
+
+  Exchange(WebRules rules, PathRules paths, WebRequest request, Limiter limiter) {
     this.rules = rules;
     this.pathRules = paths;
     this.callers = paths.callers();
     this.request = request;
-    this.tab = new Tab(engine, this::report);
+    this.account = new RequestAccount(limiter);
   }
 
   /** Sets the headers of a refusal, whoever gave it. */
   public void writeHeaders(Decision refusal) {
-    report(refusal, tab.limitBehind(refusal));
+    report(refusal, account.limitBehind(refusal));
   }
 
   /**
@@ -56,43 +72,48 @@ public final class Exchange implements Requester {
    * If not, it need not admit the request. Does not block.
    */
   public boolean arriveAt(boolean beforeAuthentication) {
-    identity = null;
-    Standing standing = addressStanding();
-    boolean mayBeBlocked =
-        beforeAuthentication ? standing == Standing.BLOCKED : callers.listed().blocksAnyone();
-    return (mayBeBlocked && !isFree())
-        || (standing != Standing.EXEMPT
-            && pathRules.anyApplies(this, request, beforeAuthentication));
-  }
-
-  /** Charges the policies that run before authentication. Returns the refusal, or null. */
-  public @Nullable Decision admitAttempt() {
-    Standing standing = addressStanding();
-    if (standing == Standing.BLOCKED && !isFree()) {
-      return refuseBlocked(Tiers.ANONYMOUS);
-    }
-    List<Charge> charges =
-        standing == Standing.EXEMPT ? List.of() : pathRules.charges(this, request, true);
-    return charges.isEmpty() ? null : tab.chargeAttempt(charges, isFree());
-  }
-
-  /** Charges the policies that run after authentication. Returns the refusal, or null. */
-  public @Nullable Decision admit() {
     // An annotated bean that authentication itself called saw no user yet.
-    identity = null;
-    if (callers.listed().blocksAnyone() && standing() == Standing.BLOCKED) {
-      return refuseBlocked(tier());
+ identity = null; Access access = addressAccess();
+    boolean mayBeBlocked =
+        beforeAuthentication ? access == Access.BLOCKED : callers.listed().blocksAnyone();
+    matches = access == Access.EXEMPT ? List.of() : pathRules.match(this, request, beforeAuthentication);
+    return !matches.isEmpty() || (mayBeBlocked && !isFree());
+  }
+
+  /**
+   * Charges the policies that {@link #arriveAt} has found, and gives the refusal, if any. It may ask the
+   * application who is calling, which can block, but does so before it charges anything.
+   */
+  public CompletableFuture<Optional<Decision>> admit(boolean beforeAuthentication, Waiter waiter) {
+    if (beforeAuthentication) {
+      // Nobody has a tier yet.
+      return addressAccess() == Access.BLOCKED && !isFree() ? refuseBlocked(Tiers.ANONYMOUS, waiter) : account.chargeAttempt(charges(null), isFree(), waiter);
+    } else if (callers.listed().blocksAnyone() && access() == Access.BLOCKED) {
+      return refuseBlocked(tier(), waiter);
     }
-    List<Charge> charges =
-        addressStanding() == Standing.EXEMPT ? List.of() : pathRules.charges(this, request, false);
-    return charges.isEmpty() || standing() == Standing.EXEMPT
-        ? null
-        : tab.chargeRequest(charges, request.handlerDemands(), this);
+    return matches.isEmpty() || access() == Access.EXEMPT ? ADMITTED : account.chargeRequest(charges(tier()), request.handlerRules(), this, waiter);
   }
 
   @Override
-  public Tab tab() {
-    return tab;
+  public synchronized void reportUsage() {
+    ChargeResult nearest = account.nearest();
+    // The server reuses a response once its request has ended.
+    if (nearest != null && !nearest.equals(reported) && account.isOpen()) {
+      reported = nearest;
+      report(nearest.decision(), nearest.nearestLimit());
+    }
+  }
+
+  @Override
+  public boolean isIdentifying() {
+    return equals(IDENTIFYING.get());
+  }
+
+
+
+  @Override
+  public RequestAccount account() {
+    return account;
   }
 
   @Override
@@ -101,31 +122,32 @@ public final class Exchange implements Requester {
   }
 
   @Override
-  public Standing standing() {
-    Standing standing = addressStanding();
-    if (callers.listed().isEmpty() && standing != Standing.BLOCKED) {
-      return standing;
+  public Access access() {
+    Access access = addressAccess();
+    if (callers.listed().isEmpty() && access != Access.BLOCKED) {
+      return access;
     } else if (isFree()) {
-      return standing == Standing.EXEMPT ? standing : Standing.ORDINARY;
+      return access == Access.EXEMPT ? access : Access.ORDINARY;
     }
-    return standing == Standing.BLOCKED
-        ? standing
-        : standing.and(callers.standingOf(identity(), request));
+    return access == Access.BLOCKED
+        ? access
+        : access.and(callers.accessOf(identity(), request));
   }
 
   @Override
-  public Subject subject(Policy policy) {
+  public LimitKey limitKey(Policy policy) {
     List<KeyPart> key = policy.behavior().key();
-    List<Subject> parts = new ArrayList<>(key.size());
+    
+List<LimitKey> parts = new ArrayList<>(key.size());
     for (KeyPart part : key) {
-      parts.add(subject(part, policy));
+      parts.add(limitKey(part, policy));
     }
-    return Subject.combining(parts);
+    return LimitKey.combining(parts);
   }
 
   /** Returns whether the request is for one of Actuator's routes. */
   boolean isFree() {
-    List<PathContainer> path = request.spellings();
+    List<PathContainer> path = request.pathVariants();
     if (!path.equals(judgedPath)) {
       free = rules.isFree(request);
       judgedPath = path;
@@ -137,7 +159,7 @@ public final class Exchange implements Requester {
     rules.headers().write(decision, limit, request::setResponseHeader);
     Observation.Context observation = request.observation();
     if (observation != null) {
-      Policy shadow = decision.allowed() ? tab.shadowRefusal() : null;
+      Policy shadow = decision.allowed() ? account.shadowRefusal() : null;
       String outcome =
           shadow != null ? "shadow_rejected" : decision.allowed() ? "allowed" : "rejected";
       // As low-cardinality values they would become tags, and split the application's own meters.
@@ -147,12 +169,40 @@ public final class Exchange implements Requester {
     }
   }
 
-  private @Nullable Decision refuseBlocked(@Nullable String tier) {
-    return tab.chargeAttempt(List.of(callers.listed().refusal(tier)), false);
+
+  private List<Charge> charges(@Nullable String tier) {
+    List<Charge> charges = new ArrayList<>(matches.size());
+    for (PathRules.Match match : matches) {
+      charges.add(match.policy().charge(limitKey(match.policy()), tier, match.cost()));
+    }
+    return charges;
   }
 
-  private Standing addressStanding() {
-    return callers.addresses().listsAny() ? client().standing() : Standing.ORDINARY;
+  private CompletableFuture<Optional<Decision>> refuseBlocked(@Nullable String tier, Waiter waiter) {
+    return account.chargeAttempt(List.of(callers.listed().refusal(tier)), false, waiter);
+  }
+
+  private Callers.Identity identity() {
+    Callers.Identity known = identity;
+    if (known != null) {
+      return known;
+    } else if (isIdentifying()) {
+      // A resolver has called an annotated bean.
+      return Callers.Identity.anonymous(client().countedAs());
+    }
+    Exchange outer = IDENTIFYING.get();
+    IDENTIFYING.set(this);
+    try {
+      known = callers.identify(request, () -> client().countedAs());
+    } finally {
+      IDENTIFYING.set(outer);
+    }
+    identity = known;
+    return known;
+  }
+
+  private Access addressAccess() {
+    return callers.addresses().listsAny() ? client().access() : Access.ORDINARY;
   }
 
   private ClientAddresses.Client client() {
@@ -167,11 +217,11 @@ public final class Exchange implements Requester {
     return known;
   }
 
-  private Subject subject(KeyPart part, Policy policy) {
+  private LimitKey limitKey(KeyPart part, Policy policy) {
     return switch (part.kind()) {
-      case CALLER -> identity().subject();
+      case CALLER -> identity().limitKey();
       case IP -> client().countedAs();
-      case GLOBAL -> Subject.EVERYONE;
+      case GLOBAL -> LimitKey.EVERYONE;
       case ROUTE -> route();
       case HEADER -> valueOrAddress(request.header(part.name()));
       case PARAM -> parameter(part.name(), policy);
@@ -179,7 +229,7 @@ public final class Exchange implements Requester {
     };
   }
 
-  private Subject parameter(String name, Policy policy) {
+  private LimitKey parameter(String name, Policy policy) {
     if (!policy.isShadow()) {
       request.requireOneReadingOf(name);
     }
@@ -187,15 +237,15 @@ public final class Exchange implements Requester {
   }
 
   /** The handler, not the path: a client can invent any number of paths. */
-  private Subject route() {
+  private LimitKey route() {
     WebRequest.Handler handler = request.handler();
-    return new Subject(Subject.Kind.ROUTE, handler == null ? "" : handler.id());
+    return new LimitKey(LimitKey.Kind.ROUTE, handler == null ? "" : handler.id());
   }
 
   private Map<String, String> pathVariables(Policy policy) {
     PathPolicy paths = pathRules.pathsOf(policy);
     if (paths != null) {
-      for (PathContainer path : request.spellings()) {
+      for (PathContainer path : request.pathVariants()) {
         Route route = paths.routeFor(request.method(), path);
         if (route != null) {
           return requireNonNull(route.pattern().matchAndExtract(path)).getUriVariables();
@@ -206,21 +256,10 @@ public final class Exchange implements Requester {
     return handler == null ? Map.of() : handler.pathVariables();
   }
 
-  private Subject valueOrAddress(@Nullable String value) {
+  private LimitKey valueOrAddress(@Nullable String value) {
     return value == null || value.isBlank()
         ? client().countedAs()
-        : new Subject(Subject.Kind.VALUE, value);
+        : new LimitKey(LimitKey.Kind.VALUE, value);
   }
 
-  private Callers.Identity identity() {
-    Callers.Identity known = identity;
-    if (known == null) {
-      // This is what an annotated bean gets if a resolver calls it.
-      Callers.Identity anonymous = new Callers.Identity(client().countedAs(), Tiers.ANONYMOUS);
-      identity = anonymous;
-      known = callers.identify(request, anonymous);
-      identity = known;
-    }
-    return known;
-  }
 }

@@ -1,5 +1,7 @@
 package dev.ratelimit.web;
 
+import dev.ratelimit.threads.NonBlocking;
+
 import static java.util.Objects.requireNonNull;
 
 import dev.ratelimit.ClientRequest;
@@ -29,8 +31,8 @@ public final class GuardedRejectionHandler implements RejectionHandler {
 
   @Override
   public Body body(Decision decision, ClientRequest request) {
-    try {
-      Body body = requireNonNull(own.body(decision, request), "It returned null");
+    NonBlocking.mayBlock();
+try { Body body = requireNonNull(own.body(decision, request), "It returned null");
       requireNonNull(body.text(), "Its body's text is null");
       Assert.state(
           MediaType.parseMediaType(body.contentType()).isConcrete(),

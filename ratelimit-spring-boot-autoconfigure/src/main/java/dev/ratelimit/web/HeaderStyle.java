@@ -1,6 +1,6 @@
 package dev.ratelimit.web;
 
-import dev.ratelimit.engine.Names;
+import dev.ratelimit.support.Names;
 import java.util.Arrays;
 import java.util.EnumSet;
 import java.util.Set;

@@ -1,6 +1,6 @@
 package dev.ratelimit.web;
 
-import dev.ratelimit.engine.Policy;
+import dev.ratelimit.policy.Policy;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 import org.springframework.http.server.PathContainer;

@@ -2,8 +2,8 @@ package dev.ratelimit.web;
 
 import static java.util.Objects.requireNonNullElse;
 
-import dev.ratelimit.engine.Charge;
-import dev.ratelimit.engine.Policy;
+import dev.ratelimit.policy.Charge;
+import dev.ratelimit.policy.Policy;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
@@ -15,6 +15,9 @@ import org.springframework.http.server.PathContainer;
 
 /** Who is calling, and the policies that apply by path, under one version of the settings. */
 public final class PathRules {
+
+  /** A policy that applies to a request, and what the request costs it. */
+  record Match(Policy policy, long cost) {}
 
   private final Callers callers;
   private final List<PathPolicy> policies;
@@ -39,27 +42,22 @@ public final class PathRules {
     return policies;
   }
 
-  /** Returns what the policies before authentication, or those after it, ask of a request. */
-  List<Charge> charges(Exchange exchange, WebRequest request, boolean attempts) {
-    if (isSpared(exchange, request, attempts)) {
+
+  /** Returns the policies that apply before authentication, or after it. */
+  List<Match> match(Exchange exchange, WebRequest request, boolean attempts) {
+    if (isSkipped(exchange, request, attempts)) {
       return List.of();
     }
     String method = request.method();
-    List<Charge> charges = new ArrayList<>(2);
-    for (PathContainer path : request.spellings()) {
-
+    List<Match> matches = new ArrayList<>(2);
+    for (PathContainer path : request.pathVariants()) {
       for (PathPolicy candidate : index.candidates(path)) {
         if (candidate.countsAttempts() == attempts && candidate.routeFor(method, path) != null) {
-          Policy policy = candidate.policy();
-          // Before authentication, nobody has a tier yet.
-          String tier = attempts ? null : exchange.tier();
-          keepDearer(
-              charges,
-              policy.charge(exchange.subject(policy), tier, candidate.costOf(method, path)));
+          keepHighestCost(matches, new Match(candidate.policy(), candidate.costOf(method, path)));
         }
       }
     }
-    return charges;
+    return matches;
   }
 
   /** Returns where a policy applies, or null if only code uses it. */
@@ -67,23 +65,8 @@ public final class PathRules {
     return byPolicy.get(policy.name());
   }
 
-  /** Returns whether there would be {@link #charges}, without asking who is calling. */
-  boolean anyApplies(Exchange exchange, WebRequest request, boolean attempts) {
-    if (isSpared(exchange, request, attempts)) {
-      return false;
-    }
-    for (PathContainer path : request.spellings()) {
-      for (PathPolicy candidate : index.candidates(path)) {
-        if (candidate.countsAttempts() == attempts
-            && candidate.routeFor(request.method(), path) != null) {
-          return true;
-        }
-      }
-    }
-    return false;
-  }
 
-  private boolean isSpared(Exchange exchange, WebRequest request, boolean attempts) {
+  private boolean isSkipped(Exchange exchange, WebRequest request, boolean attempts) {
     return byPolicy.isEmpty()
         || (attempts && !countsAttempts)
         || isPreflight(request)
@@ -91,17 +74,16 @@ public final class PathRules {
         || (exchange.isFree() && !(attempts && request.header(HttpHeaders.AUTHORIZATION) != null));
   }
 
-  /** A policy may match two spellings of one path, at different costs. */
-  private static void keepDearer(List<Charge> charges, Charge charge) {
-    for (int i = 0; i < charges.size(); i++) {
-      if (charges.get(i).policy() == charge.policy()) {
-        if (charge.cost() > charges.get(i).cost()) {
-          charges.set(i, charge);
-        }
+
+  /** A policy may match two variants of one path, at different costs. */
+  private static void keepHighestCost(List<Match> matches, Match match) {
+    for (int i = 0; i < matches.size(); i++) {
+      if (matches.get(i).policy == match.policy) {
+        matches.set(i, match.cost > matches.get(i).cost ? match : matches.get(i));
         return;
       }
     }
-    charges.add(charge);
+    matches.add(match);
   }
 
   /** A browser's preflight has no credentials and no body; an imitation that has is counted. */

@@ -1,6 +1,6 @@
 package dev.ratelimit.web;
 
-import dev.ratelimit.engine.Tiers;
+import dev.ratelimit.policy.Tiers;
 import java.security.Principal;
 import java.util.Collection;
 import java.util.Collections;

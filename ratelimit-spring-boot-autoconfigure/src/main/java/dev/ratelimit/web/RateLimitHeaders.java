@@ -1,9 +1,9 @@
 package dev.ratelimit.web;
 
 import dev.ratelimit.Decision;
-import dev.ratelimit.engine.Policies;
-import dev.ratelimit.store.Limit;
-import dev.ratelimit.store.MicroClock;
+import dev.ratelimit.policy.PolicyRegistry;
+import dev.ratelimit.limit.Limit;
+import dev.ratelimit.support.MicroClock;
 import java.time.Duration;
 import java.time.temporal.ChronoUnit;
 import java.util.ArrayList;
@@ -29,10 +29,10 @@ public final class RateLimitHeaders {
   private final boolean ietf;
   private final List<Meaning> meanings;
   private final List<String> names;
-  private final Policies policies;
+  private final PolicyRegistry policies;
   private final MicroClock clock;
 
-  public RateLimitHeaders(Set<HeaderStyle> styles, Policies policies, MicroClock clock) {
+  public RateLimitHeaders(Set<HeaderStyle> styles, PolicyRegistry policies, MicroClock clock) {
     this.resetInEpoch = styles.contains(HeaderStyle.GITHUB);
     this.trio = resetInEpoch || styles.contains(HeaderStyle.X_RATELIMIT);
     this.ietf = styles.contains(HeaderStyle.IETF);

@@ -1,12 +1,14 @@
 package dev.ratelimit.web;
 
+import dev.ratelimit.runtime.ThreadPool;
+import dev.ratelimit.threads.NonBlocking;
+
 import com.github.benmanes.caffeine.cache.Cache;
 import com.github.benmanes.caffeine.cache.Caffeine;
 import dev.ratelimit.ApiKeyResolver;
 import dev.ratelimit.Caller;
-import dev.ratelimit.engine.WaitingRoom;
-import dev.ratelimit.store.MicroClock;
-import dev.ratelimit.store.Subject;
+import dev.ratelimit.support.MicroClock;
+import dev.ratelimit.store.LimitKey;
 import dev.ratelimit.store.memory.MemoryStore;
 import java.time.Duration;
 import java.util.Arrays;
@@ -45,7 +47,7 @@ public final class ResolvedApiKeys {
   private final ApiKeyResolver resolver;
   private final long ttlMicros;
   private final MicroClock clock;
-  private final FruitlessLookups fruitless;
+  private final UnknownKeyThrottle throttle;
 
   // Apart, so that no flood of invented keys keeps a revoked one from being refreshed.
   private final Bulkhead firstLookups;
@@ -74,11 +76,11 @@ public final class ResolvedApiKeys {
       Duration timeToLive,
       MicroClock clock,
       MemoryStore counts,
-      WaitingRoom.@Nullable ThreadPool pool) {
+      @Nullable ThreadPool pool) {
     this.resolver = resolver;
     this.ttlMicros = TimeUnit.MICROSECONDS.convert(timeToLive);
     this.clock = clock;
-    this.fruitless = new FruitlessLookups(counts);
+    this.throttle = new UnknownKeyThrottle(counts);
     this.unknown =
         Caffeine.newBuilder()
             .maximumSize(MAX_UNKNOWN)
@@ -87,7 +89,7 @@ public final class ResolvedApiKeys {
             .executor(Runnable::run)
             .build();
     int places = pool == null ? 50 : 1_000;
-    WaitingRoom.ThreadPool threads = pool == null ? change -> {} : pool;
+    ThreadPool threads = pool == null ? change -> {} : pool;
     this.firstLookups =
         new Bulkhead(
             FIRST_LOOKUPS, Duration.ofSeconds(5), Duration.ofSeconds(30), places, threads, clock);
@@ -96,12 +98,14 @@ public final class ResolvedApiKeys {
             REFRESHES, Duration.ofMillis(500), Duration.ofSeconds(1), places, threads, clock);
   }
 
-  @Nullable Caller find(String key, String digest, Subject address) {
+  @Nullable Caller find(String key, String digest, Supplier<LimitKey> sender) {
     Known last = known.getIfPresent(digest);
     if (last != null && ageMicros(last.askedMicros) < ttlMicros) {
       return last.owner;
     }
-    if (key.length() <= LONGEST_KEY && mayLookUp(digest, address)) {
+    LimitKey address = sender.get();
+if (key.length() <= LONGEST_KEY && mayLookUp(digest, address)) {
+NonBlocking.mayBlock();
       Bulkhead bulkhead = ownerOf(last) == null ? firstLookups : refreshes;
       if (running(digest) == null && !bulkhead.run(() -> lookUp(key, digest, address))) {
         warn(() -> "The ApiKeyResolver is too slow for the keys that arrive.");
@@ -117,20 +121,20 @@ public final class ResolvedApiKeys {
   void forget() {
     known.invalidateAll();
     unknown.invalidateAll();
-    fruitless.forget();
+    throttle.forget();
   }
 
-  private boolean mayLookUp(String digest, Subject address) {
+  private boolean mayLookUp(String digest, LimitKey address) {
     Known last = known.getIfPresent(digest);
     if (last != null) {
       return ageMicros(last.askedMicros) >= ttlMicros
           && ageMicros(last.failedMicros) >= RETRY_MICROS
-          && fruitless.allowRefresh();
+          && throttle.allowRefresh();
     }
     if (unknown.getIfPresent(digest) != null) {
       return false;
     }
-    boolean allowed = fruitless.allowFor(address);
+    boolean allowed = throttle.allowFor(address);
     if (!allowed) {
       warn(() -> "So many API keys have no owner that some are not looked up.");
     }
@@ -138,7 +142,7 @@ public final class ResolvedApiKeys {
   }
 
   /** Does nothing if another thread is at it. */
-  private void lookUp(String key, String digest, Subject address) {
+  private void lookUp(String key, String digest, LimitKey address) {
     Lookup mine = new Lookup(new CompletableFuture<>(), System.nanoTime(), clock.nowMicros());
     if (!mine.equals(
         inProgress.merge(digest, mine, (other, unused) -> isOverdue(other) ? mine : other))) {
@@ -155,7 +159,7 @@ public final class ResolvedApiKeys {
     }
   }
 
-  private void ask(String key, String digest, Subject address, Lookup lookup) {
+  private void ask(String key, String digest, LimitKey address, Lookup lookup) {
     try {
       Caller owner = resolver.resolve(key).orElse(null);
       if (!lookup.equals(inProgress.get(digest))) {
@@ -167,7 +171,7 @@ public final class ResolvedApiKeys {
       } else {
         unknown.put(digest, true);
         if (known.asMap().remove(digest) == null) {
-          fruitless.countFor(address);
+          throttle.countFor(address);
         }
       }
     } catch (Exception e) {
@@ -178,9 +182,9 @@ public final class ResolvedApiKeys {
                   digest,
                   (unused, last) -> new Known(last.owner, last.askedMicros, clock.nowMicros()))
           == null) {
-        fruitless.countFor(address);
+        throttle.countFor(address);
       } else {
-        fruitless.countFailedRefresh();
+        throttle.countFailedRefresh();
       }
       // Without the message, which may quote the key.
       warn(

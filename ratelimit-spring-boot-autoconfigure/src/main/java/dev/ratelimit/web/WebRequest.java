@@ -1,7 +1,7 @@
 package dev.ratelimit.web;
 
 import dev.ratelimit.ClientRequest;
-import dev.ratelimit.engine.MethodDemands;
+import dev.ratelimit.engine.request.MethodRules;
 import dev.ratelimit.web.address.AddressHeader;
 import dev.ratelimit.web.address.Arrival;
 import io.micrometer.observation.Observation;
@@ -17,7 +17,7 @@ public interface WebRequest extends ClientRequest {
    * Returns the path as Spring routes it and, if that differs, as the server normalizes it. A limit
    * on either applies.
    */
-  List<PathContainer> spellings();
+  List<PathContainer> pathVariants();
 
   /** Fails the request if its handler could see another value than {@link #parameter} gives. */
   default void requireOneReadingOf(String parameter) {}
@@ -29,7 +29,7 @@ public interface WebRequest extends ClientRequest {
   @Nullable Handler handler();
 
   /** Returns what that method charges, or null if nothing. It is cheap if nothing. */
-  @Nullable MethodDemands handlerDemands();
+  @Nullable MethodRules handlerRules();
 
   /** Returns the context of the request's Micrometer observation, or null. */
   Observation.@Nullable Context observation();

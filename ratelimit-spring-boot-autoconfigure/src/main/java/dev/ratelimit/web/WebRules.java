@@ -1,6 +1,8 @@
 package dev.ratelimit.web;
 
-import dev.ratelimit.engine.Engine;
+import dev.ratelimit.runtime.BlockingWaiter;
+
+import dev.ratelimit.runtime.Engine;
 import dev.ratelimit.web.address.AddressHeader;
 import java.util.List;
 import java.util.function.Supplier;
@@ -58,11 +60,16 @@ public final class WebRules {
 
   /** Starts the account of one request. */
   public Exchange open(WebRequest request) {
-    return new Exchange(this, paths, request, engine);
+    return new Exchange(this, paths, request, engine.limiter());
+  }
+
+  /** Returns a waiter for one decision on the current thread. */
+  public BlockingWaiter blockingWaiter() {
+    return engine.blockingWaiter();
   }
 
   boolean isFree(WebRequest request) {
-    for (PathContainer path : request.spellings()) {
+    for (PathContainer path : request.pathVariants()) {
       if (Route.first(freeRoutes.get().candidates(path), request.method(), path) == null) {
         return false;
       }

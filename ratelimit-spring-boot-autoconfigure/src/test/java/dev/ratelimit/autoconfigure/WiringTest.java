@@ -4,7 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import dev.ratelimit.RateLimiter;
-import dev.ratelimit.engine.InvalidSettingException;
+import dev.ratelimit.support.InvalidSettingException;
 import dev.ratelimit.testing.App;
 import dev.ratelimit.testing.Contexts;
 import dev.ratelimit.testing.RedisServer;
@@ -85,13 +85,13 @@ class WiringTest {
           redis.execute(
               new SessionCallback<>() {
                 @Override
-                public <K, V> List<Boolean> execute(RedisOperations<K, V> operations) {
-                  operations.multi();
+                public <K, V> List<Boolean> execute(RedisOperations<K, V> admin) {
+                  admin.multi();
                   List<Boolean> result =
                       Stream.generate(() -> app.limiter().tryAcquire("plan", "a").allowed())
                           .limit(3)
                           .toList();
-                  operations.discard();
+                  admin.discard();
                   return result;
                 }
               });

@@ -3,7 +3,7 @@ package dev.ratelimit.faults;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
-import dev.ratelimit.store.Daemons;
+import dev.ratelimit.support.Daemons;
 import dev.ratelimit.testing.App;
 import dev.ratelimit.testing.Jvm;
 import java.io.IOException;

@@ -1,8 +1,13 @@
 package dev.ratelimit.store;
 
+import dev.ratelimit.limit.Concurrency;
+import dev.ratelimit.limit.LeakyBucket;
+import dev.ratelimit.limit.Limit;
+import dev.ratelimit.limit.SlidingLog;
+
 import static org.assertj.core.api.Assertions.assertThat;
 
-import dev.ratelimit.engine.Algorithm;
+import dev.ratelimit.limit.Algorithm;
 import dev.ratelimit.testing.Concurrently;
 import dev.ratelimit.testing.Parse;
 import java.time.Duration;
@@ -43,7 +48,7 @@ public abstract class AlgorithmContract extends StoreFixture {
   @MethodSource("everyKind")
   void concurrentRequestsOnOneKeyPassExactlyTheLimit(Limit limit) {
     assertThat(Concurrently.run(400, 100, i -> spend(limit, 1)))
-        .filteredOn(Verdict::fits)
+        .filteredOn(CheckResult::fits)
         .hasSize(10);
   }
 
@@ -52,11 +57,11 @@ public abstract class AlgorithmContract extends StoreFixture {
   void aRefusalByAnotherLimitAndAPeekSpendNothing(Limit limit) {
     List<Check> both =
         List.of(
-            new Check(new Counter("test", limit), ACME, Check.Action.SPEND, 1, Verdict.NEVER - 1),
+            new Check(new Counter("test", limit), ACME, Check.Action.SPEND, 1, CheckResult.NEVER - 1),
             checks("1/day", 1).get(0));
     assertThat(passing(20, both)).isEqualTo(1);
     assertThat(
-            Stream.generate(() -> ask(limit, Check.Action.PEEK, 1, Verdict.NEVER).remaining())
+            Stream.generate(() -> ask(limit, Check.Action.PEEK, 1, CheckResult.NEVER).remaining())
                 .limit(2))
         .containsOnly(9L);
   }
@@ -66,7 +71,7 @@ public abstract class AlgorithmContract extends StoreFixture {
   void costsAreWeighed(Limit limit) {
     spend(limit, 8);
     assertThat(spend(limit, 5).fits()).isFalse();
-    assertThat(spend(limit, 11).waitMicros()).isEqualTo(Verdict.NEVER);
+    assertThat(spend(limit, 11).waitMicros()).isEqualTo(CheckResult.NEVER);
     assertThat(spend(limit, 2).fits()).isTrue();
     assertThat(spend(limit, 0).fits()).isTrue();
   }
@@ -74,11 +79,11 @@ public abstract class AlgorithmContract extends StoreFixture {
   @ParameterizedTest
   @MethodSource("everyRefundableRate")
   void aChargeCanBeSettledUpPastTheLimitAndDown(Limit limit) {
-    Verdict first = spend(limit, 4);
+    CheckResult first = spend(limit, 4);
     clock.advanceMicros(1);
     spend(limit, 1);
     assertThat(adjust(limit, -3, first).remaining()).isEqualTo(8);
-    Verdict raised = adjust(limit, 20, first);
+    CheckResult raised = adjust(limit, 20, first);
     assertThat(spend(limit, 1).fits()).isFalse();
     assertThat(adjust(limit, -13, raised).remaining()).isEqualTo(1);
   }
@@ -86,7 +91,7 @@ public abstract class AlgorithmContract extends StoreFixture {
   @ParameterizedTest
   @MethodSource("everyRate")
   void aLateRefundFreesNothingThatOthersSpent(Limit limit) {
-    Verdict old = spend(limit, 10);
+    CheckResult old = spend(limit, 10);
     clock.advanceMicros(old.resetMicros());
     assertThat(spend(limit, 10).fits()).isTrue();
     assertThat(adjust(limit, -10, old).remaining()).isZero();
@@ -97,7 +102,7 @@ public abstract class AlgorithmContract extends StoreFixture {
   void severalLimitsAreChargedAllOrNone(Algorithm algorithm) {
     assertThat(passing(20, algorithm, "2/min, 10/day")).isEqualTo(2);
     assertThat(decide(algorithm, "2/min, 10/day", 0))
-        .extracting(Verdict::remaining)
+        .extracting(CheckResult::remaining)
         .containsExactly(0L, 8L);
   }
 
@@ -127,8 +132,8 @@ public abstract class AlgorithmContract extends StoreFixture {
       List<Long> delays =
           Stream.generate(() -> spend(bucket, 1))
               .limit(burst)
-              .filter(Verdict::fits)
-              .map(verdict -> bucket.delayMicros(1, verdict))
+              .filter(CheckResult::fits)
+              .map(result -> bucket.delayMicros(1, result.resetMicros()))
               .toList();
       assertThat(delays)
           .isEqualTo(LongStream.range(0, Math.min(burst, 21)).mapToObj(i -> i * 200_000).toList());
@@ -139,8 +144,8 @@ public abstract class AlgorithmContract extends StoreFixture {
   @Test
   void aLeakyBucketTakesBackOnlyItsLastSlot() {
     Limit bucket = Parse.limits("7/s queue 9").get(0);
-    Verdict first = spend(bucket, 1);
-    Verdict second = spend(bucket, 1);
+    CheckResult first = spend(bucket, 1);
+    CheckResult second = spend(bucket, 1);
     assertThat(adjust(bucket, -1, first).remaining()).isEqualTo(8);
     assertThat(adjust(bucket, -1, second).remaining()).isEqualTo(9);
     assertThat(adjust(bucket, -1, first).remaining()).isEqualTo(10);
@@ -174,7 +179,7 @@ public abstract class AlgorithmContract extends StoreFixture {
   @Test
   void aFullLogIsSearchedAndRefundedExactly() {
     Limit log = new SlidingLog(3_000, 60_000_000);
-    List<Verdict> charges = new ArrayList<>();
+    List<CheckResult> charges = new ArrayList<>();
     for (int i = 0; i < 3_000; i++) {
       charges.add(spend(log, 1));
       clock.advanceMicros(1_000);
@@ -208,8 +213,8 @@ public abstract class AlgorithmContract extends StoreFixture {
   @Test
   void aPermitIsFreeOnceReleasedOrNoLongerRenewed() {
     Limit two = new Concurrency(2);
-    Verdict living = spend(two, 1);
-    Verdict released = spend(two, 1);
+    CheckResult living = spend(two, 1);
+    CheckResult released = spend(two, 1);
     assertThat(spend(two, 1).fits()).isFalse();
     adjust(two, -1, released);
     assertThat(adjust(two, -1, released).remaining()).isEqualTo(1);

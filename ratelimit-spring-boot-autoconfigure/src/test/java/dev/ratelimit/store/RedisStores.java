@@ -1,5 +1,7 @@
 package dev.ratelimit.store;
 
+import dev.ratelimit.support.MicroClock;
+
 import dev.ratelimit.store.redis.RedisOptions;
 import dev.ratelimit.store.redis.RedisStore;
 import dev.ratelimit.store.redis.Sharded;

@@ -1,5 +1,7 @@
 package dev.ratelimit.store;
 
+import dev.ratelimit.limit.TokenBucket;
+
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.ratelimit.testing.Parse;
@@ -37,8 +39,8 @@ public abstract class StoreContract extends AlgorithmContract {
 
   @Test
   void aCostOverTheCapacityNeverFitsAndZeroAlwaysDoes() {
-    assertThat(waitRemainingAndReset("3/min", 4)).containsExactly(Verdict.NEVER, 3L, 0L);
-    assertThat(decide("3/min", Long.MAX_VALUE).get(0).waitMicros()).isEqualTo(Verdict.NEVER);
+    assertThat(waitRemainingAndReset("3/min", 4)).containsExactly(CheckResult.NEVER, 3L, 0L);
+    assertThat(decide("3/min", Long.MAX_VALUE).get(0).waitMicros()).isEqualTo(CheckResult.NEVER);
     decide("3/min", 3);
     assertThat(waitRemainingAndReset("3/min", 0)).containsExactly(0L, 0L, 60_000_000L);
   }
@@ -64,22 +66,22 @@ public abstract class StoreContract extends AlgorithmContract {
 
   @Test
   void subjectsOfDifferentKindsAndLongIdsAreCountedApart() {
-    List<Subject> subjects =
+    List<LimitKey> limitKeys =
         List.of(
             ACME,
-            new Subject(Subject.Kind.USER, "acme"),
-            new Subject(Subject.Kind.CALLER, "ACME"),
-            new Subject(Subject.Kind.CALLER, "客户🙂"),
-            new Subject(Subject.Kind.CALLER, "x".repeat(8192) + "a"),
-            new Subject(Subject.Kind.CALLER, "x".repeat(8192) + "b"));
+            new LimitKey(LimitKey.Kind.USER, "acme"),
+            new LimitKey(LimitKey.Kind.CALLER, "ACME"),
+            new LimitKey(LimitKey.Kind.CALLER, "客户🙂"),
+            new LimitKey(LimitKey.Kind.CALLER, "x".repeat(8192) + "a"),
+            new LimitKey(LimitKey.Kind.CALLER, "x".repeat(8192) + "b"));
     Counter counter = new Counter("test", Parse.limits("1/day").get(0));
     for (boolean first : List.of(true, false)) {
-      assertThat(subjects)
+      assertThat(limitKeys)
           .allSatisfy(
-              subject ->
+              limitKey ->
                   assertThat(
                           store
-                              .decide(List.of(new Check(counter, subject, 1)))
+                              .decide(List.of(new Check(counter, limitKey, 1)))
                               .join()
                               .get(0)
                               .fits())
@@ -128,7 +130,7 @@ public abstract class StoreContract extends AlgorithmContract {
   }
 
   private List<Long> waitRemainingAndReset(String limit, long cost) {
-    Verdict verdict = decide(limit, cost).get(0);
-    return List.of(verdict.waitMicros(), verdict.remaining(), verdict.resetMicros());
+    CheckResult result = decide(limit, cost).get(0);
+    return List.of(result.waitMicros(), result.remaining(), result.resetMicros());
   }
 }

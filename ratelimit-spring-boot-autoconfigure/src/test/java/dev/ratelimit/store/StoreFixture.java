@@ -1,6 +1,10 @@
 package dev.ratelimit.store;
 
-import dev.ratelimit.engine.Algorithm;
+import dev.ratelimit.limit.Concurrency;
+import dev.ratelimit.limit.Limit;
+import dev.ratelimit.support.MicroClock;
+
+import dev.ratelimit.limit.Algorithm;
 import dev.ratelimit.testing.FakeClock;
 import dev.ratelimit.testing.Parse;
 import java.util.List;
@@ -12,7 +16,7 @@ import org.junit.jupiter.api.BeforeEach;
 /** A store on a clock that the test moves, and short ways to ask it. */
 public abstract class StoreFixture {
 
-  protected static final Subject ACME = new Subject(Subject.Kind.CALLER, "acme");
+  protected static final LimitKey ACME = new LimitKey(LimitKey.Kind.CALLER, "acme");
 
   protected final FakeClock clock = new FakeClock();
   protected Store store;
@@ -31,30 +35,30 @@ public abstract class StoreFixture {
     store.close();
   }
 
-  protected Verdict spend(Limit limit, long cost) {
+  protected CheckResult spend(Limit limit, long cost) {
     return ask(
         limit,
         Check.Action.SPEND,
         cost,
-        limit instanceof Concurrency ? permitIds.incrementAndGet() : Verdict.NEVER);
+        limit instanceof Concurrency ? permitIds.incrementAndGet() : CheckResult.NEVER);
   }
 
-  protected Verdict adjust(Limit limit, long cost, Verdict charge) {
+  protected CheckResult adjust(Limit limit, long cost, CheckResult charge) {
     return ask(limit, Check.Action.ADJUST, cost, charge.receipt());
   }
 
-  protected Verdict ask(Limit limit, Check.Action action, long cost, long token) {
+  protected CheckResult ask(Limit limit, Check.Action action, long cost, long token) {
     return store
         .decide(List.of(new Check(new Counter("test", limit), ACME, action, cost, token)))
         .join()
         .get(0);
   }
 
-  protected List<Verdict> decide(String limits, long cost) {
+  protected List<CheckResult> decide(String limits, long cost) {
     return decide(Algorithm.TOKEN_BUCKET, limits, cost);
   }
 
-  protected List<Verdict> decide(Algorithm algorithm, String limits, long cost) {
+  protected List<CheckResult> decide(Algorithm algorithm, String limits, long cost) {
     return store.decide(checks(algorithm, limits, cost)).join();
   }
 
@@ -68,7 +72,7 @@ public abstract class StoreFixture {
 
   protected long passing(int requests, List<Check> checks) {
     return Stream.generate(() -> store.decide(checks)).limit(requests).toList().stream()
-        .filter(answer -> answer.join().stream().allMatch(Verdict::fits))
+        .filter(answer -> answer.join().stream().allMatch(CheckResult::fits))
         .count();
   }
 

@@ -1,5 +1,16 @@
 package dev.ratelimit.store;
 
+import dev.ratelimit.limit.Bucket;
+import dev.ratelimit.limit.CalendarQuota;
+import dev.ratelimit.limit.Concurrency;
+import dev.ratelimit.limit.FixedWindow;
+import dev.ratelimit.limit.LeakyBucket;
+import dev.ratelimit.limit.Limit;
+import dev.ratelimit.limit.SlidingCounter;
+import dev.ratelimit.limit.SlidingLog;
+import dev.ratelimit.limit.TokenBucket;
+import dev.ratelimit.limit.Window;
+
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.ratelimit.store.Check.Action;
@@ -85,9 +96,9 @@ public class TimelineTest {
             Stream.generate(() -> request(random, limits, corrections))
                 .limit(1 + random.nextInt(6))
                 .toList();
-        List<CompletableFuture<List<Verdict>>> answers = burst.stream().map(lua::decide).toList();
+        List<CompletableFuture<List<CheckResult>>> answers = burst.stream().map(lua::decide).toList();
         for (int i = 0; i < burst.size(); i++) {
-          List<Verdict> expected = java.decideNow(burst.get(i));
+          List<CheckResult> expected = java.decideNow(burst.get(i));
           assertThat(answers.get(i).join())
               .as("step %d, %s, %s", step, burst.get(i), Arrays.toString(limits))
               .isEqualTo(expected);
@@ -100,7 +111,7 @@ public class TimelineTest {
             corrections.add(
                 new Check(
                     charge.counter(),
-                    charge.subject(),
+                    charge.limitKey(),
                     Action.ADJUST,
                     cost,
                     expected.get(0).receipt()));
@@ -119,12 +130,12 @@ public class TimelineTest {
     for (int step = 0; step < 300; step++) {
       clock.advanceMicros(random.nextInt(50));
       long cost = 1 + random.nextLong(limit.capacity());
-      Verdict before = spend(limit, 0);
-      Verdict verdict = spend(limit, cost);
-      if (!verdict.fits()) {
+      CheckResult before = spend(limit, 0);
+      CheckResult result = spend(limit, cost);
+      if (!result.fits()) {
         refusals++;
         assertThat(spend(limit, 0)).isEqualTo(before);
-        clock.advanceMicros(verdict.waitMicros() - 1);
+        clock.advanceMicros(result.waitMicros() - 1);
         assertThat(spend(limit, cost).waitMicros()).isEqualTo(1);
         clock.advanceMicros(1);
         assertThat(spend(limit, cost).fits()).isTrue();
@@ -146,11 +157,11 @@ public class TimelineTest {
     for (int step = 0; step < 600; step++) {
       clock.advanceMicros(scaled(random, period / 8));
       long cost = 1 + scaled(random, count);
-      Verdict verdict = spend(limit, cost);
-      if (verdict.fits() && random.nextInt(4) == 0) {
+      CheckResult result = spend(limit, cost);
+      if (result.fits() && random.nextInt(4) == 0) {
         refunds.add(
-            new Check(new Counter("a", limit), caller(0), Action.ADJUST, -cost, verdict.receipt()));
-      } else if (verdict.fits()) {
+            new Check(new Counter("a", limit), caller(0), Action.ADJUST, -cost, result.receipt()));
+      } else if (result.fits()) {
         kept.add(new Admitted(clock.nowMicros(), cost));
       }
       if (!refunds.isEmpty() && random.nextInt(10) == 0) {
@@ -183,7 +194,7 @@ public class TimelineTest {
                 .count());
   }
 
-  private Verdict spend(Limit limit, long cost) {
+  private CheckResult spend(Limit limit, long cost) {
     return java.decideNow(List.of(new Check(new Counter("a", limit), caller(0), cost))).get(0);
   }
 
@@ -205,7 +216,7 @@ public class TimelineTest {
               permit
                   ? random.nextInt(2)
                   : random.nextInt(3) == 0 ? 1 : scaled(random, limit.capacity() + 2),
-              permit ? random.nextLong(Verdict.NEVER) : scaled(random, 1L << 45)));
+              permit ? random.nextLong(CheckResult.NEVER) : scaled(random, 1L << 45)));
     }
     return checks;
   }
@@ -229,8 +240,8 @@ public class TimelineTest {
     };
   }
 
-  private static Subject caller(int number) {
-    return new Subject(Subject.Kind.CALLER, "c" + number);
+  private static LimitKey caller(int number) {
+    return new LimitKey(LimitKey.Kind.CALLER, "c" + number);
   }
 
   private static Random random(Kind kind, long seed) {

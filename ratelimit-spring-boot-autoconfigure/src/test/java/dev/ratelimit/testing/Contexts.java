@@ -3,7 +3,7 @@ package dev.ratelimit.testing;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.ratelimit.autoconfigure.RateLimitAutoConfiguration;
-import dev.ratelimit.engine.InvalidSettingException;
+import dev.ratelimit.support.InvalidSettingException;
 import java.util.concurrent.atomic.AtomicReference;
 import org.springframework.boot.autoconfigure.AutoConfigurations;
 import org.springframework.boot.autoconfigure.aop.AopAutoConfiguration;

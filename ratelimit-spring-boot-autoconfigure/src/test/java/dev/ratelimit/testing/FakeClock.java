@@ -1,6 +1,6 @@
 package dev.ratelimit.testing;
 
-import dev.ratelimit.store.MicroClock;
+import dev.ratelimit.support.MicroClock;
 import java.time.Duration;
 import java.time.Instant;
 import java.time.temporal.ChronoUnit;

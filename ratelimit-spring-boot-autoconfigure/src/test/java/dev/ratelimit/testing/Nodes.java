@@ -3,7 +3,7 @@ package dev.ratelimit.testing;
 import static org.awaitility.Awaitility.await;
 import static org.hamcrest.Matchers.equalTo;
 
-import dev.ratelimit.engine.Engine;
+import dev.ratelimit.runtime.Engine;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
@@ -41,10 +41,9 @@ public final class Nodes implements AutoCloseable {
   }
 
   /** Waits until the first so many know of each other; until then, the older take larger shares. */
-  public void awaitCensus(int leasing) {
+  public void awaitNodeCount(int leasing) {
     for (App app : apps.subList(0, leasing)) {
-      DirectFieldAccessor engine = new DirectFieldAccessor(app.bean(Engine.class));
-      await().until(() -> engine.getPropertyValue("leases.census.nodes"), equalTo((long) leasing));
+      await().until(app.bean(Engine.class).leases()::nodes, equalTo((long) leasing));
     }
   }
 

@@ -1,8 +1,8 @@
 package dev.ratelimit.testing;
 
-import dev.ratelimit.engine.Algorithm;
-import dev.ratelimit.engine.LimitParser;
-import dev.ratelimit.store.Limit;
+import dev.ratelimit.limit.Algorithm;
+import dev.ratelimit.limit.LimitParser;
+import dev.ratelimit.limit.Limit;
 import java.time.ZoneId;
 import java.util.List;
 

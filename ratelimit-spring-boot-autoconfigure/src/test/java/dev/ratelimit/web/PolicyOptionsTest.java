@@ -5,7 +5,7 @@ import static org.awaitility.Awaitility.await;
 
 import dev.ratelimit.RateLimited;
 import dev.ratelimit.RateLimiter;
-import dev.ratelimit.engine.Events;
+import dev.ratelimit.admin.EventPublisher;
 import dev.ratelimit.testing.App;
 import dev.ratelimit.testing.FakeClock;
 import dev.ratelimit.testing.RedisServer;
@@ -111,7 +111,7 @@ class PolicyOptionsTest {
   @Test
   void unlimitedAndBlockedNeverTouchTheStore() {
     // An earlier test's quota warning asks Redis in the background.
-    Executor events = (Executor) ReflectionTestUtils.getField(app.bean(Events.class), "thread");
+    Executor events = (Executor) ReflectionTestUtils.getField(app.bean(EventPublisher.class), "thread");
     CompletableFuture.runAsync(() -> {}, events).join();
     long calls = RedisServer.shared().scriptCalls();
     App.Reply staff = app.send("/api/export/5", "X-API-Key", "staff-key");

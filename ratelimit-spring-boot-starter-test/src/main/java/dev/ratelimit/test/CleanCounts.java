@@ -1,6 +1,6 @@
 package dev.ratelimit.test;
 
-import dev.ratelimit.engine.Engine;
+import dev.ratelimit.runtime.Engine;
 import dev.ratelimit.web.WebRules;
 import org.springframework.context.ApplicationContext;
 import org.springframework.test.context.TestContext;

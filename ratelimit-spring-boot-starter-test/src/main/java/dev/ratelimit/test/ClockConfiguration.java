@@ -1,6 +1,6 @@
 package dev.ratelimit.test;
 
-import dev.ratelimit.store.MicroClock;
+import dev.ratelimit.support.MicroClock;
 import java.time.Instant;
 import org.springframework.boot.test.context.TestConfiguration;
 import org.springframework.context.annotation.Bean;

@@ -1,10 +1,10 @@
 package dev.ratelimit.store.redis;
 
 import dev.ratelimit.store.Check;
-import dev.ratelimit.store.Limit;
-import dev.ratelimit.store.MicroClock;
+import dev.ratelimit.limit.Limit;
+import dev.ratelimit.support.MicroClock;
 import dev.ratelimit.store.StoreException;
-import dev.ratelimit.store.Verdict;
+import dev.ratelimit.store.CheckResult;
 import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
 import java.util.ArrayList;
@@ -127,19 +127,19 @@ final class Batch {
     return keysAndArgument;
   }
 
-  /** Answers each request from the verdicts that {@code reply} is positioned at. */
+  /** Answers each request from the results that {@code reply} is positioned at. */
   void complete(ByteBuffer reply) {
     for (Request request : sent) {
-      List<Verdict> verdicts = new ArrayList<>(request.checks().size());
+      List<CheckResult> results = new ArrayList<>(request.checks().size());
       for (int i = 0; i < request.checks().size(); i++) {
-        verdicts.add(
-            new Verdict(
+        results.add(
+            new CheckResult(
                 (long) reply.getDouble(),
                 (long) reply.getDouble(),
                 (long) reply.getDouble(),
                 (long) reply.getDouble()));
       }
-      request.answer().complete(verdicts);
+      request.answer().complete(results);
     }
   }
 

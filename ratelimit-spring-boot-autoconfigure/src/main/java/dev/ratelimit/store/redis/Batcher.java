@@ -19,6 +19,7 @@ import java.util.function.ObjLongConsumer;
 final class Batcher {
   static final int MAX_WAITING = 50_000;
   private static final long FAR_MICROS = 400;
+  private static final long STEADY_REPLY_MICROS = 50_000;
   private static final int CALLS_PER_ROUND_TRIP = 8;
   private static final int MAX_IN_FLIGHT = 2 * CALLS_PER_ROUND_TRIP;
 
@@ -33,8 +34,14 @@ final class Batcher {
   private final ObjLongConsumer<Batch> sender;
   private final ScheduledExecutorService timer;
   private volatile long lastSentMicros;
+  private volatile long answeredMicros = Request.nowMicros() - STEADY_REPLY_MICROS;
 
-  private final Distance distance = new Distance();
+  /** When the present run of full calls began. */
+  private volatile long caughtUpMicros = Request.nowMicros();
+
+  private volatile boolean behind;
+
+  private final MinRttTracker roundTrip = new MinRttTracker();
 
   /**
    * The sender gets the time. It must not throw, and must call {@link #ended} once each call has.
@@ -59,15 +66,26 @@ final class Batcher {
     sendWhatMayLeave();
   }
 
-  void ended(long sentMicros) {
-    distance.add(sentMicros, Request.nowMicros());
+  /** Only a reply says how far away Redis is: a failure can be instant. */
+  void ended(long sentMicros, boolean answered) {
+    if (answered) {
+      answeredMicros = Request.nowMicros();
+      roundTrip.add(sentMicros, answeredMicros);
+    }
     inFlight.decrementAndGet();
     sendWhatMayLeave();
   }
 
-  /** Returns for how long a thread has been sending one call. */
+  /**
+   * Returns for how long this node has been holding requests up: by sending one call, or by having more
+   * than it can send although Redis keeps answering.
+   */
   long lagMicros() {
-    return sending.get() ? Request.nowMicros() - lastSentMicros : 0;
+    long now = Request.nowMicros();
+    if (behind && now - answeredMicros < STEADY_REPLY_MICROS) {
+      return now - caughtUpMicros;
+    }
+    return sending.get() ? now - lastSentMicros : 0;
   }
 
   /** Whoever finds another thread sending can leave: that one looks again afterwards. */
@@ -77,6 +95,8 @@ final class Batcher {
         long now = Request.nowMicros();
         lastSentMicros = now;
         Batch batch = drain();
+ caughtUpMicros = behind ? caughtUpMicros : now;
+ behind = batch.isFull();
         if (!batch.isEmpty()) {
           inFlight.incrementAndGet();
           sender.accept(batch, now);
@@ -89,18 +109,18 @@ final class Batcher {
   /** If it is only too soon, this sets a timer for the waiting requests. */
   private boolean mayLeave() {
     int calls = inFlight.get();
-    long roundTripMicros = distance.micros();
+    long roundTripMicros = roundTrip.micros();
     if (calls == 0 || calls >= MAX_IN_FLIGHT || roundTripMicros < FAR_MICROS) {
       return calls == 0;
     }
     long early = lastSentMicros + roundTripMicros / CALLS_PER_ROUND_TRIP - Request.nowMicros();
     if (early > 0 && !waiting.isEmpty() && !timerSet.getAndSet(true)) {
-      var unused = timer.schedule(this::ring, early, TimeUnit.MICROSECONDS);
+      var unused = timer.schedule(this::onTimer, early, TimeUnit.MICROSECONDS);
     }
     return early <= 0;
   }
 
-  private void ring() {
+  private void onTimer() {
     timerSet.set(false);
     sendWhatMayLeave();
   }

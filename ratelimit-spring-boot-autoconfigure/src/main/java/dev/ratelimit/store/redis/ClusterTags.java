@@ -1,10 +1,10 @@
 package dev.ratelimit.store.redis;
 
-import dev.ratelimit.store.Subject;
+import dev.ratelimit.store.LimitKey;
 import java.util.List;
 
 /**
- * Spreads subjects over a few slots of a Cluster. A script call can use only one slot, so with all
+ * Spreads keys over a few slots of a Cluster. A script call can use only one slot, so with all
  * 16,384 no two callers would ever share a call. All of this is part of the stored format.
  */
 final class ClusterTags {
@@ -17,9 +17,9 @@ final class ClusterTags {
   private ClusterTags() {}
 
   /**
-   * Returns the index of the subject's tag, by Fibonacci hashing, which spreads serial ids evenly.
+   * Returns the index of the key's tag, by Fibonacci hashing, which spreads serial ids evenly.
    */
-  static int indexOf(Subject subject) {
-    return (int) ((Integer.toUnsignedLong(subject.id().hashCode() * 0x9E3779B9) * COUNT) >>> 32);
+  static int indexOf(LimitKey limitKey) {
+    return (int) ((Integer.toUnsignedLong(limitKey.id().hashCode() * 0x9E3779B9) * COUNT) >>> 32);
   }
 }

@@ -2,7 +2,7 @@ package dev.ratelimit.store.redis;
 
 import static java.util.Objects.requireNonNull;
 
-import dev.ratelimit.store.Boards;
+import dev.ratelimit.store.SharedRecords;
 import java.util.Queue;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentLinkedQueue;
@@ -129,10 +129,10 @@ final class Deployment {
           new Keyspace(this::runUntagged, layout, options, timer));
     }
     Keyspace tagged = new Keyspace(topology.router(), layout, options, timer);
-    Boards untagged =
-        new RedisBoards(
+    SharedRecords untagged =
+        new RedisRecords(
             topology.router(), RedisKeys.untagged(options.keyPrefix()), options.applicationClock());
-    return OverrideMigration.run(untagged, tagged.boards()).thenApply(done -> tagged);
+    return OverrideMigration.run(untagged, tagged.sharedRecords()).thenApply(done -> tagged);
   }
 
   /** A hosted Redis can be sharded while it runs. Then the layout is detected again. */

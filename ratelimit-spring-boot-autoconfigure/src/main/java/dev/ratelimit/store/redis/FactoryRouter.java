@@ -3,7 +3,7 @@ package dev.ratelimit.store.redis;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNull;
 
-import dev.ratelimit.store.Daemons;
+import dev.ratelimit.support.Daemons;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ExecutorService;

@@ -1,6 +1,6 @@
 package dev.ratelimit.store.redis;
 
-import dev.ratelimit.store.Daemons;
+import dev.ratelimit.support.Daemons;
 import java.util.concurrent.ScheduledExecutorService;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicReference;

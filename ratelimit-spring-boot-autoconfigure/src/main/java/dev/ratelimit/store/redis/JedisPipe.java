@@ -1,6 +1,6 @@
 package dev.ratelimit.store.redis;
 
-import dev.ratelimit.store.Daemons;
+import dev.ratelimit.support.Daemons;
 import io.lettuce.core.protocol.Command;
 import java.io.IOException;
 import java.util.ArrayList;

@@ -1,7 +1,7 @@
 package dev.ratelimit.store.redis;
 
 import dev.ratelimit.store.Check;
-import dev.ratelimit.store.Verdict;
+import dev.ratelimit.store.CheckResult;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
@@ -16,17 +16,17 @@ import java.util.stream.IntStream;
 @SuppressWarnings("FutureReturnValueIgnored") // Every outcome ends in the request's answer.
 final class KeyByKey {
   private final List<Check> checks;
-  private final CompletableFuture<List<Verdict>> result;
-  private final Function<List<Check>, CompletableFuture<List<Verdict>>> store;
-  private final List<Verdict> verdicts = new ArrayList<>();
+  private final CompletableFuture<List<CheckResult>> result;
+  private final Function<List<Check>, CompletableFuture<List<CheckResult>>> store;
+  private final List<CheckResult> results = new ArrayList<>();
 
   /** How many keys fitted before the first that did not. */
   private int fitted;
 
   KeyByKey(
       List<Check> checks,
-      CompletableFuture<List<Verdict>> result,
-      Function<List<Check>, CompletableFuture<List<Verdict>>> store) {
+      CompletableFuture<List<CheckResult>> result,
+      Function<List<Check>, CompletableFuture<List<CheckResult>>> store) {
     this.checks = checks;
     this.result = result;
     this.store = store;
@@ -34,24 +34,24 @@ final class KeyByKey {
 
   void proceed() {
     if (fitted == checks.size()) {
-      result.complete(verdicts);
-    } else if (verdicts.size() == checks.size() || result.isDone()) {
-      giveBack().whenComplete((unused, lost) -> result.complete(verdicts));
+      result.complete(results);
+    } else if (results.size() == checks.size() || result.isDone()) {
+      giveBack().whenComplete((unused, lost) -> result.complete(results));
     } else {
-      ask(checks.get(verdicts.size()));
+      ask(checks.get(results.size()));
     }
   }
 
   private void ask(Check check) {
-    boolean refused = fitted < verdicts.size();
-    CompletableFuture<List<Verdict>> answer =
+    boolean refused = fitted < results.size();
+    CompletableFuture<List<CheckResult>> answer =
         store.apply(
             List.of(refused ? with(check, Check.Action.PEEK, check.cost(), check.token()) : check));
     result.whenComplete((unused, givenUp) -> answer.cancel(false));
     answer.whenComplete(
         (one, failure) -> {
           if (failure == null) {
-            verdicts.add(one.get(0));
+            results.add(one.get(0));
             fitted += !refused && one.get(0).fits() ? 1 : 0;
           } else {
             result.completeExceptionally(failure);
@@ -72,11 +72,11 @@ final class KeyByKey {
     Check spent = checks.get(index);
     return store
         .apply(
-            List.of(with(spent, Check.Action.ADJUST, -spent.cost(), verdicts.get(index).receipt())))
-        .thenAccept(after -> verdicts.set(index, after.get(0)));
+            List.of(with(spent, Check.Action.ADJUST, -spent.cost(), results.get(index).receipt())))
+        .thenAccept(after -> results.set(index, after.get(0)));
   }
 
   private static Check with(Check check, Check.Action action, long cost, long token) {
-    return new Check(check.counter(), check.subject(), action, cost, token);
+    return new Check(check.counter(), check.limitKey(), action, cost, token);
   }
 }

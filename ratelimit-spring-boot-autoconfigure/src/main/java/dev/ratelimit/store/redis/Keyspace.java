@@ -1,10 +1,10 @@
 package dev.ratelimit.store.redis;
 
-import dev.ratelimit.store.Boards;
+import dev.ratelimit.store.SharedRecords;
 import dev.ratelimit.store.Check;
 import dev.ratelimit.store.Counter;
-import dev.ratelimit.store.Subject;
-import dev.ratelimit.store.Verdict;
+import dev.ratelimit.store.LimitKey;
+import dev.ratelimit.store.CheckResult;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ScheduledExecutorService;
@@ -15,11 +15,11 @@ final class Keyspace {
 
   private final List<RedisKeys> keys;
   private final List<Shard> shards;
-  private final RedisBoards boards;
+  private final RedisRecords sharedRecords;
 
   Keyspace(Router router, KeyLayout layout, RedisOptions options, ScheduledExecutorService timer) {
     this.keys = RedisKeys.of(options.keyPrefix(), layout);
-    this.boards = new RedisBoards(router, keys.get(0), options.applicationClock());
+    this.sharedRecords = new RedisRecords(router, keys.get(0), options.applicationClock());
     this.shards =
         IntStream.range(0, keys.size())
             .mapToObj(
@@ -33,12 +33,12 @@ final class Keyspace {
             .toList();
   }
 
-  CompletableFuture<List<Verdict>> decide(List<Check> checks) {
-    int shard = shardOf(checks.get(0).subject());
+  CompletableFuture<List<CheckResult>> decide(List<Check> checks) {
+    int shard = shardOf(checks.get(0).limitKey());
     for (int i = 1; i < checks.size(); i++) {
-      if (shardOf(checks.get(i).subject()) != shard) {
+      if (shardOf(checks.get(i).limitKey()) != shard) {
         // The engine grouped these checks before the layout was known.
-        CompletableFuture<List<Verdict>> result = new CompletableFuture<>();
+        CompletableFuture<List<CheckResult>> result = new CompletableFuture<>();
         new KeyByKey(checks, result, this::decide).proceed();
         return result;
       }
@@ -46,22 +46,22 @@ final class Keyspace {
     return shards.get(shard).decide(checks);
   }
 
-  CompletableFuture<?> erase(List<Counter> counters, Subject subject) {
-    int shard = shardOf(subject);
-    List<Check> counts = counters.stream().map(counter -> new Check(counter, subject, 0)).toList();
-    return boards.erase(shard, keys.get(shard), keys.get(shard).of(counts));
+  CompletableFuture<?> erase(List<Counter> counters, LimitKey limitKey) {
+    int shard = shardOf(limitKey);
+    List<Check> counts = counters.stream().map(counter -> new Check(counter, limitKey, 0)).toList();
+    return sharedRecords.erase(shard, keys.get(shard), keys.get(shard).of(counts));
   }
 
-  Boards boards() {
-    return boards;
+  SharedRecords sharedRecords() {
+    return sharedRecords;
   }
 
   int shardCount() {
     return shards.size();
   }
 
-  int shardOf(Subject subject) {
-    return shards.size() == 1 ? 0 : ClusterTags.indexOf(subject);
+  int shardOf(LimitKey limitKey) {
+    return shards.size() == 1 ? 0 : ClusterTags.indexOf(limitKey);
   }
 
   long lagNanos() {

@@ -1,6 +1,6 @@
 package dev.ratelimit.store.redis;
 
-import dev.ratelimit.store.Boards;
+import dev.ratelimit.store.SharedRecords;
 import java.util.List;
 import java.util.UUID;
 import java.util.concurrent.CompletableFuture;
@@ -8,32 +8,32 @@ import java.util.concurrent.CompletableFuture;
 /**
  * Finds out whether the Redis behind an address is sharded.
  *
- * <p>It writes a note in a call that starts with one routing key, and reads the note in a call for
+ * <p>It writes an item in a call that starts with one routing key, and reads the item in a call for
  * each of the others. A Cluster refuses such calls, because their keys are in two slots. A proxy
- * that routes by the first key sends some of them to servers that do not have the note. The routing
+ * that routes by the first key sends some of them to servers that do not have the item. The routing
  * keys are the same on every node, and so is the result.
  */
 final class LayoutDetector {
 
   private static final long NOTE_LIFE_MICROS = 60_000_000;
 
-  private final String noteId = UUID.randomUUID().toString();
+  private final String itemId = UUID.randomUUID().toString();
 
-  /** The same board, behind each routing key. */
-  private final List<Boards> routes;
+  /** The same record set, behind each routing key. */
+  private final List<SharedRecords> routes;
 
   /**
-   * The route of the writes. Its tag is not the board's, so a Cluster refuses the very first call.
+   * The route of the writes. Its tag is not the record set's, so a Cluster refuses the very first call.
    */
-  private final Boards home;
+  private final SharedRecords home;
 
   private LayoutDetector(Router router, RedisOptions options) {
     List<RedisKeys> tags = RedisKeys.of(options.keyPrefix(), KeyLayout.ROUTED);
     this.routes =
         tags.stream()
-            .<Boards>map(
+            .<SharedRecords>map(
                 tag ->
-                    new RedisBoards(
+                    new RedisRecords(
                         router, tags.get(0).routedLike(tag), options.applicationClock()))
             .toList();
     this.home = routes.get(1);
@@ -58,7 +58,7 @@ final class LayoutDetector {
                     : CompletableFuture.failedFuture(failure));
   }
 
-  /** One route without the note is proof, even if the server of another is down. */
+  /** One route without the item is proof, even if the server of another is down. */
   private CompletableFuture<Boolean> everyRouteFindsTheNote() {
     List<CompletableFuture<Boolean>> reads = routes.stream().map(this::findsTheNote).toList();
     CompletableFuture<Void> all =
@@ -72,9 +72,9 @@ final class LayoutDetector {
   }
 
   /**
-   * Fails if the note is gone, as after a failover, since one server would then look like several.
+   * Fails if the item is gone, as after a failover, since one server would then look like several.
    */
-  private CompletableFuture<Boards.Page> removeNote() {
+  private CompletableFuture<SharedRecords.Snapshot> removeNote() {
     return findsTheNote(home)
         .thenCompose(
             found ->
@@ -85,11 +85,11 @@ final class LayoutDetector {
                             "Redis lost a key while it was tested for sharding")));
   }
 
-  private CompletableFuture<Boolean> findsTheNote(Boards route) {
-    return route.read(Boards.Board.LAYOUT, Boards.Page.BLANK).thenApply(page -> page.has(noteId));
+  private CompletableFuture<Boolean> findsTheNote(SharedRecords route) {
+    return route.read(SharedRecords.RecordSet.LAYOUT, SharedRecords.Snapshot.BLANK).thenApply(snapshot -> snapshot.has(itemId));
   }
 
-  private CompletableFuture<Boards.Page> post(long lifeMicros) {
-    return home.post(Boards.Board.LAYOUT, new Boards.Note(noteId, List.of(), lifeMicros));
+  private CompletableFuture<SharedRecords.Snapshot> post(long lifeMicros) {
+    return home.post(SharedRecords.RecordSet.LAYOUT, new SharedRecords.Item(itemId, List.of(), lifeMicros));
   }
 }

@@ -1,13 +1,13 @@
 package dev.ratelimit.store.redis;
 
-import dev.ratelimit.store.Bucket;
-import dev.ratelimit.store.CalendarQuota;
-import dev.ratelimit.store.Concurrency;
-import dev.ratelimit.store.FixedWindow;
-import dev.ratelimit.store.LeakyBucket;
-import dev.ratelimit.store.Limit;
-import dev.ratelimit.store.SlidingCounter;
-import dev.ratelimit.store.SlidingLog;
+import dev.ratelimit.limit.Bucket;
+import dev.ratelimit.limit.CalendarQuota;
+import dev.ratelimit.limit.Concurrency;
+import dev.ratelimit.limit.FixedWindow;
+import dev.ratelimit.limit.LeakyBucket;
+import dev.ratelimit.limit.Limit;
+import dev.ratelimit.limit.SlidingCounter;
+import dev.ratelimit.limit.SlidingLog;
 import java.nio.ByteBuffer;
 
 /**

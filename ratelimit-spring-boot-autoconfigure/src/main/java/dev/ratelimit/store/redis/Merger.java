@@ -1,12 +1,12 @@
 package dev.ratelimit.store.redis;
 
-import dev.ratelimit.store.Bucket;
+import dev.ratelimit.limit.Bucket;
 import dev.ratelimit.store.Check;
-import dev.ratelimit.store.Concurrency;
-import dev.ratelimit.store.LeakyBucket;
-import dev.ratelimit.store.Limit;
-import dev.ratelimit.store.Quotient;
-import dev.ratelimit.store.Verdict;
+import dev.ratelimit.limit.Concurrency;
+import dev.ratelimit.limit.LeakyBucket;
+import dev.ratelimit.limit.Limit;
+import dev.ratelimit.limit.Quotient;
+import dev.ratelimit.store.CheckResult;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
@@ -79,41 +79,41 @@ final class Merger {
       checks.add(
           new Check(
               check.counter(),
-              check.subject(),
+              check.limitKey(),
               check.action(),
               check.cost() + spent(check) * (parts.size() - 1),
               check.token()));
     }
     Request total =
         new Request(checks, first.keys(), first.deadlineMicros(), new CompletableFuture<>());
-    var unused = total.answer().thenAccept(verdicts -> share(parts, verdicts));
+    var unused = total.answer().thenAccept(results -> share(parts, results));
     return total;
   }
 
-  private void share(List<Request> parts, List<Verdict> total) {
-    if (!total.stream().allMatch(Verdict::fits)) {
+  private void share(List<Request> parts, List<CheckResult> total) {
+    if (!total.stream().allMatch(CheckResult::fits)) {
       pausedUntilMicros.set(stripe(parts.get(0)), Request.nowMicros() + PAUSE_MICROS);
       parts.forEach(resend);
       return;
     }
     for (int i = 0; i < parts.size(); i++) {
       Request part = parts.get(i);
-      List<Verdict> verdicts = new ArrayList<>(total.size());
+      List<CheckResult> results = new ArrayList<>(total.size());
       for (int j = 0; j < total.size(); j++) {
-        verdicts.add(before(total.get(j), part.checks().get(j), parts.size() - 1 - i));
+        results.add(before(total.get(j), part.checks().get(j), parts.size() - 1 - i));
       }
-      part.answer().complete(verdicts);
+      part.answer().complete(results);
     }
   }
 
-  /** Returns the verdict as it stood before so many later requests. */
-  private static Verdict before(Verdict last, Check check, int later) {
+  /** Returns the result as it stood before so many later requests. */
+  private static CheckResult before(CheckResult last, Check check, int later) {
     long permits = spent(check) * later;
     long micros =
         check.counter().limit() instanceof Bucket bucket
             ? Quotient.of(permits, bucket.periodMicros(), 0, bucket.count()).whole()
             : 0;
-    return new Verdict(
+    return new CheckResult(
         0, last.remaining() + permits, last.resetMicros() - micros, last.receipt() - micros);
   }
 

@@ -2,9 +2,9 @@ package dev.ratelimit.store.redis;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
-import dev.ratelimit.store.Boards;
+import dev.ratelimit.store.SharedRecords;
 import dev.ratelimit.store.Check;
-import dev.ratelimit.store.Sha256;
+import dev.ratelimit.support.Sha256;
 import java.nio.ByteBuffer;
 import java.util.ArrayList;
 import java.util.Arrays;
@@ -17,7 +17,7 @@ import org.jspecify.annotations.Nullable;
  * Names counts in Redis: {@code <prefix>:<format version>:<14 characters>}, and on a sharded Redis
  * with a hash tag in front of the characters.
  *
- * <p>The characters are 84 bits of the subject's SHA-256 xor the counter's. So a key holds no
+ * <p>The characters are 84 bits of the key's SHA-256 xor the counter's. So a key holds no
  * client's text and has a fixed length, short enough for Redis's 32-byte allocation if the prefix
  * has at most 13 characters.
  */
@@ -63,20 +63,20 @@ final class RedisKeys {
     return routingKey;
   }
 
-  /** Returns a board's key, which is too short to be a count's. */
-  byte[] of(Boards.Board board) {
-    return (new String(prefix, UTF_8) + board.name().toLowerCase(Locale.ROOT)).getBytes(UTF_8);
+  /** Returns a record set's key, which is too short to be a count's. */
+  byte[] of(SharedRecords.RecordSet set) {
+    return (new String(prefix, UTF_8) + set.name().toLowerCase(Locale.ROOT)).getBytes(UTF_8);
   }
 
   /** Returns each check's key. */
   List<RedisKey> of(List<Check> checks) {
     List<RedisKey> keys = new ArrayList<>(checks.size());
     for (Check check : checks) {
-      ByteBuffer subject = ByteBuffer.wrap(Sha256.of(check.subject().qualifiedId()));
+      ByteBuffer limitKey = ByteBuffer.wrap(Sha256.of(check.limitKey().qualifiedId()));
       ByteBuffer mixed =
           ByteBuffer.allocate(2 * Long.BYTES)
-              .putLong(subject.getLong() ^ check.counter().digestHigh())
-              .putLong(subject.getLong() ^ check.counter().digestLow());
+              .putLong(limitKey.getLong() ^ check.counter().digestHigh())
+              .putLong(limitKey.getLong() ^ check.counter().digestLow());
       byte[] key = Arrays.copyOf(prefix, prefix.length + DIGEST_CHARACTERS);
       System.arraycopy(
           Base64.getUrlEncoder().encode(mixed.array()), 0, key, prefix.length, DIGEST_CHARACTERS);

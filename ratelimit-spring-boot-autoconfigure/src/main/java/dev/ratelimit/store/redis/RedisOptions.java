@@ -1,6 +1,6 @@
 package dev.ratelimit.store.redis;
 
-import dev.ratelimit.store.MicroClock;
+import dev.ratelimit.support.MicroClock;
 import java.time.Duration;
 import org.jspecify.annotations.Nullable;
 

@@ -1,12 +1,12 @@
 package dev.ratelimit.store.redis;
 
-import dev.ratelimit.store.Boards;
+import dev.ratelimit.store.SharedRecords;
 import dev.ratelimit.store.Check;
 import dev.ratelimit.store.Counter;
-import dev.ratelimit.store.Daemons;
+import dev.ratelimit.support.Daemons;
 import dev.ratelimit.store.Store;
-import dev.ratelimit.store.Subject;
-import dev.ratelimit.store.Verdict;
+import dev.ratelimit.store.LimitKey;
+import dev.ratelimit.store.CheckResult;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ScheduledExecutorService;
@@ -15,7 +15,7 @@ import org.apache.commons.logging.LogFactory;
 import org.springframework.data.redis.connection.RedisConnectionFactory;
 
 /** Keeps counts in Redis, and decides concurrent requests in shared script calls. */
-public final class RedisStore implements Store, Boards {
+public final class RedisStore implements Store, SharedRecords {
 
   private static final Log log = LogFactory.getLog(RedisStore.class);
 
@@ -37,28 +37,28 @@ public final class RedisStore implements Store, Boards {
   }
 
   @Override
-  public CompletableFuture<List<Verdict>> decide(List<Check> checks) {
+  public CompletableFuture<List<CheckResult>> decide(List<Check> checks) {
     return deployment.call(keys -> keys.decide(checks));
   }
 
   @Override
-  public CompletableFuture<?> erase(List<Counter> counters, Subject subject) {
-    return deployment.call(keys -> keys.erase(counters, subject).thenApply(erased -> true));
+  public CompletableFuture<?> erase(List<Counter> counters, LimitKey limitKey) {
+    return deployment.call(keys -> keys.erase(counters, limitKey).thenApply(erased -> true));
   }
 
   @Override
-  public Boards boards() {
+  public SharedRecords sharedRecords() {
     return this;
   }
 
   @Override
-  public CompletableFuture<Page> read(Board board, Page known) {
-    return deployment.call(keys -> keys.boards().read(board, known));
+  public CompletableFuture<Snapshot> read(RecordSet set, Snapshot known) {
+    return deployment.call(keys -> keys.sharedRecords().read(set, known));
   }
 
   @Override
-  public CompletableFuture<Page> post(Board board, Note note) {
-    return deployment.call(keys -> keys.boards().post(board, note));
+  public CompletableFuture<Snapshot> post(RecordSet set, Item item) {
+    return deployment.call(keys -> keys.sharedRecords().post(set, item));
   }
 
   @Override
@@ -68,9 +68,9 @@ public final class RedisStore implements Store, Boards {
   }
 
   @Override
-  public int shardOf(Subject subject) {
+  public int shardOf(LimitKey limitKey) {
     Keyspace keys = deployment.keyspace();
-    return keys == null ? 0 : keys.shardOf(subject);
+    return keys == null ? 0 : keys.shardOf(limitKey);
   }
 
   @Override

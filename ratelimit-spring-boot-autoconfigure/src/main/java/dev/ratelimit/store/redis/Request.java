@@ -1,7 +1,7 @@
 package dev.ratelimit.store.redis;
 
 import dev.ratelimit.store.Check;
-import dev.ratelimit.store.Verdict;
+import dev.ratelimit.store.CheckResult;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
 
@@ -14,7 +14,7 @@ record Request(
     List<Check> checks,
     List<RedisKey> keys,
     long deadlineMicros,
-    CompletableFuture<List<Verdict>> answer) {
+    CompletableFuture<List<CheckResult>> answer) {
   /** Reads that clock. */
   static long nowMicros() {
     return System.nanoTime() / 1_000;

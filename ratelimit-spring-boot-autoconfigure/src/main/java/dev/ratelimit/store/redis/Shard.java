@@ -1,9 +1,11 @@
 package dev.ratelimit.store.redis;
 
+import java.util.function.Consumer;
+
 import dev.ratelimit.store.Check;
-import dev.ratelimit.store.MicroClock;
+import dev.ratelimit.support.MicroClock;
 import dev.ratelimit.store.StoreException;
-import dev.ratelimit.store.Verdict;
+import dev.ratelimit.store.CheckResult;
 import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
 import java.time.Duration;
@@ -44,7 +46,7 @@ final class Shard {
     this.applicationClock = applicationClock;
   }
 
-  CompletableFuture<List<Verdict>> decide(List<Check> checks) {
+  CompletableFuture<List<CheckResult>> decide(List<Check> checks) {
     Request request = request(checks, Request.nowMicros() + timeoutMicros);
     batcher.submit(request);
     return request.answer();
@@ -54,11 +56,11 @@ final class Shard {
     return batcher.lagMicros() * 1_000;
   }
 
-  private CompletableFuture<List<Verdict>> decideAlone(List<Check> checks, long deadlineMicros) {
+  private CompletableFuture<List<CheckResult>> decideAlone(List<Check> checks, long deadlineMicros) {
     Request request = request(checks, deadlineMicros);
     Batch batch = new Batch();
     batch.add(request);
-    send(batch, Request.nowMicros(), () -> {});
+    send(batch, Request.nowMicros(), answered -> {});
     return request.answer();
   }
 
@@ -67,11 +69,11 @@ final class Shard {
   }
 
   private void sendInTurn(Batch batch, long sentMicros) {
-    send(batch, sentMicros, () -> batcher.ended(sentMicros));
+    send(batch, sentMicros, answered -> batcher.ended(sentMicros, answered));
   }
 
   @SuppressWarnings("FutureReturnValueIgnored") // The callback hands on every failure.
-  private void send(Batch batch, long sentMicros, Runnable next) {
+  private void send(Batch batch, long sentMicros, Consumer<Boolean> ended) {
     // Composing turns an exception, as from a store that is closed, into a failure.
     CompletableFuture.completedFuture(batch)
         .thenCompose(unused -> script.apply(() -> new Script.Call(Script.DECIDE, encode(batch))))
@@ -81,8 +83,7 @@ final class Shard {
                 receive(
                     batch,
                     ByteBuffer.wrap(reply).position(Long.BYTES).order(ByteOrder.LITTLE_ENDIAN),
-                    sentMicros,
-                    next);
+                    sentMicros, () -> ended.accept(true));
                 return;
               }
               if (RedisErrors.keysAreApart(failure)) {
@@ -98,8 +99,8 @@ final class Shard {
               } else {
                 batch.fail(RedisErrors.explain(failure));
               }
-              next.run();
-            });
+ended.accept(false);
+});
   }
 
   private byte[][] encode(Batch batch) {

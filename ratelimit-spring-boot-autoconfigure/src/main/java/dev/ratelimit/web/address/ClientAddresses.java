@@ -2,8 +2,8 @@ package dev.ratelimit.web.address;
 
 import com.github.benmanes.caffeine.cache.Cache;
 import com.github.benmanes.caffeine.cache.Caffeine;
-import dev.ratelimit.engine.Standing;
-import dev.ratelimit.store.Subject;
+import dev.ratelimit.policy.Access;
+import dev.ratelimit.store.LimitKey;
 import inet.ipaddr.IPAddress;
 import java.util.List;
 import java.util.Optional;
@@ -27,11 +27,11 @@ public final class ClientAddresses {
   /**
    * A request's client.
    *
-   * @param standing that of the whole address, not of what it is counted as
+   * @param access that of the whole address, not of what it is counted as
    */
-  public record Client(Subject countedAs, Standing standing) {
+  public record Client(LimitKey countedAs, Access access) {
     private Client withoutExemption() {
-      return standing == Standing.EXEMPT ? new Client(countedAs, Standing.ORDINARY) : this;
+      return access == Access.EXEMPT ? new Client(countedAs, Access.ORDINARY) : this;
     }
   }
 
@@ -78,15 +78,15 @@ public final class ClientAddresses {
    * Returns what an address, or the /64 that one is counted as, is counted as; null if it is
    * neither.
    */
-  public static @Nullable Subject countedAs(String text) {
+  public static @Nullable LimitKey countedAs(String text) {
     IPAddress address = parseCounted(text);
-    return address == null ? null : subject(address);
+    return address == null ? null : limitKey(address);
   }
 
   /** Returns the standing of what {@link #countedAs} gave; for a /64, that of its first address. */
-  public Standing standingOf(Subject counted) {
+  public Access accessOf(LimitKey counted) {
     IPAddress address = parseCounted(counted.id());
-    return address == null ? Standing.ORDINARY : standingOf(address);
+    return address == null ? Access.ORDINARY : accessOf(address);
   }
 
   /** Returns whether any address is exempt or blocked. */
@@ -101,7 +101,7 @@ public final class ClientAddresses {
   public Client clientOf(Arrival arrival, Function<String, @Nullable String> headers) {
     Hop hop = hop(arrival.peer()).orElse(null);
     if (hop == null) {
-      return new Client(subject(arrival.peer()), Standing.ORDINARY);
+      return new Client(limitKey(arrival.peer()), Access.ORDINARY);
     } else if (hop.trustedAsPeer && !arrival.forwarded().isEmpty()) {
       return forwardedBy(hop, arrival.forwarded());
     } else if (hop.isPrivate
@@ -160,20 +160,20 @@ public final class ClientAddresses {
     if (address == null) {
       return Optional.empty();
     }
-    Standing standing = standingOf(address);
+    Access access = accessOf(address);
     // A blocked host in a private range must not get past by naming another address.
     boolean mayBeProxy =
-        standing != Standing.BLOCKED || proxies.source() == TrustedProxies.Source.LISTED;
+        access != Access.BLOCKED || proxies.source() == TrustedProxies.Source.LISTED;
     return Optional.of(
         new Hop(
-            new Client(subject(address), standing),
+            new Client(limitKey(address), access),
             mayBeProxy && proxies.asPeer().test(address),
             mayBeProxy && proxies.asEntry().test(address),
             TrustedProxies.PRIVATE.asPeer().test(address)));
   }
 
-  private Standing standingOf(IPAddress address) {
-    return Standing.of(exempt.contains(address), blocked.contains(address));
+  private Access accessOf(IPAddress address) {
+    return Access.of(exempt.contains(address), blocked.contains(address));
   }
 
   private static @Nullable IPAddress parseCounted(String text) {
@@ -182,12 +182,12 @@ public final class ClientAddresses {
         : AddressRanges.parseAddress(text.replaceFirst("(?<=:)/64$", ""));
   }
 
-  private static Subject subject(IPAddress address) {
-    return subject(
+  private static LimitKey limitKey(IPAddress address) {
+    return limitKey(
         (address.isIPv6() ? address.toPrefixBlock(IPV6_PREFIX_BITS) : address).toCanonicalString());
   }
 
-  private static Subject subject(String address) {
-    return new Subject(Subject.Kind.ADDRESS, address);
+  private static LimitKey limitKey(String address) {
+    return new LimitKey(LimitKey.Kind.ADDRESS, address);
   }
 }

@@ -2,8 +2,8 @@ package dev.ratelimit.web.openapi;
 
 import static java.util.Objects.requireNonNullElse;
 
-import dev.ratelimit.engine.MethodDemands;
-import dev.ratelimit.engine.Policy;
+import dev.ratelimit.engine.request.MethodRules;
+import dev.ratelimit.policy.Policy;
 import dev.ratelimit.web.PathPolicy;
 import dev.ratelimit.web.Route;
 import dev.ratelimit.web.WebRules;
@@ -19,7 +19,7 @@ import org.springframework.web.method.HandlerMethod;
 public final class LimitedOperations implements GlobalOperationCustomizer, GlobalOpenApiCustomizer {
 
   private final WebRules rules;
-  private final MethodDemands.Finder annotations;
+  private final MethodRules.Finder annotations;
   private final LimitResponses responses;
   private final String servletPath;
 
@@ -30,7 +30,7 @@ public final class LimitedOperations implements GlobalOperationCustomizer, Globa
    * @param problemBody whether refusals have the default body
    */
   public LimitedOperations(
-      WebRules rules, MethodDemands.Finder annotations, String servletPath, boolean problemBody) {
+      WebRules rules, MethodRules.Finder annotations, String servletPath, boolean problemBody) {
     this.rules = rules;
     this.annotations = annotations;
     this.servletPath = servletPath;
@@ -39,7 +39,7 @@ public final class LimitedOperations implements GlobalOperationCustomizer, Globa
 
   @Override
   public Operation customize(Operation operation, HandlerMethod handler) {
-    MethodDemands demands = annotations.find(handler.getMethod(), handler.getBeanType());
+    MethodRules demands = annotations.find(handler.getMethod(), handler.getBeanType());
     if (demands != null && demands.policies().stream().anyMatch(LimitedOperations::canRefuse)) {
       responses.addTo(operation, rules.headers());
     }

@@ -1,8 +1,8 @@
 package dev.ratelimit.web.reactive;
 
 import dev.ratelimit.RateLimitExceededException;
-import dev.ratelimit.engine.Workers;
-import dev.ratelimit.engine.reactor.Offload;
+import dev.ratelimit.threads.Workers;
+import dev.ratelimit.threads.ReactorBridge;
 import dev.ratelimit.web.Refusals;
 import java.util.function.Supplier;
 import org.springframework.beans.DirectFieldAccessor;
@@ -39,7 +39,7 @@ public final class ControllerAdapter
   private final Supplier<HandlerAdapter> blocking;
 
   public ControllerAdapter(
-      ApplicationContext context, Handlers handlers, Offload offload, RefusalWriter refusals) {
+      ApplicationContext context, Handlers handlers, ReactorBridge bridge, RefusalWriter refusals) {
     this.usual =
         SingletonSupplier.of(
             () ->
@@ -47,7 +47,7 @@ public final class ControllerAdapter
                     "requestMappingHandlerAdapter", RequestMappingHandlerAdapter.class));
     this.handlers = handlers;
     this.refusals = refusals;
-    this.threads = new HandlerThreads(context, workers, offload);
+    this.threads = new HandlerThreads(context, workers, bridge);
     this.blocking = SingletonSupplier.of(() -> copyOnOurThreads(context));
   }
 
@@ -85,23 +85,23 @@ public final class ControllerAdapter
 
   private boolean blocks(HandlerMethod method) {
     return threads.blocks(method)
-        || (!Offload.isPublisher(method.getMethod().getReturnType())
+        || (!ReactorBridge.isPublisher(method.getMethod().getReturnType())
             && handlers.demandsOf(method) != null);
   }
 
   private Mono<HandlerResult> handleBlocking(ServerWebExchange exchange, HandlerMethod method) {
     return Mono.deferContextual(
         context -> {
-          Visit visit = Visit.of(context);
-          visit.dispatchTo(handlers.demandsOf(method));
+          ReactiveRequest current = ReactiveRequest.of(context);
+          current.dispatchTo(handlers.demandsOf(method));
           return blocking
               .get()
               .handle(exchange, method)
               .singleOptional()
               .flatMap(
                   result -> {
-                    RateLimitExceededException refusal = visit.refusal();
-                    visit.dispatchTo(null);
+                    RateLimitExceededException refusal = current.refusal();
+                    current.dispatchTo(null);
                     return refusal == null ? Mono.justOrEmpty(result) : answer(exchange, refusal);
                   });
         });

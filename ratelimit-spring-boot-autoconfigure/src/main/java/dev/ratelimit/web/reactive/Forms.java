@@ -1,6 +1,6 @@
 package dev.ratelimit.web.reactive;
 
-import dev.ratelimit.engine.Policies;
+import dev.ratelimit.policy.PolicyRegistry;
 import java.io.ByteArrayOutputStream;
 import java.util.function.BiFunction;
 import org.springframework.core.io.buffer.DataBuffer;
@@ -19,12 +19,12 @@ import reactor.core.publisher.Mono;
  */
 public final class Forms {
 
-  private final Policies policies;
+  private final PolicyRegistry policies;
   private final boolean hasResolver;
   private final int maxBytes;
 
   /** Buffers as much as the application's own reader of forms does. */
-  public Forms(Policies policies, boolean hasResolver, ServerCodecConfigurer codecs) {
+  public Forms(PolicyRegistry policies, boolean hasResolver, ServerCodecConfigurer codecs) {
     this.policies = policies;
     this.hasResolver = hasResolver;
     this.maxBytes =

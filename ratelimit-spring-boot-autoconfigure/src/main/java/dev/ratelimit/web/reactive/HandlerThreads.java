@@ -2,9 +2,9 @@ package dev.ratelimit.web.reactive;
 
 import static java.util.Objects.requireNonNull;
 
-import dev.ratelimit.engine.RequestScope;
-import dev.ratelimit.engine.Workers;
-import dev.ratelimit.engine.reactor.Offload;
+import dev.ratelimit.threads.RequestScope;
+import dev.ratelimit.threads.Workers;
+import dev.ratelimit.threads.ReactorBridge;
 import java.util.concurrent.Executor;
 import java.util.concurrent.RejectedExecutionException;
 import java.util.function.Predicate;
@@ -31,11 +31,11 @@ final class HandlerThreads implements Scheduler {
 
   private final Blocking blocking = new Blocking();
   private final Workers workers;
-  private final Offload offload;
+  private final ReactorBridge bridge;
 
-  HandlerThreads(ApplicationContext context, Workers workers, Offload offload) {
+  HandlerThreads(ApplicationContext context, Workers workers, ReactorBridge bridge) {
     this.workers = workers;
-    this.offload = offload;
+    this.bridge = bridge;
     context
         .getBeanProvider(WebFluxConfigurer.class)
         .orderedStream()
@@ -52,13 +52,13 @@ final class HandlerThreads implements Scheduler {
   public Disposable schedule(Runnable invocation) {
     CoreSubscriber<?> subscriber =
         (CoreSubscriber<?>) Scannable.from(invocation).scanUnsafe(Scannable.Attr.ACTUAL);
-    Visit visit = Visit.of(requireNonNull(subscriber).currentContext());
-    Runnable bound = () -> RequestScope.run(visit, invocation);
+    ReactiveRequest current = ReactiveRequest.of(requireNonNull(subscriber).currentContext());
+    Runnable bound = () -> RequestScope.run(current, invocation);
     Executor executor = blocking.executor();
     if (executor != null) {
       executor.execute(bound);
     } else if (!workers.offer(bound)) {
-      throw new RejectedExecutionException(offload.turnAwayRequest());
+      throw new RejectedExecutionException(bridge.overloaded());
     }
     return Disposables.single();
   }

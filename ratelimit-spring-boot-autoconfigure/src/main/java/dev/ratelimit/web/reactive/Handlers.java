@@ -1,6 +1,6 @@
 package dev.ratelimit.web.reactive;
 
-import dev.ratelimit.engine.MethodDemands;
+import dev.ratelimit.engine.request.MethodRules;
 import dev.ratelimit.web.PrefixIndex;
 import dev.ratelimit.web.WebRequest;
 import java.util.LinkedHashMap;
@@ -31,10 +31,10 @@ public final class Handlers {
 
   private final Supplier<List<HandlerMapping>> mappings;
   private final Supplier<PrefixIndex<PathPattern>> annotatedPaths;
-  private final MethodDemands.Finder demands;
+  private final MethodRules.Finder demands;
 
   /** Looks WebFlux's beans up at the first request. */
-  public Handlers(ApplicationContext context, MethodDemands.Finder demands) {
+  public Handlers(ApplicationContext context, MethodRules.Finder demands) {
     this.demands = demands;
     this.mappings =
         SingletonSupplier.of(
@@ -69,7 +69,7 @@ public final class Handlers {
     return false;
   }
 
-  Mono<MethodDemands> demands(ServerWebExchange exchange) {
+  Mono<MethodRules> demands(ServerWebExchange exchange) {
     return method(exchange).mapNotNull(this::demandsOf);
   }
 
@@ -77,7 +77,7 @@ public final class Handlers {
     return match(new ScratchExchange(exchange)).ofType(HandlerMethod.class);
   }
 
-  @Nullable MethodDemands demandsOf(HandlerMethod method) {
+  @Nullable MethodRules demandsOf(HandlerMethod method) {
     return demands.find(method.getMethod(), method.getBeanType());
   }
 

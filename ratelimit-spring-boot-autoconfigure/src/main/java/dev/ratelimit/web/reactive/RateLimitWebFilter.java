@@ -2,7 +2,7 @@ package dev.ratelimit.web.reactive;
 
 import dev.ratelimit.Decision;
 import dev.ratelimit.RateLimitExceededException;
-import dev.ratelimit.engine.reactor.Offload;
+import dev.ratelimit.threads.ReactorBridge;
 import dev.ratelimit.web.Exchange;
 import org.springframework.context.ApplicationContext;
 import org.springframework.core.Ordered;
@@ -14,7 +14,7 @@ import reactor.util.context.ContextView;
 
 /** Enforces the policies that have paths. There are two, around Spring Security. */
 public record RateLimitWebFilter(
-    ApplicationContext application, Offload offload, RefusalWriter refusals, boolean beforeSecurity)
+    ApplicationContext application, ReactorBridge bridge, RefusalWriter refusals, boolean beforeSecurity)
     implements WebFilter, Ordered {
 
   /** Spring Security's filter is at -100. As for servlets, there is room for one more after it. */
@@ -27,25 +27,24 @@ public record RateLimitWebFilter(
   public Mono<Void> filter(ServerWebExchange exchange, WebFilterChain chain) {
     return Mono.deferContextual(
         context -> {
-          Visit visit = Visit.of(context);
-          visit.view().update(exchange, context);
-          if (isOnManagementPort(exchange) || !visit.requester().arriveAt(beforeSecurity)) {
+          ReactiveRequest current = ReactiveRequest.of(context);
+          current.view().update(exchange, context);
+          if (isOnManagementPort(exchange) || !current.requestContext().arriveAt(beforeSecurity)) {
             return chain.filter(exchange);
           }
-          return offload
-              .<Mono<Void>>call(() -> decide(exchange, chain, context))
-              .flatMap(next -> next);
+          return bridge
+              .decide(waiter -> current.requestContext().admit(beforeSecurity, waiter))
+              .flatMap(
+                  refusal -> {
+                    if (refusal.isPresent()) {
+                      return refusals.handle(exchange, new RateLimitExceededException(refusal.get()));
+                    }
+                    current.requestContext().reportUsage();
+                    return chain.filter(exchange);
+                  });
         });
   }
 
-  /** Blocks, and returns how the request goes on. */
-  private Mono<Void> decide(ServerWebExchange exchange, WebFilterChain chain, ContextView context) {
-    Exchange request = Visit.of(context).requester();
-    Decision refusal = beforeSecurity ? request.admitAttempt() : request.admit();
-    return refusal == null
-        ? Mono.defer(() -> chain.filter(exchange))
-        : refusals.prepare(exchange, context, new RateLimitExceededException(refusal));
-  }
 
   /** Actuator's own server is a child context, which inherits the application's filters. */
   private boolean isOnManagementPort(ServerWebExchange exchange) {

@@ -1,8 +1,13 @@
 package dev.ratelimit.web.reactive;
 
+import dev.ratelimit.threads.NonBlocking;
+import java.util.Map;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.ConcurrentHashMap;
+
 import static java.nio.charset.StandardCharsets.UTF_8;
 
-import dev.ratelimit.engine.MethodDemands;
+import dev.ratelimit.engine.request.MethodRules;
 import dev.ratelimit.web.WebRequest;
 import dev.ratelimit.web.address.AddressHeader;
 import dev.ratelimit.web.address.Arrival;
@@ -32,9 +37,7 @@ import reactor.core.publisher.Mono;
 import reactor.util.context.ContextView;
 
 /**
- * A WebFlux request, as the rules see it. The principal and the handler are waited for, so only the
- * limiter's threads ask for them.
- */
+ * A WebFlux request, as the rules see it. */
 final class ReactiveRequestView implements WebRequest {
 
   private static final boolean SECURITY =
@@ -43,10 +46,17 @@ final class ReactiveRequestView implements WebRequest {
           ReactiveRequestView.class.getClassLoader());
 
   /** The request as a filter saw it, with the context in which Spring Security keeps the user. */
-  private record Seen(
-      ServerWebExchange exchange, ContextView context, Supplier<Optional<Principal>> user) {
-    <T> @Nullable T await(Function<ServerWebExchange, Mono<T>> question) {
-      return question.apply(exchange).contextWrite(context).block();
+  private record Seen(ServerWebExchange exchange, ContextView context, Map<String, CompletableFuture<? extends Optional<?>>> answers) {
+
+    /** Asks each question once. Most are answered at once; see {@link NonBlocking} for the others. */
+    @SuppressWarnings("unchecked") // A question's name fixes the type of its answer.
+    <T> @Nullable T await(String name, Function<ServerWebExchange, Mono<T>> question) {
+      CompletableFuture<? extends Optional<?>> answer = answers.get(name);
+      if (answer == null) {
+        answer = question.apply(exchange).singleOptional().contextWrite(context).toFuture();
+        answers.put(name, answer);
+      }
+      return (T) NonBlocking.await(answer).orElse(null);
     }
   }
 
@@ -56,7 +66,7 @@ final class ReactiveRequestView implements WebRequest {
   private final Form form;
   private volatile ServerHttpRequest request;
   private volatile @Nullable Seen seen;
-  private volatile @Nullable List<PathContainer> spellings;
+  private volatile @Nullable List<PathContainer> pathVariants;
 
   ReactiveRequestView(
       ServerHttpRequest request,
@@ -74,15 +84,10 @@ final class ReactiveRequestView implements WebRequest {
   /** Takes the request as earlier filters have changed it. */
   void update(ServerWebExchange exchange, ContextView context) {
     if (!exchange.getRequest().getPath().equals(request.getPath())) {
-      spellings = null;
+      pathVariants = null;
     }
     request = exchange.getRequest();
-    seen =
-        new Seen(
-            exchange,
-            context,
-            SingletonSupplier.of(
-                () -> exchange.<Principal>getPrincipal().contextWrite(context).blockOptional()));
+    seen = new Seen(exchange, context, new ConcurrentHashMap<>());
   }
 
   /** Copies the headers if the server reuses them, since work for the request may go on. */
@@ -129,7 +134,7 @@ final class ReactiveRequestView implements WebRequest {
     Seen last = seen;
     return value != null || last == null
         ? value
-        : last.await(exchange -> form.field(exchange, name).onErrorComplete());
+        : last.await("lenient field " + name, exchange -> form.field(exchange, name).onErrorComplete());
   }
 
   /** WebFlux keeps query and form apart, so a client could have one counted and the other used. */
@@ -137,7 +142,7 @@ final class ReactiveRequestView implements WebRequest {
   public void requireOneReadingOf(String name) {
     String value = request.getQueryParams().getFirst(name);
     Seen last = seen;
-    String field = last == null ? null : last.await(exchange -> form.field(exchange, name));
+    String field = last == null ? null : last.await("field " + name, exchange -> form.field(exchange, name));
     if (value != null && field != null && !value.equals(field)) {
       throw new ResponseStatusException(
           HttpStatus.BAD_REQUEST, "The query and the form disagree on '" + name + "'");
@@ -153,17 +158,17 @@ final class ReactiveRequestView implements WebRequest {
   @Override
   public @Nullable Principal principal() {
     Seen last = seen;
-    Principal user = last == null ? null : last.user.get().orElse(null);
+    Principal user = last == null ? null : last.<Principal>await("principal", ServerWebExchange::getPrincipal);
     // A servlet request hides this stand-in, under whose name all strangers would be one caller.
     return SECURITY && user instanceof AnonymousAuthenticationToken ? null : user;
   }
 
   @Override
-  public List<PathContainer> spellings() {
-    List<PathContainer> known = spellings;
+  public List<PathContainer> pathVariants() {
+    List<PathContainer> known = pathVariants;
     if (known == null) {
-      known = spellingsOf(request.getPath().pathWithinApplication());
-      spellings = known;
+      known = variantsOf(request.getPath().pathWithinApplication());
+      pathVariants = known;
     }
     return known;
   }
@@ -176,15 +181,15 @@ final class ReactiveRequestView implements WebRequest {
   @Override
   public @Nullable Handler handler() {
     Seen last = seen;
-    return last == null ? null : last.await(handlers::handler);
+    return last == null ? null : last.await("handler", handlers::handler);
   }
 
   @Override
-  public @Nullable MethodDemands handlerDemands() {
+  public @Nullable MethodRules handlerRules() {
     Seen last = seen;
-    return last == null || !handlers.mayDemand(spellings().get(0))
+    return last == null || !handlers.mayDemand(pathVariants().get(0))
         ? null
-        : last.await(handlers::demands);
+        : last.await("rules", handlers::demands);
   }
 
   @Override
@@ -201,7 +206,7 @@ final class ReactiveRequestView implements WebRequest {
   }
 
   /** WebFlux routes a path as it was sent, but a file system or a gateway's backend resolves it. */
-  private static List<PathContainer> spellingsOf(PathContainer sent) {
+  private static List<PathContainer> variantsOf(PathContainer sent) {
     String text = sent.value();
     if (text.equals("/")
         || !(text.isEmpty()

@@ -1,11 +1,13 @@
 package dev.ratelimit.web.reactive;
 
+import java.util.concurrent.CompletableFuture;
+
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.ratelimit.Decision;
 import dev.ratelimit.RateLimitExceededException;
 import dev.ratelimit.RejectionHandler;
-import dev.ratelimit.engine.reactor.Offload;
+import dev.ratelimit.threads.ReactorBridge;
 import dev.ratelimit.web.ProblemBody;
 import dev.ratelimit.web.RateLimitHeaders;
 import dev.ratelimit.web.Refusals;
@@ -29,15 +31,15 @@ import reactor.util.context.ContextView;
 public final class RefusalWriter implements WebExceptionHandler, Ordered {
   private static final Log log = LogFactory.getLog(RefusalWriter.class);
 
-  private final Offload offload;
+  private final ReactorBridge bridge;
   private final RejectionHandler bodies;
   private final Supplier<RefusalCors> cors;
   private final Supplier<ExceptionHandlers> exceptionHandlers;
 
   /** Looks the application's beans up at the first refusal. */
   public RefusalWriter(
-      ApplicationContext context, Handlers handlers, Offload offload, RejectionHandler bodies) {
-    this.offload = offload;
+      ApplicationContext context, Handlers handlers, ReactorBridge bridge, RejectionHandler bodies) {
+    this.bridge = bridge;
     this.bodies = bodies;
     this.cors = SingletonSupplier.of(() -> new RefusalCors(context, handlers));
     this.exceptionHandlers = SingletonSupplier.of(() -> new ExceptionHandlers(context, handlers));
@@ -51,12 +53,7 @@ public final class RefusalWriter implements WebExceptionHandler, Ordered {
       return Mono.error(failure);
     }
     return Mono.deferContextual(
-        context ->
-            offload
-                .<Mono<Void>>call(
-                    () -> prepare(exchange, context, refusal),
-                    () -> withoutTheApplication(exchange, Visit.of(context), refusal.decision()))
-                .flatMap(writing -> writing));
+        context -> answer(exchange, ReactiveRequest.of(context), refusal));
   }
 
   @Override
@@ -64,38 +61,42 @@ public final class RefusalWriter implements WebExceptionHandler, Ordered {
     return Ordered.HIGHEST_PRECEDENCE;
   }
 
-  /** Does all that may block, and returns the rest. */
-  Mono<Void> prepare(
-      ServerWebExchange exchange, ContextView context, RateLimitExceededException refusal) {
-    Visit visit = Visit.of(context);
-    Decision decision = refusal.decision();
-    HttpHeaders corsHeaders = cors.get().headersFor(exchange).contextWrite(context).block();
-    HandlerMethod handler = exceptionHandlers.get().find(exchange).contextWrite(context).block();
-    Mono<Void> start = start(exchange.getResponse(), visit, decision, corsHeaders);
-    if (handler == null) {
-      return start.then(write(exchange.getResponse(), bodies.body(decision, visit.view())));
-    }
-    return start.then(
-        Mono.defer(() -> exceptionHandlers.get().run(handler, exchange, refusal))
-            // Such as a client that accepts nothing that the handler can write.
-            .doOnError(failure -> log.debug("The handler for a refusal failed", failure))
-            .onErrorResume(
-                failure -> !exchange.getResponse().isCommitted(),
-                failure -> withoutTheApplication(exchange, visit, decision)));
+
+  private Mono<Void> answer(ServerWebExchange exchange, ReactiveRequest current, RateLimitExceededException refusal) {
+    return cors.get()
+        .headersFor(exchange)
+        .singleOptional()
+        .flatMap(headers -> start(exchange.getResponse(), current, refusal.decision(), headers.orElse(null)))
+        .then(exceptionHandlers.get().find(exchange).singleOptional())
+        .flatMap(handler -> handler.isPresent() ? run(handler.get(), exchange, current, refusal) : writeBody(exchange, current, refusal.decision()));
+  }
+
+  private Mono<Void> writeBody(ServerWebExchange exchange, ReactiveRequest current, Decision decision) {
+    return bridge
+        .decide(waiter -> CompletableFuture.completedFuture(bodies.body(decision, current.view())))
+        .onErrorResume(RateLimitExceededException.class, overload -> Mono.just(new ProblemBody().body(decision, current.view())))
+        .flatMap(body -> write(exchange.getResponse(), body));
+  }
+
+  private Mono<Void> run(HandlerMethod handler, ServerWebExchange exchange, ReactiveRequest current, RateLimitExceededException refusal) {
+    return Mono.defer(() -> exceptionHandlers.get().run(handler, exchange, refusal))
+        // Such as a client that accepts nothing that the handler can write.
+        .doOnError(failure -> log.debug("The handler for a refusal failed", failure))
+        .onErrorResume(failure -> !exchange.getResponse().isCommitted(), failure -> withoutTheApplication(exchange, current, refusal.decision()));
   }
 
   private static Mono<Void> withoutTheApplication(
-      ServerWebExchange exchange, Visit visit, Decision decision) {
-    return start(exchange.getResponse(), visit, decision, null)
-        .then(write(exchange.getResponse(), new ProblemBody().body(decision, visit.view())));
+      ServerWebExchange exchange, ReactiveRequest current, Decision decision) {
+    return start(exchange.getResponse(), current, decision, null)
+        .then(write(exchange.getResponse(), new ProblemBody().body(decision, current.view())));
   }
 
   private static Mono<Void> start(
-      ServerHttpResponse response, Visit visit, Decision decision, @Nullable HttpHeaders cors) {
+      ServerHttpResponse response, ReactiveRequest current, Decision decision, @Nullable HttpHeaders cors) {
     return Mono.fromRunnable(
         () -> {
-          visit.tab().refundRefusedWithoutWaiting();
-          visit.view().responseHeaders().refuse(() -> visit.requester().writeHeaders(decision));
+          var unused = current.account().refundRefused();
+          current.view().responseHeaders().refuse(() -> current.requestContext().writeHeaders(decision));
           response.setStatusCode(RateLimitHeaders.status(decision));
           if (cors != null && response.getHeaders().getAccessControlAllowOrigin() == null) {
             cors.forEach(response.getHeaders()::put);

@@ -1,7 +1,7 @@
 package dev.ratelimit.web.servlet;
 
 import dev.ratelimit.RateLimitExceededException;
-import dev.ratelimit.engine.MethodDemands;
+import dev.ratelimit.engine.request.MethodRules;
 import dev.ratelimit.web.WebRequest;
 import jakarta.servlet.http.HttpServletRequest;
 import jakarta.servlet.http.HttpServletResponse;
@@ -17,7 +17,7 @@ public interface Controllers {
   }
 
   /** Returns what the request's handler charges, or null if nothing. */
-  default @Nullable MethodDemands demands(HttpServletRequest request, PathContainer path) {
+  default @Nullable MethodRules demands(HttpServletRequest request, PathContainer path) {
     return null;
   }
 

@@ -1,7 +1,7 @@
 package dev.ratelimit.web.servlet;
 
 import dev.ratelimit.RateLimitExceededException;
-import dev.ratelimit.engine.MethodDemands;
+import dev.ratelimit.engine.request.MethodRules;
 import dev.ratelimit.web.PrefixIndex;
 import dev.ratelimit.web.WebRequest;
 import jakarta.servlet.http.HttpServletRequest;
@@ -36,10 +36,10 @@ public final class MvcControllers implements Controllers {
   private final Supplier<List<HandlerMapping>> mappings;
   private final Supplier<PrefixIndex<PathPattern>> annotatedPaths;
   private final Supplier<ExceptionHandlers> exceptionHandlers;
-  private final MethodDemands.Finder demands;
+  private final MethodRules.Finder demands;
 
   /** Looks MVC's beans up at the first request: filters are created long before them. */
-  public MvcControllers(ApplicationContext context, MethodDemands.Finder demands) {
+  public MvcControllers(ApplicationContext context, MethodRules.Finder demands) {
     this.demands = demands;
     this.mappings =
         SingletonSupplier.of(
@@ -65,7 +65,7 @@ public final class MvcControllers implements Controllers {
   }
 
   @Override
-  public @Nullable MethodDemands demands(HttpServletRequest request, PathContainer path) {
+  public @Nullable MethodRules demands(HttpServletRequest request, PathContainer path) {
     PathContainer mapped =
         request.getHttpServletMapping().getMappingMatch() == MappingMatch.PATH
             ? ServletRequestPathUtils.parse(request).pathWithinApplication()
@@ -124,7 +124,7 @@ public final class MvcControllers implements Controllers {
     }
   }
 
-  private @Nullable MethodDemands demandsOf(HandlerMethod method) {
+  private @Nullable MethodRules demandsOf(HandlerMethod method) {
     return demands.find(method.getMethod(), method.getBeanType());
   }
 

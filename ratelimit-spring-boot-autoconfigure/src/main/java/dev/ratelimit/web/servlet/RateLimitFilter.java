@@ -48,7 +48,7 @@ public final class RateLimitFilter implements Filter {
       failed = false;
     } finally {
       if (failed && response.isCommitted()) {
-        exchanges.of(request, response).exchange().tab().close(response.getStatus());
+        exchanges.of(request, response).exchange().account().close(response.getStatus()).join();
       }
     }
   }
@@ -61,10 +61,10 @@ public final class RateLimitFilter implements Filter {
         beforeSecurity ? exchanges.open(request, response) : exchanges.of(request, response);
     bound.view().update(request, response);
     Exchange exchange = bound.exchange();
-    RequestEnd end = beforeSecurity ? new RequestEnd(exchange.tab(), response) : null;
+    RequestEnd end = beforeSecurity ? new RequestEnd(exchange.account(), response) : null;
     boolean answered = false;
     try {
-      Decision refusal = beforeSecurity ? exchange.admitAttempt() : exchange.admit();
+      Decision refusal = exchange.arriveAt(beforeSecurity) ? exchanges.admit(exchange, beforeSecurity) : null;
       if (refusal == null) {
         chain.doFilter(
             request,

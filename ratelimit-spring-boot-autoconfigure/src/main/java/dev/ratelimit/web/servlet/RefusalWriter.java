@@ -50,7 +50,7 @@ public final class RefusalWriter {
       HttpServletRequest request, HttpServletResponse response, RateLimitExceededException refusal)
       throws IOException {
     ServletExchanges.Bound bound = exchanges.of(request, response);
-    bound.exchange().tab().refundRefused();
+    bound.exchange().account().refundRefused().join();
 
     Decision decision = refusal.decision();
     startOver(response);

@@ -1,6 +1,6 @@
 package dev.ratelimit.web.servlet;
 
-import dev.ratelimit.engine.Tab;
+import dev.ratelimit.engine.request.RequestAccount;
 import jakarta.servlet.AsyncEvent;
 import jakarta.servlet.AsyncListener;
 import jakarta.servlet.ServletOutputStream;
@@ -9,16 +9,16 @@ import jakarta.servlet.http.HttpServletResponse;
 import jakarta.servlet.http.HttpServletResponseWrapper;
 import java.io.IOException;
 
-/** Closes a request's tab when the request really ends, which for an asynchronous one is later. */
+/** Closes a request's account when the request really ends, which for an asynchronous one is later. */
 final class RequestEnd implements AsyncListener {
 
-  private final Tab tab;
+  private final RequestAccount account;
   private final HttpServletResponse response;
   private volatile boolean asynchronous;
   private volatile boolean writeFailed;
 
-  RequestEnd(Tab tab, HttpServletResponse response) {
-    this.tab = tab;
+  RequestEnd(RequestAccount account, HttpServletResponse response) {
+    this.account = account;
     this.response = response;
   }
 
@@ -31,7 +31,7 @@ final class RequestEnd implements AsyncListener {
       @Override
       public ServletOutputStream getOutputStream() throws IOException {
         ServletOutputStream out = super.getOutputStream();
-        return tab.holdsPermits()
+        return account.holdsPermits()
             ? new WatchedOutputStream(out, RequestEnd.this::onWriteFailure)
             : out;
       }
@@ -54,26 +54,26 @@ final class RequestEnd implements AsyncListener {
       request.getAsyncContext().addListener(this);
       asynchronous = true;
       if (writeFailed) {
-        tab.close(Tab.UNANSWERED);
+        account.close(RequestAccount.UNANSWERED).join();
       }
     } else {
-      tab.close(
+      account.close(
           answered || response.isCommitted()
               ? response.getStatus()
-              : HttpServletResponse.SC_INTERNAL_SERVER_ERROR);
+              : HttpServletResponse.SC_INTERNAL_SERVER_ERROR).join();
     }
   }
 
   /** It also follows a timeout. After an error, it makes the refunds that the status calls for. */
   @Override
   public void onComplete(AsyncEvent event) {
-    tab.close(response.getStatus());
+    account.close(response.getStatus()).join();
   }
 
   /** If the client has left, Tomcat may never call {@link #onComplete}. */
   @Override
   public void onError(AsyncEvent event) {
-    tab.close(Tab.UNANSWERED);
+    account.close(RequestAccount.UNANSWERED).join();
   }
 
   @Override
@@ -87,7 +87,7 @@ final class RequestEnd implements AsyncListener {
   private void onWriteFailure() {
     writeFailed = true;
     if (asynchronous) {
-      tab.closeWithoutWaiting(Tab.UNANSWERED);
+      var unused = account.close(RequestAccount.UNANSWERED);
     }
   }
 }

@@ -1,6 +1,9 @@
 package dev.ratelimit.web.servlet;
 
-import dev.ratelimit.engine.Requester;
+import dev.ratelimit.Decision;
+import dev.ratelimit.runtime.BlockingWaiter;
+
+import dev.ratelimit.engine.request.RequestContext;
 import dev.ratelimit.web.Exchange;
 import dev.ratelimit.web.WebRules;
 import dev.ratelimit.web.servlet.form.Parameters;
@@ -13,7 +16,7 @@ import org.springframework.web.context.request.RequestContextHolder;
 import org.springframework.web.context.request.ServletRequestAttributes;
 
 /** Keeps one {@link Exchange} with each servlet request, across filters, forwards and threads. */
-public final class ServletExchanges implements Requester.Finder {
+public final class ServletExchanges implements RequestContext.Finder {
 
   private static final String ATTRIBUTE = ServletExchanges.class.getName();
 
@@ -41,7 +44,7 @@ public final class ServletExchanges implements Requester.Finder {
   }
 
   @Override
-  public @Nullable Requester current() {
+  public @Nullable RequestContext current() {
     if (!(RequestContextHolder.getRequestAttributes() instanceof ServletRequestAttributes current)
         || current.getResponse() == null) {
       return null;
@@ -61,12 +64,22 @@ public final class ServletExchanges implements Requester.Finder {
           ATTRIBUTE,
           () -> {
             if (!bound.endIsWatched.getAndSet(true)) {
-              new RequestEnd(bound.exchange.tab(), response).afterDispatch(request, true);
+              new RequestEnd(bound.exchange.account(), response).afterDispatch(request, true);
             }
           },
           RequestAttributes.SCOPE_REQUEST);
     }
     return bound.exchange;
+  }
+
+  /** Waits for the request's decision at a filter, and returns the refusal or null. */
+  @Nullable Decision admit(Exchange exchange, boolean beforeAuthentication) {
+    BlockingWaiter waiter = rules.blockingWaiter();
+    Decision refusal = waiter.await(exchange.admit(beforeAuthentication, waiter)).orElse(null);
+    if (refusal == null) {
+      exchange.reportUsage();
+    }
+    return refusal;
   }
 
   /** As {@link #of}, for the filter that closes the exchange. */

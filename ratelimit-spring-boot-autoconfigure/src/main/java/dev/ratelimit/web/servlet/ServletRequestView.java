@@ -3,7 +3,7 @@ package dev.ratelimit.web.servlet;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNullElse;
 
-import dev.ratelimit.engine.MethodDemands;
+import dev.ratelimit.engine.request.MethodRules;
 import dev.ratelimit.web.WebRequest;
 import dev.ratelimit.web.address.AddressHeader;
 import dev.ratelimit.web.address.Arrival;
@@ -26,7 +26,7 @@ final class ServletRequestView implements WebRequest {
   private final ExposedHeaders exposed;
   private volatile HttpServletRequest request;
   private volatile HttpServletResponse response;
-  private @Nullable List<PathContainer> spellings;
+  private @Nullable List<PathContainer> pathVariants;
   private volatile boolean reported;
 
   ServletRequestView(
@@ -43,7 +43,7 @@ final class ServletRequestView implements WebRequest {
   /** Takes the request as later filters have wrapped it, with its user. */
   void update(HttpServletRequest newRequest, HttpServletResponse newResponse) {
     if (!newRequest.getRequestURI().equals(request.getRequestURI())) {
-      spellings = null;
+      pathVariants = null;
     }
     request = newRequest;
     response = newResponse;
@@ -85,11 +85,11 @@ final class ServletRequestView implements WebRequest {
   }
 
   @Override
-  public List<PathContainer> spellings() {
-    if (spellings == null) {
-      spellings = parseSpellings();
+  public List<PathContainer> pathVariants() {
+    if (pathVariants == null) {
+      pathVariants = parseSpellings();
     }
-    return spellings;
+    return pathVariants;
   }
 
   @Override
@@ -103,8 +103,8 @@ final class ServletRequestView implements WebRequest {
   }
 
   @Override
-  public @Nullable MethodDemands handlerDemands() {
-    return controllers.demands(request, spellings().get(0));
+  public @Nullable MethodRules handlerRules() {
+    return controllers.demands(request, pathVariants().get(0));
   }
 
   @Override

@@ -1,6 +1,7 @@
 package dev.ratelimit.web.servlet;
 
-import dev.ratelimit.engine.WaitingRoom;
+import dev.ratelimit.runtime.ThreadPool;
+
 import java.util.List;
 import java.util.concurrent.CopyOnWriteArrayList;
 import org.apache.catalina.connector.Connector;
@@ -8,7 +9,7 @@ import org.apache.tomcat.util.threads.TaskThread;
 import org.apache.tomcat.util.threads.ThreadPoolExecutor;
 
 /** Grows Tomcat's pool by one thread for each that waits, so that other requests lose none. */
-public final class TomcatThreads implements WaitingRoom.ThreadPool {
+public final class TomcatThreads implements ThreadPool {
 
   private final List<Connector> connectors = new CopyOnWriteArrayList<>();
 

@@ -2,7 +2,7 @@
 -- deciding does not, and none of the other files.
 --
 -- KEYS     a board, or a count to erase; before it, there may be a routing key
--- ARGV[1]  little-endian, as RedisBoards.java writes it: the call's id (8 bytes), the operation,
+-- ARGV[1]  little-endian, as RedisRecords.java writes it: the call's id (8 bytes), the operation,
 --          now (0: use Redis's clock), the version that the caller knows, the most bytes of a board,
 --          and a note: its life in microseconds, its id, its text
 -- Reply    the id; unless the caller knows this version, now and the board follow

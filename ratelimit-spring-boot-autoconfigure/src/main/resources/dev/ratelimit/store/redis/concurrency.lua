@@ -1,4 +1,4 @@
--- The concurrency limit. ConcurrencyCell.java is the twin.
+-- The concurrency limit. ConcurrencyState.java is the twin.
 --
 -- Stored: a sorted set of permit ids (the receipts), each scored with the end of its lease. A permit
 -- whose lease has ended is dropped, so those of a dead node come back by themselves. Renewing
@@ -39,8 +39,9 @@ algorithms[5] = function()
   end
 
   function permits.settle(state, limit, cost, id, adjusting)
-    if cost ~= 0 and id ~= 0 and (not adjusting or is_held(state, id)) then
-      state.held = state.held + (cost < 0 and -1 or adjusting and 0 or 1)
+    local known = cost ~= 0 and id ~= 0 and is_held(state, id)
+    if known or (cost > 0 and id ~= 0 and not adjusting) then
+      state.held = state.held + (cost < 0 and -1 or known and 0 or 1)
       state.changes[id], state.changed_under = cost > 0, limit
     end
     return math.max(0, limit.capacity - state.held), 0, id

@@ -1,5 +1,7 @@
 package dev.ratelimit.autoconfigure.sideeffects;
 
+import dev.ratelimit.runtime.NoOpRateLimiter;
+
 import static org.assertj.core.api.Assertions.assertThat;
 
 import com.tngtech.archunit.core.domain.JavaMethod;
@@ -7,7 +9,6 @@ import com.tngtech.archunit.core.importer.ClassFileImporter;
 import com.tngtech.archunit.core.importer.ImportOption;
 import dev.ratelimit.RateLimiter;
 import dev.ratelimit.autoconfigure.sideeffects.plain.PlainApplication;
-import dev.ratelimit.engine.UncountedRateLimiter;
 import dev.ratelimit.testing.App;
 import jakarta.servlet.Filter;
 import jakarta.servlet.http.HttpServletResponse;
@@ -71,7 +72,7 @@ class BeanNamesTest {
   static class OwnLimiter {
     @Bean
     RateLimiter rateLimiter() {
-      return new UncountedRateLimiter();
+      return new NoOpRateLimiter();
     }
   }
 

@@ -4,11 +4,11 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.ratelimit.store.Check;
 import dev.ratelimit.store.Counter;
-import dev.ratelimit.store.MicroClock;
+import dev.ratelimit.support.MicroClock;
 import dev.ratelimit.store.Store;
 import dev.ratelimit.store.StoreContract;
-import dev.ratelimit.store.Subject;
-import dev.ratelimit.store.Verdict;
+import dev.ratelimit.store.LimitKey;
+import dev.ratelimit.store.CheckResult;
 import dev.ratelimit.testing.Concurrently;
 import dev.ratelimit.testing.FakeClock;
 import java.util.List;
@@ -27,7 +27,7 @@ class MemoryStoreTest extends StoreContract {
   void requestsThatRaceForNewCountsInEitherOrderAreCountedExactly() {
     MemoryStore store = new MemoryStore(new FakeClock(), 100_000);
     Counter counter = checks("3/day", 1).get(0).counter();
-    IntFunction<Check> on = id -> new Check(counter, new Subject(Subject.Kind.USER, "u" + id), 1);
+    IntFunction<Check> on = id -> new Check(counter, new LimitKey(LimitKey.Kind.USER, "u" + id), 1);
 
     List<Long> passed =
         Concurrently.run(
@@ -38,7 +38,7 @@ class MemoryStoreTest extends StoreContract {
                     .mapToObj(
                         i ->
                             List.of(on.apply(2 * i + thread % 2), on.apply(2 * i + 1 - thread % 2)))
-                    .filter(pair -> store.decideNow(pair).stream().allMatch(Verdict::fits))
+                    .filter(pair -> store.decideNow(pair).stream().allMatch(CheckResult::fits))
                     .count());
 
     assertThat(passed.stream().mapToLong(count -> count).sum()).isEqualTo(60_000);
@@ -48,7 +48,7 @@ class MemoryStoreTest extends StoreContract {
   void aFloodOfCallersIsForgottenWhileAHeavyCallerStaysLimited() {
     Counter counter = checks("5/day", 1).get(0).counter();
     IntFunction<List<Check>> visitor =
-        i -> List.of(new Check(counter, new Subject(Subject.Kind.ADDRESS, "v" + i), 5));
+        i -> List.of(new Check(counter, new LimitKey(LimitKey.Kind.ADDRESS, "v" + i), 5));
     long heavyPassed = 0;
     for (int i = 0; i < 100_000; i++) {
       passing(1, visitor.apply(i));

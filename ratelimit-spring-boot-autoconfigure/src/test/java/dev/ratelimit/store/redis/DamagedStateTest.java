@@ -2,15 +2,15 @@ package dev.ratelimit.store.redis;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import dev.ratelimit.engine.Algorithm;
+import dev.ratelimit.limit.Algorithm;
 import dev.ratelimit.store.Check;
 import dev.ratelimit.store.Counter;
-import dev.ratelimit.store.FixedWindow;
-import dev.ratelimit.store.Limit;
+import dev.ratelimit.limit.FixedWindow;
+import dev.ratelimit.limit.Limit;
 import dev.ratelimit.store.RedisStores;
 import dev.ratelimit.store.Store;
-import dev.ratelimit.store.Subject;
-import dev.ratelimit.store.Verdict;
+import dev.ratelimit.store.LimitKey;
+import dev.ratelimit.store.CheckResult;
 import dev.ratelimit.testing.FakeClock;
 import dev.ratelimit.testing.Parse;
 import dev.ratelimit.testing.RedisServer;
@@ -31,8 +31,8 @@ import org.springframework.data.redis.connection.RedisConnectionFactory;
 
 /** Whatever one key holds, the others in its script call are counted as ever. */
 public class DamagedStateTest {
-  private static final Subject DAMAGED = new Subject(Subject.Kind.CALLER, "damaged");
-  private static final Subject INNOCENT = new Subject(Subject.Kind.CALLER, "innocent");
+  private static final LimitKey DAMAGED = new LimitKey(LimitKey.Kind.CALLER, "damaged");
+  private static final LimitKey INNOCENT = new LimitKey(LimitKey.Kind.CALLER, "innocent");
   private static final Counter WITNESS =
       new Counter("witness", new FixedWindow(1_000_000, 86_400_000_000L));
   private static final double[] ODD_NUMBERS = {
@@ -74,7 +74,7 @@ public class DamagedStateTest {
               store
                   .decide(
                       List.of(
-                          new Check(counter, DAMAGED, Check.Action.SPEND, 1, Verdict.NEVER - i)))
+                          new Check(counter, DAMAGED, Check.Action.SPEND, 1, CheckResult.NEVER - i)))
                   .join()
                   .get(0)
                   .receipt();
@@ -90,14 +90,14 @@ public class DamagedStateTest {
                   : new Check(
                       counter, DAMAGED, Check.Action.ADJUST, random.nextInt(5) - 3, receipt);
           // An adjustment always fits, and in one request the two certainly share a call.
-          List<Verdict> verdicts =
+          List<CheckResult> results =
               store
                   .decide(List.of(new Check(WITNESS, INNOCENT, Check.Action.ADJUST, 1, 0), check))
                   .join();
-          witnessed += verdicts.get(1).fits() ? 1 : 0;
-          assertThat(verdicts.get(0).remaining()).isEqualTo(1_000_000 - witnessed);
-          assertThat(verdicts.get(1).remaining()).isBetween(0L, limit.capacity());
-          assertThat(verdicts.get(1).waitMicros()).isBetween(0L, Verdict.NEVER);
+          witnessed += results.get(1).fits() ? 1 : 0;
+          assertThat(results.get(0).remaining()).isEqualTo(1_000_000 - witnessed);
+          assertThat(results.get(1).remaining()).isBetween(0L, limit.capacity());
+          assertThat(results.get(1).waitMicros()).isBetween(0L, CheckResult.NEVER);
         }
       }
     }

@@ -1,7 +1,7 @@
 package dev.ratelimit.store.redis;
 
-import dev.ratelimit.store.BoardsTest;
-import dev.ratelimit.store.MicroClock;
+import dev.ratelimit.store.SharedRecordsTest;
+import dev.ratelimit.support.MicroClock;
 import dev.ratelimit.store.RedisStores;
 import dev.ratelimit.store.Store;
 import dev.ratelimit.store.StoreContract;
@@ -42,7 +42,7 @@ class Lua54Test {
   }
 
   @Nested
-  class Notes extends BoardsTest {
+  class Notes extends SharedRecordsTest {
     @Override
     protected RedisConnectionFactory connectionFactory() {
       return onLua54();

@@ -3,16 +3,16 @@ package dev.ratelimit.store.redis;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
 
-import dev.ratelimit.engine.Algorithm;
+import dev.ratelimit.limit.Algorithm;
 import dev.ratelimit.store.Check;
 import dev.ratelimit.store.Counter;
-import dev.ratelimit.store.Limit;
-import dev.ratelimit.store.MicroClock;
+import dev.ratelimit.limit.Limit;
+import dev.ratelimit.support.MicroClock;
 import dev.ratelimit.store.RedisStores;
 import dev.ratelimit.store.Store;
 import dev.ratelimit.store.StoreContract;
-import dev.ratelimit.store.Subject;
-import dev.ratelimit.store.Verdict;
+import dev.ratelimit.store.LimitKey;
+import dev.ratelimit.store.CheckResult;
 import dev.ratelimit.store.memory.MemoryStore;
 import dev.ratelimit.testing.Parse;
 import dev.ratelimit.testing.RedisServer;
@@ -57,7 +57,7 @@ class RedisStoreTest extends StoreContract {
     // The first thirty fit together, and the next thirty do not.
     for (int call = 0; call < 2; call++) {
       redis.commands().clientPause(100);
-      List<CompletableFuture<List<Verdict>>> together =
+      List<CompletableFuture<List<CheckResult>>> together =
           Stream.generate(() -> store.decide(checks)).limit(30).toList();
 
       assertThat(together.stream().map(CompletableFuture::join))
@@ -89,7 +89,7 @@ class RedisStoreTest extends StoreContract {
           .mapToObj(
               i ->
                   onServerClock.decide(
-                      List.of(new Check(counter, new Subject(Subject.Kind.CALLER, "c" + i), 1))))
+                      List.of(new Check(counter, new LimitKey(LimitKey.Kind.CALLER, "c" + i), 1))))
           .toList()
           .forEach(CompletableFuture::join);
       assertThat(keys()).isNotEmpty();
@@ -101,7 +101,7 @@ class RedisStoreTest extends StoreContract {
   void keysHaveOneLengthAndHoldNoClientText() {
     Counter counter = checks("1/day", 1).get(0).counter();
     for (String id : List.of("s3cret", "s3cret".repeat(2_000), "{秘密}\r\n")) {
-      store.decide(List.of(new Check(counter, new Subject(Subject.Kind.VALUE, id), 1))).join();
+      store.decide(List.of(new Check(counter, new LimitKey(LimitKey.Kind.VALUE, id), 1))).join();
     }
     assertThat(keys()).hasSize(3).allMatch(key -> key.matches(prefix + ":1:[\\w-]{14}"));
   }

@@ -2,7 +2,7 @@ package dev.ratelimit.web.address;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import dev.ratelimit.engine.Standing;
+import dev.ratelimit.policy.Access;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Random;
@@ -130,10 +130,10 @@ class ClientAddressesTest {
   void onlyListedProxiesCanNameAnExemptAddress() {
     ClientAddresses inferred = behind(TrustedProxies.PRIVATE, "X-Forwarded-For");
 
-    assertThat(clientOf(addresses, PROXY, "203.0.113.9").standing()).isEqualTo(Standing.EXEMPT);
-    assertThat(clientOf(inferred, PROXY, "203.0.113.9").standing()).isEqualTo(Standing.ORDINARY);
-    assertThat(clientOf(inferred, "203.0.113.9", "").standing()).isEqualTo(Standing.EXEMPT);
-    assertThat(clientOf(inferred, PROXY, "192.0.2.1").standing()).isEqualTo(Standing.BLOCKED);
+    assertThat(clientOf(addresses, PROXY, "203.0.113.9").access()).isEqualTo(Access.EXEMPT);
+    assertThat(clientOf(inferred, PROXY, "203.0.113.9").access()).isEqualTo(Access.ORDINARY);
+    assertThat(clientOf(inferred, "203.0.113.9", "").access()).isEqualTo(Access.EXEMPT);
+    assertThat(clientOf(inferred, PROXY, "192.0.2.1").access()).isEqualTo(Access.BLOCKED);
   }
 
   @Test
@@ -145,10 +145,10 @@ class ClientAddressesTest {
             ranges("203.0.113.9"),
             ranges("10.6.6.6"));
 
-    assertThat(clientOf(inferred, "10.6.6.6", "198.51.100.7").standing())
-        .isEqualTo(Standing.BLOCKED);
-    assertThat(clientOf(inferred, PROXY, "198.51.100.7, 10.6.6.6").standing())
-        .isEqualTo(Standing.BLOCKED);
+    assertThat(clientOf(inferred, "10.6.6.6", "198.51.100.7").access())
+        .isEqualTo(Access.BLOCKED);
+    assertThat(clientOf(inferred, PROXY, "198.51.100.7, 10.6.6.6").access())
+        .isEqualTo(Access.BLOCKED);
   }
 
   private static ClientAddresses behind(TrustedProxies proxies, String header) {

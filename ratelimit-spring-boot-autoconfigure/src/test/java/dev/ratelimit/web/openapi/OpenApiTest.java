@@ -137,14 +137,14 @@ class OpenApiTest {
   }
 
   private static List<String> limited(String document) {
-    List<String> operations = new ArrayList<>();
+    List<String> admin = new ArrayList<>();
     JsonPath.<Map<String, Map<String, ?>>>read(document, "$.paths")
         .forEach(
             (path, methods) ->
                 methods.keySet().stream()
                     .filter(method -> at(document, path, method + ".responses").containsKey("429"))
-                    .forEach(method -> operations.add(method + " " + path)));
-    return operations;
+                    .forEach(method -> admin.add(method + " " + path)));
+    return admin;
   }
 
   private static Map<String, Object> at(String document, String path, String place) {

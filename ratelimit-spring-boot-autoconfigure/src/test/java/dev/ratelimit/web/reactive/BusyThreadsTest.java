@@ -1,5 +1,7 @@
 package dev.ratelimit.web.reactive;
 
+import dev.ratelimit.runtime.Engine;
+
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
 
@@ -7,17 +9,16 @@ import dev.ratelimit.Caller;
 import dev.ratelimit.CallerResolver;
 import dev.ratelimit.ClientRequest;
 import dev.ratelimit.Decision;
-import dev.ratelimit.engine.EngineListener;
-import dev.ratelimit.engine.Policies;
-import dev.ratelimit.engine.Policy;
-import dev.ratelimit.engine.Workers;
-import dev.ratelimit.engine.reactor.Offload;
+import dev.ratelimit.runtime.EngineListener;
+import dev.ratelimit.policy.PolicyRegistry;
+import dev.ratelimit.policy.Policy;
+import dev.ratelimit.threads.Workers;
+import dev.ratelimit.threads.ReactorBridge;
 import dev.ratelimit.reactive.ReactiveRateLimiter;
 import dev.ratelimit.testing.App;
 import dev.ratelimit.testing.Concurrently;
 import dev.ratelimit.testing.RedisServer;
 import dev.ratelimit.testing.Stack;
-import dev.ratelimit.testing.Waiters;
 import io.micrometer.core.instrument.MeterRegistry;
 import java.io.IOException;
 import java.net.Socket;
@@ -68,8 +69,8 @@ class BusyThreadsTest {
 
     @Bean
     @Primary
-    Offload oneThread(EngineListener meters) {
-      return new Offload(new Workers("one-", 1, 1), meters);
+    ReactorBridge oneThread(EngineListener meters) {
+      return new ReactorBridge(new Workers("one-", 1, 1), meters);
     }
   }
 
@@ -81,23 +82,22 @@ class BusyThreadsTest {
         Socket hanging = app.open("/limited", "X-Hang", "1")) {
       Gate gate = app.bean(Gate.class);
       await().atMost(PATIENCE).until(gate.entered::tryAcquire);
-      CompletableFuture<Decision> queued =
-          app.bean(ReactiveRateLimiter.class).tryAcquire("p", "b").toFuture();
+      CompletableFuture<App.Reply> first = CompletableFuture.supplyAsync(() -> app.send("/limited"));
+      CompletableFuture<App.Reply> second = CompletableFuture.supplyAsync(() -> app.send("/limited"));
 
-      App.Reply refused = app.send("/limited");
+      App.Reply refused = first.applyToEither(second, reply -> reply).join();
       assertThat(refused.status()).isEqualTo(503);
       assertThat(refused.header("Retry-After")).isEqualTo("1");
       assertThat(refused.body()).contains("temporary-reduced-capacity");
-      assertThat(app.bean(ReactiveRateLimiter.class).tryAcquire("p", "b").block().outcome())
-          .isEqualTo(Decision.Outcome.STORE_UNAVAILABLE);
+      assertThat(app.bean(ReactiveRateLimiter.class).tryAcquire("p", "b").block().allowed()).as("code needs no resolver").isTrue();
       assertThat(app.bean(MeterRegistry.class).get("ratelimit.overloads").counter().count())
-          .isEqualTo(2);
+          .isEqualTo(1);
       assertThat(app.send("/elsewhere").status()).isEqualTo(200);
       assertThat(app.send("/actuator/health").status()).isEqualTo(200);
 
       gate.open.complete(null);
-      assertThat(queued.join().remaining()).isEqualTo(8);
-      assertThat(app.send("/limited").remaining()).isEqualTo(7);
+      assertThat(List.of(first.join().status(), second.join().status())).containsExactlyInAnyOrder(200, 503);
+      assertThat(app.send("/limited").remaining()).isEqualTo(6);
     }
   }
 
@@ -111,14 +111,14 @@ class BusyThreadsTest {
       }
       await().atMost(PATIENCE).until(gate.cancelled::tryAcquire);
       gate.open.complete(null);
-      Policy policy = app.bean(Policies.class).named("p");
+      Policy policy = app.bean(PolicyRegistry.class).named("p");
       await().atMost(PATIENCE).until(() -> policy.total(true) == 1);
       await().atMost(PATIENCE).until(() -> app.limiter().peek("p", "acme").allowed());
     }
   }
 
   @Test
-  void requestsThatWaitForASlotStarveNobody() throws IOException {
+  void requestsThatWaitForASlotHoldNoThreadAndLeaveWithTheirClients() throws IOException {
     String settings =
         """
         ratelimit.policies:
@@ -131,12 +131,14 @@ class BusyThreadsTest {
       for (int i = 1; i <= 5; i++) {
         int waiting = i;
         clients.add(app.open("/slow"));
-        await().atMost(PATIENCE).until(() -> Waiters.threads().size() == waiting);
+        await().atMost(PATIENCE).until(() -> app.bean(Engine.class).waits().size() == waiting);
       }
       assertThat(app.send("/slow").status()).isEqualTo(429);
       assertThat(app.send("/other").status()).isEqualTo(200);
-      Waiters.threads().forEach(Thread::interrupt);
-      await().atMost(PATIENCE).until(() -> Waiters.threads().isEmpty());
+      for (Socket client : clients) {
+        client.close();
+      }
+      await().atMost(PATIENCE).until(() -> app.bean(Engine.class).waits().size() == 0);
     } finally {
       for (Socket client : clients) {
         client.close();

@@ -6,11 +6,11 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.awaitility.Awaitility.await;
 
 import dev.ratelimit.RateLimited;
-import dev.ratelimit.engine.Engine;
-import dev.ratelimit.engine.Policies;
-import dev.ratelimit.engine.Policy;
+import dev.ratelimit.runtime.Engine;
+import dev.ratelimit.policy.PolicyRegistry;
+import dev.ratelimit.policy.Policy;
 import dev.ratelimit.reactive.ReactiveRateLimiter;
-import dev.ratelimit.store.Subject;
+import dev.ratelimit.store.LimitKey;
 import dev.ratelimit.testing.App;
 import dev.ratelimit.testing.EventLoops;
 import dev.ratelimit.testing.FakeClock;
@@ -309,7 +309,7 @@ class WebFluxTest {
       work = app.bean(Api.class).nextStarted();
     }
     await().atMost(Duration.ofSeconds(30)).until(() -> isFree("path"));
-    Policy sendNow = app.bean(Policies.class).withHandle("WebFluxTest.Mail.sendNow");
+    Policy sendNow = app.bean(PolicyRegistry.class).withHandle("WebFluxTest.Mail.sendNow");
 
     work.complete("go on");
 
@@ -317,8 +317,8 @@ class WebFluxTest {
         .until(
             () ->
                 app.bean(Engine.class)
-                    .operations()
-                    .isInUse(sendNow, new Subject(Subject.Kind.CALLER, "acme")));
+                    .admin()
+                    .isInUse(sendNow, new LimitKey(LimitKey.Kind.CALLER, "acme")));
     assertThat(planUsed()).isEqualTo(5);
   }
 

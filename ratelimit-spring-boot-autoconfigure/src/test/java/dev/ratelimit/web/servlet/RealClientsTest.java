@@ -3,7 +3,7 @@ package dev.ratelimit.web.servlet;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
-import dev.ratelimit.store.MicroClock;
+import dev.ratelimit.support.MicroClock;
 import dev.ratelimit.testing.App;
 import jakarta.servlet.Filter;
 import jakarta.servlet.FilterChain;

@@ -1,5 +1,7 @@
 package dev.ratelimit.web.servlet;
 
+import dev.ratelimit.runtime.Engine;
+
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
@@ -8,7 +10,6 @@ import dev.ratelimit.Decision;
 import dev.ratelimit.testing.App;
 import dev.ratelimit.testing.Concurrently;
 import dev.ratelimit.testing.RedisServer;
-import dev.ratelimit.testing.Waiters;
 import java.io.IOException;
 import java.net.InetAddress;
 import java.net.Socket;
@@ -78,12 +79,11 @@ class SmoothingTest {
             .getOutputStream()
             .write(("GET /slow?caller=" + i / 6 + " HTTP/1.1\r\nHost: a\r\n\r\n").getBytes(UTF_8));
       }
-      await().atMost(Duration.ofSeconds(30)).until(() -> Waiters.threads().size() == 1_000);
+      await().atMost(Duration.ofSeconds(30)).until(() -> app.bean(Engine.class).waits().size() == 1_000);
       assertThat(app.statuses(50, "/unlimited")).containsOnly(200);
       assertThat(app.send("/slow?caller=0").status()).as("a full queue").isEqualTo(429);
 
-      Waiters.threads().forEach(Thread::interrupt);
-      await().until(() -> Waiters.threads().isEmpty());
+      app.bean(Engine.class).waits().close();
     } finally {
       for (Socket client : clients) {
         client.close();
@@ -104,13 +104,12 @@ class SmoothingTest {
         String caller = waiters.get(i);
         int waiting = i + 1;
         new Thread(() -> app.limiter().tryAcquire("p", caller)).start();
-        await().until(() -> Waiters.threads().size() == waiting);
+        await().until(() -> app.bean(Engine.class).waits().size() == waiting);
         if (waiting >= 2) {
           assertThat(call.apply("greedy").allowed()).isFalse();
         }
       }
-      Waiters.threads().forEach(Thread::interrupt);
-      await().until(() -> Waiters.threads().isEmpty());
+      app.bean(Engine.class).waits().close();
     }
   }
 }

@@ -1,0 +1,23 @@
+package dev.ratelimit.admin;
+
+import dev.ratelimit.policy.Allowance;
+
+import dev.ratelimit.limit.Limit;
+import java.time.Duration;
+import java.util.List;
+
+/**
+ * How one key stands under a policy.
+ *
+ * @param usages one for each of the allowance's limits
+ * @param banned how much longer it is banned
+ */
+public record KeyUsage(Allowance allowance, List<Usage> usages, Duration banned) {
+
+  /**
+   * How one limit stands.
+   *
+   * @param retryAfter how long until the cost fits, or {@link Decision#NEVER}
+   */
+  public record Usage(Limit limit, long remaining, Duration retryAfter, Duration resetAfter) {}
+}

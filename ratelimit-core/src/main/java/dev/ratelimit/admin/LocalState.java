@@ -1,0 +1,26 @@
+package dev.ratelimit.admin;
+
+import dev.ratelimit.engine.lease.Leases;
+import dev.ratelimit.engine.stage.RejectionCache;
+import dev.ratelimit.policy.Policy;
+import dev.ratelimit.store.Counter;
+import dev.ratelimit.store.memory.MemoryStore;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * What a node keeps about keys outside of the store, which a reset must reach too.
+ *
+ * @param fallback the counts of outages; null if memory is the configured store
+ */
+public record LocalState(Leases leases, RejectionCache rejections, QuotaWarnings quotaWarnings, @Nullable MemoryStore fallback) {
+
+  void forget(Policy policy, String reference, List<Counter> counters) {
+    leases.discard(policy, reference);
+    rejections.clear();
+    quotaWarnings.clear();
+    if (fallback != null) {
+      fallback.eraseReferenced(counters, reference);
+    }
+  }
+}

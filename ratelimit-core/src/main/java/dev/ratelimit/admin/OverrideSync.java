@@ -1,0 +1,219 @@
+package dev.ratelimit.admin;
+
+import dev.ratelimit.policy.Allowance;
+import dev.ratelimit.policy.KeyOverride;
+import dev.ratelimit.policy.OverrideTable;
+import dev.ratelimit.policy.Policy;
+import dev.ratelimit.policy.PolicyRegistry;
+import dev.ratelimit.support.Names;
+import dev.ratelimit.support.Texts;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+import dev.ratelimit.store.SharedRecords;
+import dev.ratelimit.support.MicroClock;
+import dev.ratelimit.store.LimitKey;
+import dev.ratelimit.store.CheckResult;
+import java.time.Duration;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.Set;
+import java.util.UUID;
+import java.util.concurrent.TimeUnit;
+import java.util.concurrent.locks.ReentrantLock;
+import java.util.function.BiConsumer;
+import java.util.function.Supplier;
+import java.util.stream.Collectors;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Keeps this node in step with the operators' record set, which holds the overrides and tells of resets.
+ * Requests look at a copy, so they pay no round trip, and it stays in force during an outage.
+ */
+public final class OverrideSync {
+
+  private static final Logger log = LoggerFactory.getLogger(OverrideSync.class);
+  private static final int MAX_OVERRIDES = 2_000;
+  private static final int LONGEST_LABEL = 200;
+  private static final String RESET = "reset:";
+  private static final long RESET_LIFE_MICROS = 30_000_000;
+
+  private final AdminStore store;
+  private final PolicyRegistry policies;
+  private final MicroClock clock;
+  private final BiConsumer<Policy, String> onReset;
+
+  /** Held while the store is asked, so that an older snapshot never follows a newer one. */
+  private final ReentrantLock lock = new ReentrantLock();
+
+  private SharedRecords.Snapshot snapshot = SharedRecords.Snapshot.BLANK;
+  private volatile List<KeyOverride> known = List.of();
+
+  /** The consumer gets the policy and the key's reference of each reset, on any node. */
+  OverrideSync(
+      AdminStore store, PolicyRegistry policies, MicroClock clock, BiConsumer<Policy, String> onReset) {
+    this.store = store;
+    this.policies = policies;
+    this.clock = clock;
+    this.onReset = onReset;
+  }
+
+  /** Returns the overrides that have not ended, oldest first. */
+  public List<KeyOverride> list() {
+    long now = clock.nowMicros();
+    return known.stream().filter(override -> now < override.endMicros()).toList();
+  }
+
+  /** Returns the policy's override for the key with that label, or null. */
+  public @Nullable KeyOverride find(Policy policy, String label) {
+    return list().stream()
+        .filter(override -> override.isUnder(policy) && override.label().equals(shortened(label)))
+        .findFirst()
+        .orElse(null);
+  }
+
+  /** Returns why today's settings keep an override from applying, or null if it applies. */
+  public @Nullable String problemOf(KeyOverride override) {
+    try {
+      policies.allowanceFor(policies.withHandle(override.policy()), override);
+      return null;
+    } catch (IllegalArgumentException e) {
+      return e.getMessage();
+    }
+  }
+
+  /**
+   * Gives a key a tier or limits; the other is empty. Blocks.
+   *
+   * @throws IllegalArgumentException if it is not valid, or there are too many
+   * @throws StoreException if the store fails
+   */
+  public void set(
+      Policy policy, LimitKey limitKey, String tier, String limits, @Nullable Duration ttl) {
+    long now = clock.nowMicros();
+    KeyOverride override =
+        new KeyOverride(
+            policy.handle(),
+            limitKey.reference(),
+            shortened(limitKey.label()),
+            tier,
+            limits,
+            ttl == null ? CheckResult.NEVER : now + TimeUnit.MICROSECONDS.convert(ttl));
+    store.registerProbes(policies.allowanceFor(policy, override).limits().list());
+    refresh();
+    SharedRecords.Item item = override.item(now);
+    boolean room = list().size() < MAX_OVERRIDES || find(policy, limitKey.label()) != null;
+    if (!room || !fits(item)) {
+      throw new IllegalArgumentException(
+          "There is room for %,d overrides, in 1 MB. Remove some, or define a tier."
+              .formatted(MAX_OVERRIDES));
+    }
+  }
+
+  /** Blocks, and may throw a {@link StoreException}. */
+  public void remove(KeyOverride override) {
+    post(new SharedRecords.Item(override.item(0).id(), List.of(), 0));
+  }
+
+  /** Reads the record set if it has changed. Blocks, and may throw a {@link StoreException}. */
+  public void refresh() {
+    exchange(() -> store.read(SharedRecords.RecordSet.OVERRIDES, snapshot));
+  }
+
+  /** Puts the overrides on policies that are about to come into force, and then runs that step. */
+  public void carryOver(PolicyRegistry next, Runnable bringIntoForce) {
+    lock.lock();
+    try {
+      apply(next);
+      bringIntoForce.run();
+    } finally {
+      lock.unlock();
+    }
+  }
+
+  void announceReset(Policy policy, LimitKey limitKey) {
+    SharedRecords.Item item =
+        new SharedRecords.Item(
+            RESET + UUID.randomUUID(),
+            List.of(policy.handle(), limitKey.reference()),
+            RESET_LIFE_MICROS);
+    if (!fits(item)) {
+throw new IllegalArgumentException("The counts are reset, but there is no room to tell other nodes' leases. Remove some overrides.");
+}
+  }
+
+  /** Posts an item, and returns whether the record set took it. */
+  private boolean fits(SharedRecords.Item item) {
+    return post(item).items().stream()
+        .anyMatch(kept -> kept.id().equals(item.id()) && kept.fields().equals(item.fields()));
+  }
+
+  private SharedRecords.Snapshot post(SharedRecords.Item item) {
+    return exchange(() -> store.post(SharedRecords.RecordSet.OVERRIDES, item));
+  }
+
+  private SharedRecords.Snapshot exchange(Supplier<SharedRecords.Snapshot> call) {
+    lock.lock();
+    try {
+      SharedRecords.Snapshot next = call.get();
+      if (next.version() != snapshot.version()) {
+        if (next.version() == 0
+            && list().stream()
+                .anyMatch(one -> one.endMicros() > clock.nowMicros() + RESET_LIFE_MICROS)) {
+          log.warn("Redis has lost its data, and with it the overrides. Set them again.");
+        }
+        long now = clock.nowMicros();
+        known =
+            next.items().stream()
+                .map(item -> KeyOverride.read(item, now))
+                .filter(Objects::nonNull)
+                .toList();
+        apply(policies);
+        hearResets(next);
+        snapshot = next;
+      }
+      return next;
+    } finally {
+      lock.unlock();
+    }
+  }
+
+  private void hearResets(SharedRecords.Snapshot next) {
+    Set<String> heard = snapshot.items().stream().map(SharedRecords.Item::id).collect(Collectors.toSet());
+    for (SharedRecords.Item item : next.items()) {
+      if (item.id().startsWith(RESET) && item.fields().size() >= 2 && !heard.contains(item.id())) {
+        policies.all().stream()
+            .filter(policy -> policy.handle().equals(item.fields().get(0)))
+            .forEach(policy -> onReset.accept(policy, item.fields().get(1)));
+      }
+    }
+  }
+
+  private void apply(PolicyRegistry target) {
+    Map<String, List<KeyOverride>> byPolicy =
+        list().stream().collect(Collectors.groupingBy(one -> Names.canonical(one.policy())));
+    for (Policy policy : target.all()) {
+      Map<String, OverrideTable.Row> rows = new HashMap<>();
+      for (KeyOverride override :
+          byPolicy.getOrDefault(Names.canonical(policy.handle()), List.of())) {
+        try {
+          Allowance kept = policy.overrides().sameAs(override);
+          Allowance allowance = kept != null ? kept : target.allowanceFor(policy, override);
+          store.registerProbes(allowance.limits().list());
+          rows.put(override.reference(), new OverrideTable.Row(allowance, override.endMicros()));
+        } catch (IllegalArgumentException e) {
+          log.warn(
+              "An override of policy '%s' is ignored. %s"
+                  .formatted(policy.handle(), e.getMessage()));
+        }
+      }
+      policy.setOverrides(new OverrideTable(rows, clock));
+    }
+  }
+
+  private static String shortened(String label) {
+    return Texts.truncate(label, LONGEST_LABEL);
+  }
+}

@@ -1,0 +1,76 @@
+package dev.ratelimit.engine;
+
+import dev.ratelimit.policy.Charge;
+import dev.ratelimit.policy.Policy;
+import dev.ratelimit.store.LimitKey;
+import dev.ratelimit.support.Scheduler;
+import java.util.HashMap;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.concurrent.CompletableFuture;
+
+/** The callers that wait on this node, each with a timer. Their number is bounded. */
+public final class WaitQueue {
+
+  private record Owner(Policy policy, LimitKey limitKey) {}
+
+  private final Scheduler scheduler;
+  private final int places;
+  private final Set<CompletableFuture<Boolean>> waits = new HashSet<>();
+  private final Map<Owner, Integer> placesHeld = new HashMap<>();
+  private boolean closed;
+
+  public WaitQueue(int places, Scheduler scheduler) {
+    this.places = places;
+    this.scheduler = scheduler;
+  }
+
+  public synchronized int size() {
+    return waits.size();
+  }
+
+  /** Refuses all that wait, and all that come later. */
+  public void close() {
+    List<CompletableFuture<Boolean>> all;
+    synchronized (this) {
+      closed = true;
+      all = List.copyOf(waits);
+    }
+    all.forEach(wait -> wait.complete(false));
+  }
+
+  /** Gives true after the time, or false as soon as there is no place or the waiter gives up. */
+  CompletableFuture<Boolean> await(Charge charge, long micros, Waiter waiter) {
+    Owner owner = new Owner(charge.policy(), charge.limitKey());
+    CompletableFuture<Boolean> wait = new CompletableFuture<>();
+    if (!enter(owner, wait)) {
+      return CompletableFuture.completedFuture(false);
+    }
+    Scheduler.Timer timer = scheduler.schedule(() -> wait.complete(true), micros);
+    CompletableFuture<Boolean> ended =
+        wait.whenComplete(
+            (waited, failure) -> {
+              timer.cancel();
+              leave(owner, wait);
+            });
+    waiter.begin(wait);
+    return ended;
+  }
+
+  /** One key can fill at most half of the places that the others leave. */
+  private synchronized boolean enter(Owner owner, CompletableFuture<Boolean> wait) {
+    if (closed || placesHeld.getOrDefault(owner, 0) >= places - waits.size()) {
+      return false;
+    }
+    waits.add(wait);
+    placesHeld.merge(owner, 1, Integer::sum);
+    return true;
+  }
+
+  private synchronized void leave(Owner owner, CompletableFuture<Boolean> wait) {
+    waits.remove(wait);
+    placesHeld.computeIfPresent(owner, (unused, held) -> held == 1 ? null : held - 1);
+  }
+}

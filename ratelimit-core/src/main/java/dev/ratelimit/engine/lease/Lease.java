@@ -1,0 +1,103 @@
+package dev.ratelimit.engine.lease;
+
+import dev.ratelimit.engine.AcquireOptions;
+import dev.ratelimit.engine.ChargeResult;
+import dev.ratelimit.engine.Checks;
+import dev.ratelimit.engine.DecisionSource;
+import dev.ratelimit.policy.Charge;
+import dev.ratelimit.support.MicroClock;
+import java.util.List;
+import java.util.function.Consumer;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * What this node may spend of one key's allowance without asking the store.
+ *
+ * <p>It serves requests from local blocks of permits, and reconciles each block with the store in the
+ * background. The two kinds differ in when a block is paid for. State changes under the lease's
+ * monitor. Calls to the store are sent outside of it, since they can run other leases' callbacks.
+ */
+abstract sealed class Lease permits PrefetchLease, WriteBehindLease {
+
+  /** Permits that are reconciled with the store together. Guarded by their lease. */
+  class Block implements ChargeResult.Block {
+    /** What is left of a prefetched block; for one that is paid afterwards, minus what has been spent. */
+    long balance;
+
+    boolean reconciled;
+
+    @Override
+    public boolean takeBack(long amount) {
+      synchronized (Lease.this) {
+        balance += reconciled ? 0 : amount;
+        return !reconciled;
+      }
+    }
+  }
+
+  /** How readily a lease is given up. */
+  enum Urgency {
+    NONE,
+    CROWDED,
+    SHUTDOWN
+  }
+
+  final LeaseStore store;
+  final NodeCount nodeCount;
+  final MicroClock clock;
+  UsageEstimate estimate;
+  long usedMicros;
+
+  /** Set once it is to leave the node's leases. */
+  volatile boolean closed;
+
+  private boolean asking;
+
+  Lease(Charge first, LeaseStore store, NodeCount nodeCount, MicroClock clock) {
+    this.store = store;
+    this.nodeCount = nodeCount;
+    this.clock = clock;
+    this.usedMicros = clock.nowMicros();
+    this.estimate = UsageEstimate.whole(first, usedMicros);
+  }
+
+  /** Returns the result, or null if the store must decide. */
+  abstract @Nullable ChargeResult take(Charge charge, boolean spend, long now);
+
+  /** Reconciles the blocks that are due, and closes the lease if nothing is left worth keeping. */
+  abstract void maintain(long now, Urgency urgency);
+
+  /** Closes it, and writes off what it holds or owes. */
+  abstract void discard();
+
+  /** Hears the store's result for a request that the lease did not decide. */
+  abstract void learn(ChargeResult result, long now);
+
+  /** Claims the lease's one call in flight, if it is free. Hold the monitor, and then call {@link #ask}. */
+  boolean startAsking() {
+    boolean free = !asking;
+    asking = true;
+    return free;
+  }
+
+  boolean isAsking() {
+    return asking;
+  }
+
+  /** Runs {@code onResult} under the monitor, with null if the store fails, and then {@code afterwards}. */
+  void ask(Charge charge, AcquireOptions options, Consumer<@Nullable ChargeResult> onResult, Runnable afterwards) {
+    store.ask(
+        Checks.of(List.of(charge), options),
+        checks -> {
+          synchronized (this) {
+            asking = false;
+            ChargeResult result = checks == null ? null : new ChargeResult(charge, List.copyOf(checks), DecisionSource.STORE);
+            if (result != null) {
+              estimate = new UsageEstimate(result, clock.nowMicros());
+            }
+            onResult.accept(result);
+          }
+          afterwards.run();
+        });
+  }
+}

@@ -1,0 +1,65 @@
+package dev.ratelimit.engine.lease;
+
+import dev.ratelimit.store.Check;
+import dev.ratelimit.store.CheckResult;
+import dev.ratelimit.store.LimitKey;
+import dev.ratelimit.store.Store;
+import dev.ratelimit.support.Futures;
+import java.util.List;
+import java.util.Set;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.function.Consumer;
+import org.jspecify.annotations.Nullable;
+
+/** The leases' calls to the store. No request waits for them, but a sweep and the shutdown do. */
+final class LeaseStore {
+
+  private final Store store;
+
+  /** Bounded by the store's own queues. */
+  private final Set<CompletableFuture<?>> inFlight = ConcurrentHashMap.newKeySet();
+
+  LeaseStore(Store store) {
+    this.store = store;
+  }
+
+  boolean isAvailable(LimitKey limitKey) {
+    return store.isAvailable(store.shardOf(limitKey));
+  }
+
+  void send(List<Check> checks) {
+    if (!checks.isEmpty()) {
+      ask(checks, results -> {});
+    }
+  }
+
+  /** The callback gets null if the store fails. */
+  @SuppressWarnings("FutureReturnValueIgnored") // The callback hears of every outcome.
+  void ask(List<Check> checks, Consumer<@Nullable List<CheckResult>> callback) {
+    CompletableFuture<Void> heard = new CompletableFuture<>();
+    inFlight.add(heard);
+    store
+        .decide(checks)
+        .whenComplete((results, failure) -> callback.accept(results))
+        .whenComplete(
+            (results, failure) -> {
+              inFlight.remove(heard);
+              heard.complete(null);
+            });
+  }
+
+  int callsInFlight() {
+    return inFlight.size();
+  }
+
+  /** Completes when the calls that are now in flight have ended. */
+  CompletableFuture<Void> currentCallsEnded() {
+    return Futures.all(List.copyOf(inFlight));
+  }
+
+  /** Completes when those, and the calls that their callbacks make, have ended. */
+  CompletableFuture<Void> idle() {
+    return inFlight.isEmpty() ? Futures.DONE : currentCallsEnded().thenCompose(ended -> idle());
+  }
+}

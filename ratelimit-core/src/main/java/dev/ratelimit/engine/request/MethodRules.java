@@ -1,0 +1,24 @@
+package dev.ratelimit.engine.request;
+
+import dev.ratelimit.policy.Policy;
+
+import java.lang.reflect.Method;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/** What one annotated method charges. */
+public interface MethodRules {
+
+  /** Finds the demands of a bean's method. */
+  @FunctionalInterface
+  interface Finder {
+    /** Returns the same object each time, or null if the method is not annotated. */
+    @Nullable MethodRules find(Method method, Class<?> beanType);
+  }
+
+  /** Returns the demands that do not depend on the arguments, and so can be paid in advance. */
+  List<Demand> fixed(RequestContext requestContext);
+
+  /** Returns every policy that a call may charge. */
+  List<Policy> policies();
+}

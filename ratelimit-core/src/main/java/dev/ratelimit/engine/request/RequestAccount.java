@@ -1,0 +1,228 @@
+package dev.ratelimit.engine.request;
+
+import dev.ratelimit.Decision;
+import dev.ratelimit.engine.AcquireOptions;
+import dev.ratelimit.engine.ChargeResult;
+import dev.ratelimit.engine.Limiter;
+import dev.ratelimit.engine.Payment;
+import dev.ratelimit.engine.Reservation;
+import dev.ratelimit.engine.Waiter;
+import dev.ratelimit.limit.Limit;
+import dev.ratelimit.policy.Charge;
+import dev.ratelimit.policy.Policy;
+import dev.ratelimit.support.Futures;
+import dev.ratelimit.support.Sequence;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Optional;
+import java.util.concurrent.CompletableFuture;
+import java.util.function.Consumer;
+import java.util.function.Supplier;
+import org.jspecify.annotations.Nullable;
+
+import dev.ratelimit.engine.request.RequestPayments.Purpose;
+
+/**
+ * Charges one request, for the filters and for annotated methods. It makes them add up to all or
+ * none: nothing is charged twice, and a refusal gives back what was paid before it. No method blocks.
+ */
+public final class RequestAccount {
+
+  /** The status of a request whose client left before its answer. It counts, whatever it would have been. */
+  public static final int UNANSWERED = 0;
+
+  private final Limiter limiter;
+  private final RequestPayments payments;
+
+  /** Orders the charges, since a request can hand work to other threads. It guards the bill's lines. */
+  private final Sequence sequence = new Sequence();
+
+  private List<Bill.Line> lines = List.of();
+
+  /** What the request has paid, as the calls after its end see it. */
+  private @Nullable List<Bill.Line> linesAfterEnd;
+
+  private volatile @Nullable ChargeResult nearest;
+  private volatile @Nullable ChargeResult lastRefusal;
+  private volatile @Nullable Policy shadowRefusal;
+  private volatile boolean open = true;
+
+  public RequestAccount(Limiter limiter) {
+    this.limiter = limiter;
+    this.payments = new RequestPayments(limiter.adjustments());
+  }
+
+  /** Returns an account for one call that no request is behind. */
+  public static RequestAccount withoutRequest(Limiter limiter) {
+    RequestAccount account = new RequestAccount(limiter);
+    account.open = false;
+    return account;
+  }
+
+  /** Charges policies that count attempts, which no later refusal gives back. Gives the refusal, if any. */
+  public CompletableFuture<Optional<Decision>> chargeAttempt(List<Charge> charges, boolean onFreeRoute, Waiter waiter) {
+    return sequence.next(() -> pay(charges, List.of(), onFreeRoute ? Purpose.CREDENTIALS : Purpose.DONE, waiter, perCall -> {}));
+  }
+
+  /**
+   * Charges the policies of the request's path, and in the same step the fixed demands of the method
+   * that will handle it. Gives the refusal, if any.
+   */
+  public CompletableFuture<Optional<Decision>> chargeRequest(List<Charge> charges, @Nullable MethodRules handler, RequestContext request, Waiter waiter) {
+    List<Demand> fixed = handler == null ? List.of() : handler.fixed(request);
+    return sequence.next(
+        () ->
+            pay(charges, fixed, Purpose.REQUEST, waiter,
+                advance -> {
+                  if (handler != null) {
+                    payments.addAdvance(handler, advance);
+                  }
+                }));
+  }
+
+  /**
+   * Charges one call of an annotated method. After the request's end, the call holds its own permits,
+   * but does not pay again for what the request stays charged with.
+   *
+   * @param fixed gives its demands that the filter may have paid in advance; called on this thread
+   * @param computed its demands that depend on the arguments
+   */
+  public CompletableFuture<MethodCall> chargeCall(MethodRules method, Supplier<List<Demand>> fixed, List<Demand> computed, Waiter waiter) {
+    List<Payment> advance = payments.claimAdvance(method);
+    if (advance != null && computed.isEmpty()) {
+      return CompletableFuture.completedFuture(new MethodCall(payments, advance, true, null));
+    }
+    List<Demand> demands = new ArrayList<>(computed);
+    demands.addAll(advance == null ? fixed.get() : List.of());
+    return sequence.next(() -> open || advance != null ? payCall(demands, advance == null ? new ArrayList<>(2) : advance, waiter) : payLateCall(demands, waiter));
+  }
+
+  /** Sets what the request costs a policy in all. */
+  public CompletableFuture<Void> settle(Policy policy, long cost) {
+    return sequence.next(
+        () -> {
+          List<Payment> paid = payments.find((payment, purpose) -> payment.charge().policy().isSameAs(policy));
+          if (paid.isEmpty()) {
+            return Futures.DONE;
+          }
+          Charge first = paid.get(0).charge();
+          paid.removeIf(payment -> !payment.charge().sharesCountsWith(first));
+          return limiter
+              .adjustments()
+              .settle(paid, cost, extra -> payments.add(extra, Purpose.DONE))
+              .thenAccept(settled -> settled.filter(result -> !policy.isShadow()).ifPresent(this::keepIfNearer));
+        });
+  }
+
+  /**
+   * Gives back what a request paid, once it is answered with a refusal. Not sooner: the application
+   * may catch the refusal and serve the request after all.
+   */
+  public CompletableFuture<Void> refundRefused() {
+    return payments.refundRequest();
+  }
+
+  /** Makes the refunds of {@link #close} ahead of it. Permits stay held. */
+  public void refundFor(int status) {
+    payments.refundFor(status);
+  }
+
+  /** Ends a request that was answered with this status. It may be repeated, with a better known one. */
+  public CompletableFuture<Void> close(int status) {
+    open = false;
+    return payments.endRequest(status);
+  }
+
+  /** Returns whether its request is in progress. */
+  public boolean isOpen() {
+    return open;
+  }
+
+  public boolean holdsPermits() {
+    return !payments.find((payment, purpose) -> payment.holdsPermits()).isEmpty();
+  }
+
+  /** Returns, of all that it has paid, the result that is nearest to refusing. */
+  public @Nullable ChargeResult nearest() {
+    return nearest;
+  }
+
+  /** Returns the limit behind a refusal, if it is the last that this account gave. */
+  public @Nullable Limit limitBehind(Decision refusal) {
+    ChargeResult last = lastRefusal;
+    return last != null && last.decision().equals(refusal) ? last.nearestLimit() : null;
+  }
+
+  /** Returns a shadow policy that would have refused the request, or null. */
+  public @Nullable Policy shadowRefusal() {
+    return shadowRefusal;
+  }
+
+  private CompletableFuture<MethodCall> payCall(List<Demand> demands, List<Payment> own, Waiter waiter) {
+    boolean inRequest = open;
+    return Futures.then(
+        pay(List.of(), demands, Purpose.REQUEST, waiter, own::addAll),
+        refusal -> {
+          if (refusal.isPresent()) {
+            return payments.refund(own).thenApply(done -> new MethodCall(payments, List.of(), inRequest, refusal.get()));
+          }
+          payments.addAll(own, Purpose.RUNNING_CALL);
+          return CompletableFuture.completedFuture(new MethodCall(payments, own, inRequest, null));
+        });
+  }
+
+  private CompletableFuture<MethodCall> payLateCall(List<Demand> demands, Waiter waiter) {
+    RequestAccount late = withoutRequest(limiter);
+    late.lines = linesAfterEnd != null ? linesAfterEnd : lines.stream().filter(line -> !payments.hasRefunded(line.charge())).toList();
+    return late.payCall(demands, new ArrayList<>(2), waiter).whenComplete((call, failure) -> linesAfterEnd = late.lines);
+  }
+
+  /** If the charges are allowed, {@code onPaid} gets the payments that are for one call alone. */
+  private CompletableFuture<Optional<Decision>> pay(List<Charge> ofPath, List<Demand> demands, Purpose purpose, Waiter waiter, Consumer<List<Payment>> onPaid) {
+    Bill bill = new Bill(lines, ofPath, demands);
+    List<Charge> due = bill.due();
+    if (due.isEmpty()) {
+      lines = bill.settled();
+      onPaid.accept(List.of());
+      return CompletableFuture.completedFuture(Optional.empty());
+    }
+    return limiter
+        .acquire(due, AcquireOptions.HOLD, waiter)
+        .thenApply(
+            reservation -> {
+              if (!reservation.allowed()) {
+                lastRefusal = reservation.nearest();
+                return Optional.of(reservation.decision());
+              }
+              onPaid.accept(enter(reservation, bill, purpose));
+              return Optional.empty();
+            });
+  }
+
+  /** Returns the payments that are for one call alone, and keeps the others. */
+  private List<Payment> enter(Reservation allowed, Bill bill, Purpose purpose) {
+    List<Payment> perCall = new ArrayList<>(0);
+    for (Payment payment : allowed.payments()) {
+      if (bill.isPerCall(payment.charge())) {
+        perCall.add(payment);
+      } else {
+        payments.add(payment, purpose);
+      }
+    }
+    for (ChargeResult result : allowed.results()) {
+      if (!result.fits()) {
+        shadowRefusal = result.charge().policy();
+      }
+    }
+    lines = bill.settled();
+    keepIfNearer(allowed.nearest());
+    return perCall;
+  }
+
+  private void keepIfNearer(ChargeResult candidate) {
+    ChargeResult known = nearest;
+    if (known == null || candidate.headroom() <= known.headroom() || candidate.charge().policy().name().equals(known.charge().policy().name())) {
+      nearest = candidate;
+    }
+  }
+}

@@ -1,0 +1,57 @@
+package dev.ratelimit.engine.stage;
+
+import dev.ratelimit.Decision;
+import dev.ratelimit.engine.AcquireOptions;
+import dev.ratelimit.engine.ChargeResult;
+import dev.ratelimit.engine.DecisionSource;
+import dev.ratelimit.engine.Stage;
+import dev.ratelimit.policy.Charge;
+import dev.ratelimit.policy.OnStoreFailure;
+import dev.ratelimit.store.StoreException;
+import dev.ratelimit.support.Futures;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.concurrent.CompletableFuture;
+import java.util.stream.Stream;
+
+/**
+ * Applies each policy's {@code on-store-failure} when the next stage fails.
+ *
+ * @param local counts on this node
+ */
+public record FallbackStage(Stage next, Stage local) implements Stage {
+
+  private static final Duration RETRY_AFTER = Duration.ofSeconds(1);
+
+  @Override
+  public CompletableFuture<List<ChargeResult>> charge(List<Charge> charges, AcquireOptions options) {
+    return next.charge(charges, options)
+        .exceptionallyCompose(
+            failure ->
+                Futures.unwrap(failure) instanceof StoreException cause
+                    ? fallBack(charges, options, cause)
+                    : CompletableFuture.failedFuture(failure));
+  }
+
+  private CompletableFuture<List<ChargeResult>> fallBack(List<Charge> charges, AcquireOptions options, StoreException cause) {
+    // Redis still counts when this node's queue is full, so a flood must not earn a second allowance.
+    boolean overloaded = cause.reason() == StoreException.Reason.OVERLOAD;
+    List<Charge> counted = new ArrayList<>();
+    List<ChargeResult> allowed = new ArrayList<>();
+    for (Charge charge : charges) {
+      OnStoreFailure mode = charge.policy().behavior().onStoreFailure();
+      if (mode == OnStoreFailure.LOCAL && !overloaded) {
+        counted.add(charge);
+      } else if (mode == OnStoreFailure.ALLOW || charge.due() == 0) {
+        allowed.add(ChargeResult.allowedUncounted(charge, DecisionSource.FALLBACK));
+      } else {
+        return CompletableFuture.completedFuture(
+            List.of(ChargeResult.refusedUncounted(charge, DecisionSource.FALLBACK, Decision.Outcome.STORE_UNAVAILABLE, RETRY_AFTER)));
+      }
+    }
+    return counted.isEmpty()
+        ? CompletableFuture.completedFuture(allowed)
+        : local.charge(counted, options).thenApply(results -> Stream.concat(results.stream(), allowed.stream()).toList());
+  }
+}

@@ -1,0 +1,19 @@
+package dev.ratelimit.policy;
+
+import dev.ratelimit.limit.SlidingLog;
+import dev.ratelimit.limit.TokenBucket;
+import dev.ratelimit.store.Counter;
+import java.time.Duration;
+
+/** Bans a key for {@code duration}, once it has been refused {@code after} times {@code within} a while. */
+public record BanRule(long after, Duration within, Duration duration) {
+
+  /** A ban is two ordinary counts: a log of refusals, and a bucket of one that is empty while it lasts. */
+  public record Counters(Counter refusals, Counter banned) {}
+
+  Counters counters(String scope) {
+    return new Counters(
+        new Counter(scope + "|refusals", new SlidingLog(after, within.toMillis() * 1_000)),
+        new Counter(scope + "|ban", new TokenBucket(1, duration.toMillis() * 1_000, 1)));
+  }
+}

@@ -1,0 +1,43 @@
+package dev.ratelimit.policy;
+
+import dev.ratelimit.store.Check;
+import dev.ratelimit.limit.Concurrency;
+import dev.ratelimit.store.Counter;
+import dev.ratelimit.limit.LeakyBucket;
+import dev.ratelimit.limit.Limit;
+import dev.ratelimit.store.LimitKey;
+import dev.ratelimit.store.CheckResult;
+import java.util.List;
+import java.util.concurrent.ThreadLocalRandom;
+
+/**
+ * What one policy asks of one key.
+ *
+ * @param cost the price in all
+ * @param paid the part of it that the same request has paid before
+ */
+public record Charge(Allowance allowance, LimitKey limitKey, long cost, long paid) {
+
+  public Policy policy() {
+    return allowance.policy();
+  }
+
+  /** Returns whether both charges fall on the same counts. */
+  public boolean sharesCountsWith(Charge other) {
+    return policy().isSameAs(other.policy()) && limitKey.equals(other.limitKey);
+  }
+
+  public Charge costing(long newCost, long newPaid) {
+    return new Charge(allowance, limitKey, newCost, newPaid);
+  }
+
+  public long due() {
+    return cost - paid;
+  }
+
+
+
+  public int checkCount() {
+    return allowance.counters().size() + (policy().banCounters() == null ? 0 : 1);
+  }
+}

@@ -1,0 +1,11 @@
+package dev.ratelimit.policy;
+
+/** How closely a node keeps to the fleet's count. */
+public enum Consistency {
+  /** Redis decides every request. */
+  EXACT,
+  /** Far from the limit, a node pays for a block of permits and spends it by itself. */
+  LEASED,
+  /** A node spends its share of what remains, and pays in the background. */
+  ASYNC
+}

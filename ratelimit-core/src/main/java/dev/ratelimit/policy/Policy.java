@@ -1,0 +1,194 @@
+package dev.ratelimit.policy;
+
+import dev.ratelimit.limit.Algorithm;
+import dev.ratelimit.limit.Limits;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.ratelimit.Caller;
+import dev.ratelimit.support.Sha256;
+import dev.ratelimit.store.LimitKey;
+import java.util.Collection;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.concurrent.atomic.LongAdder;
+import java.util.function.Function;
+import org.jspecify.annotations.Nullable;
+
+/** Says who is counted, and against which limits. Where it applies is the adapters' business. */
+public final class Policy {
+
+  /** The built-in policy, whose limits are {@code ratelimit.tiers}. */
+  public static final String PLAN = "plan";
+
+  /** The tier of a key whose limits an operator has set. */
+  static final String OVERRIDE = "override";
+
+  /** How a policy behaves, apart from its limits. */
+  public record Behavior(
+      List<KeyPart> key,
+      Algorithm algorithm,
+      OnStoreFailure onStoreFailure,
+      Consistency consistency,
+      boolean shadow,
+      StatusMatcher countStatus,
+      @Nullable BanRule ban) {
+
+    /** Returns the behaviour of a policy that sets nothing else. */
+    public static Behavior plain(
+        Algorithm algorithm,
+        OnStoreFailure onStoreFailure,
+        Consistency consistency,
+        boolean shadow) {
+      return new Behavior(
+          KeyPart.CALLER, algorithm, onStoreFailure, consistency, shadow, StatusMatcher.ALL, null);
+    }
+
+    Behavior with(Algorithm other) {
+      return new Behavior(key, other, onStoreFailure, consistency, shadow, countStatus, ban);
+    }
+  }
+
+  private final String name;
+  private final String scope;
+  private final Behavior behavior;
+  private final Tiers tiers;
+  private final boolean global;
+  private final BanRule.@Nullable Counters banCounters;
+  private final Map<String, Allowance> allowances = new LinkedHashMap<>();
+  private final Allowance ofDefaultTier;
+  private volatile String handle;
+  private volatile boolean countsArguments;
+  private volatile OverrideTable overrides = OverrideTable.EMPTY;
+
+  // Set again only before it comes into force.
+  private LongAdder allowedTotal = new LongAdder();
+  private LongAdder rejectedTotal = new LongAdder();
+
+  /**
+   * Creates a policy.
+   *
+   * @param name for people, in responses and meters
+   * @param scope names its counts in the store
+   */
+  public Policy(
+      String name,
+      String scope,
+      Behavior behavior,
+      Tiers tiers,
+      Function<String, Limits> limitsOfTier) {
+    this.name = name;
+    this.handle = name;
+    this.scope = scope;
+    this.behavior = behavior;
+    this.tiers = tiers;
+    this.global = behavior.key().equals(KeyPart.GLOBAL);
+    this.banCounters = behavior.ban() == null ? null : behavior.ban().counters(scope);
+    for (String tier : tiers.names()) {
+      allowances.put(tier, new Allowance(this, scope, tier, limitsOfTier.apply(tier)));
+    }
+    this.ofDefaultTier = requireNonNull(allowances.get(tiers.defaultTier()));
+  }
+
+  public String name() {
+    return name;
+  }
+
+  /** Returns its name, with a suffix if several annotations of one method have that name. */
+  public String handle() {
+    return handle;
+  }
+
+  /**
+   * Returns whether both have the same counts, as one policy has before and after a change of
+   * settings.
+   */
+  public boolean isSameAs(Policy other) {
+    return scope.equals(other.scope);
+  }
+
+  public void disambiguate() {
+    handle = name + "~" + Sha256.hex(scope).substring(0, 4);
+  }
+
+  /** Returns whether an annotation counts it by an expression, whatever its own key. */
+  public boolean countsArguments() {
+    return countsArguments;
+  }
+
+  public void noteArgumentKey() {
+    countsArguments = true;
+  }
+
+  public boolean isShadow() {
+    return behavior.shadow;
+  }
+
+  public Behavior behavior() {
+    return behavior;
+  }
+
+  public boolean isPlan() {
+    return name.equals(PLAN);
+  }
+
+  public Collection<Allowance> allowances() {
+    return allowances.values();
+  }
+
+  public Allowance allowance(@Nullable String tier) {
+    return tier == null ? ofDefaultTier : requireNonNull(allowances.get(tiers.resolve(tier)));
+  }
+
+  public Allowance allowanceOf(Limits overriding) {
+    return new Allowance(this, scope, OVERRIDE, overriding);
+  }
+
+  public OverrideTable overrides() {
+    return overrides;
+  }
+
+  public void setOverrides(OverrideTable table) {
+    overrides = table;
+  }
+
+  public void succeed(Policy predecessor) {
+    allowedTotal = predecessor.allowedTotal;
+    rejectedTotal = predecessor.rejectedTotal;
+  }
+
+  /** Returns how many requests it has allowed, or rejected, on this node. */
+  public long total(boolean allowed) {
+    return (allowed ? allowedTotal : rejectedTotal).sum();
+  }
+
+  public void count(boolean allowed) {
+    (allowed ? allowedTotal : rejectedTotal).increment();
+  }
+
+  /** Returns the charge for a caller that code has named. */
+  public Charge charge(Caller caller, long cost) {
+    return charge(new LimitKey(LimitKey.Kind.CALLER, caller.id()), caller.tier(), cost);
+  }
+
+  /** Returns the charge for a key, which a policy with the key {@code global} ignores. */
+  public Charge charge(LimitKey limitKey, @Nullable String tier, long cost) {
+    LimitKey counted = global ? LimitKey.EVERYONE : limitKey;
+    Allowance overriding = overrides.find(counted);
+    return new Charge(
+        overriding != null ? overriding : allowance(tier), counted, validCost(cost), 0);
+  }
+
+  public long validCost(long cost) {
+    if (cost < 0) {
+      throw new IllegalArgumentException(
+          "A cost must not be negative, but policy '" + name + "' was charged " + cost);
+    }
+    return cost;
+  }
+
+  public BanRule.@Nullable Counters banCounters() {
+    return banCounters;
+  }
+}

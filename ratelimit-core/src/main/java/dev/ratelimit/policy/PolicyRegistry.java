@@ -1,0 +1,178 @@
+package dev.ratelimit.policy;
+
+import dev.ratelimit.limit.Algorithm;
+import dev.ratelimit.limit.LimitParser;
+import dev.ratelimit.limit.Limits;
+import dev.ratelimit.support.Names;
+
+import static java.util.Objects.requireNonNullElse;
+
+import dev.ratelimit.Decision;
+import dev.ratelimit.limit.Limit;
+import java.time.ZoneId;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.concurrent.ConcurrentSkipListMap;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/** The policies in force: those from the settings, and those that annotations spell out. */
+public final class PolicyRegistry {
+
+  /**
+   * What one version of the settings gives.
+   *
+   * @param inline by scope; bounded by the annotations in the application's code
+   */
+  private record Snapshot(
+      Tiers tiers,
+      Policy.Behavior defaults,
+      ZoneId zone,
+      List<Policy> configured,
+      boolean countsAParameter,
+      AccessList listed,
+      Map<String, Policy> bySpelling,
+      Map<String, Policy> inline) {}
+
+  private volatile Snapshot snapshot;
+
+  public PolicyRegistry(
+      Tiers tiers,
+      Policy.Behavior defaults,
+      ZoneId zone,
+      List<Policy> configured,
+      AccessList listed) {
+    Map<String, Policy> bySpelling = new HashMap<>();
+    for (Policy policy : configured) {
+      bySpelling.put(policy.name(), policy);
+      bySpelling.put(Names.canonical(policy.name()), policy);
+    }
+    this.snapshot =
+        new Snapshot(
+            tiers,
+            defaults,
+            zone,
+            List.copyOf(configured),
+            configured.stream()
+                .flatMap(policy -> policy.behavior().key().stream())
+                .anyMatch(part -> part.kind() == KeyPart.Kind.PARAM),
+            listed,
+            bySpelling,
+            new ConcurrentSkipListMap<>());
+  }
+
+  public Tiers tiers() {
+    return snapshot.tiers;
+  }
+
+  /** Returns the exempt and blocked ids, as they apply to a caller that code names. */
+  public AccessList listed() {
+    return snapshot.listed;
+  }
+
+  /** Returns whether any key has a {@code param:} part. Only a configured policy's can. */
+  public boolean countsAParameter() {
+    return snapshot.countsAParameter;
+  }
+
+  public List<Policy> all() {
+    Snapshot now = snapshot;
+    return Stream.concat(now.configured.stream(), now.inline.values().stream()).toList();
+  }
+
+  /** Returns the limit behind a decision, or null unless its policy and size leave only one. */
+  public @Nullable Limit limitBehind(Decision decision) {
+    List<Limit> candidates =
+        all().stream()
+            .filter(policy -> policy.name().equals(decision.policy()))
+            .flatMap(policy -> policy.allowances().stream())
+            .flatMap(allowance -> allowance.limits().list().stream())
+            .filter(limit -> limit.capacity() == decision.limit())
+            .distinct()
+            .toList();
+    return candidates.size() == 1 ? candidates.get(0) : null;
+  }
+
+  /**
+   * Returns the configured policy of that name.
+   *
+   * @throws IllegalArgumentException if there is none
+   */
+  public Policy named(String name) {
+    Policy policy = snapshot.bySpelling.get(name);
+    return policy != null ? policy : namedLoosely(name);
+  }
+
+  /**
+   * Returns any policy by its {@link Policy#handle}.
+   *
+   * @throws IllegalArgumentException if there is none
+   */
+  public Policy withHandle(String handle) {
+    List<Policy> all = all();
+    return all.stream()
+        .filter(policy -> policy.handle().equals(handle))
+        .findFirst()
+        .or(() -> Optional.ofNullable(snapshot.bySpelling.get(Names.canonical(handle))))
+        .orElseThrow(
+            () ->
+                new IllegalArgumentException(
+                    "There is no such policy. Name one of %s."
+                        .formatted(all.stream().map(Policy::handle).toList())));
+  }
+
+  /**
+   * Returns the policy for limits that an annotation spells out.
+   *
+   * @throws IllegalArgumentException if the limits are not valid
+   */
+  public synchronized Policy inline(
+      String name, String scope, String limitsText, @Nullable Algorithm algorithm) {
+    Snapshot now = snapshot;
+    Policy.Behavior behavior =
+        now.defaults.with(requireNonNullElse(algorithm, now.defaults.algorithm()));
+    Limits limits = new LimitParser(behavior.algorithm(), now.zone).parse(limitsText);
+    Policy policy =
+        now.inline.computeIfAbsent(
+            scope, unused -> new Policy(name, scope, behavior, now.tiers, tier -> limits));
+    List<Policy> namesakes =
+        now.inline.values().stream().filter(other -> other.name().equals(name)).toList();
+    if (namesakes.size() > 1) {
+      namesakes.forEach(Policy::disambiguate);
+    }
+    return policy;
+  }
+
+  /**
+   * Returns what an override gives.
+   *
+   * @throws IllegalArgumentException if it names no tier of these, or its limits are not valid
+   */
+  public Allowance allowanceFor(Policy policy, KeyOverride override) {
+    return override.tier().isEmpty()
+        ? policy.allowanceOf(
+            new LimitParser(policy.behavior().algorithm(), snapshot.zone).parse(override.limits()))
+        : policy.allowance(tiers().require(override.tier()));
+  }
+
+  /** Takes on the policies of changed settings. They keep the totals of their predecessors. */
+  public void become(PolicyRegistry next) {
+    Map<String, Policy> before = new HashMap<>();
+    all().forEach(policy -> before.put(policy.handle(), policy));
+    next.all().forEach(policy -> policy.succeed(before.getOrDefault(policy.handle(), policy)));
+    snapshot = next.snapshot;
+  }
+
+  private Policy namedLoosely(String name) {
+    Policy policy = snapshot.bySpelling.get(Names.canonical(name));
+    if (policy == null) {
+      String where = name.equals(Policy.PLAN) ? "ratelimit.tiers" : "ratelimit.policies." + name;
+      throw new IllegalArgumentException(
+          "There is no policy '%s'. Define %s, or name one of %s."
+              .formatted(name, where, snapshot.configured.stream().map(Policy::name).toList()));
+    }
+    return policy;
+  }
+}

@@ -1,0 +1,204 @@
+package dev.ratelimit.runtime;
+
+import dev.ratelimit.admin.AdminStore;
+import dev.ratelimit.admin.EventDetector;
+import dev.ratelimit.admin.EventPublisher;
+import dev.ratelimit.admin.LimiterAdmin;
+import dev.ratelimit.admin.LocalState;
+import dev.ratelimit.admin.QuotaWarnings;
+import dev.ratelimit.engine.Adjustments;
+import dev.ratelimit.engine.DecisionListener;
+import dev.ratelimit.engine.DecisionSource;
+import dev.ratelimit.engine.Limiter;
+import dev.ratelimit.engine.Permits;
+import dev.ratelimit.engine.Stage;
+import dev.ratelimit.engine.Stores;
+import dev.ratelimit.engine.WaitQueue;
+import dev.ratelimit.engine.guard.GuardedStore;
+import dev.ratelimit.engine.guard.Outage;
+import dev.ratelimit.engine.lease.LeaseStage;
+import dev.ratelimit.engine.lease.Leases;
+import dev.ratelimit.engine.stage.AllOrNone;
+import dev.ratelimit.engine.stage.BanStage;
+import dev.ratelimit.engine.stage.FallbackStage;
+import dev.ratelimit.engine.stage.RejectionCache;
+import dev.ratelimit.engine.stage.ShadowStage;
+import dev.ratelimit.engine.stage.ShardSplitStage;
+import dev.ratelimit.engine.stage.StoreStage;
+import dev.ratelimit.engine.stage.UncountedStage;
+import dev.ratelimit.policy.Allowance;
+import dev.ratelimit.policy.BanRule;
+import dev.ratelimit.policy.Consistency;
+import dev.ratelimit.policy.PolicyRegistry;
+import dev.ratelimit.store.Store;
+import dev.ratelimit.store.memory.MemoryStore;
+import dev.ratelimit.support.MicroClock;
+import dev.ratelimit.support.Scheduler;
+import java.util.List;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.function.Function;
+import org.jspecify.annotations.Nullable;
+
+/** Puts the stages, stores and listeners together, and starts and stops them. */
+public final class Engine implements AutoCloseable {
+
+  private static final long MEMORY_SWEEP_MICROS = 100_000;
+
+  /** Times out calls and ends waits. It has a thread to itself, since its lateness counts as a stall. */
+  private final Scheduler timers;
+
+  private final Scheduler background;
+
+  /** The one thread that may block: it keeps overrides and top keys in step with the fleet. */
+  private final Scheduler sync;
+
+  private final PolicyRegistry policies;
+  private final ThreadPool threads;
+  private final MemoryStore memory;
+
+  /** Null if {@link #memory} is the configured store. */
+  private final @Nullable GuardedStore redis;
+
+  private final RejectionCache rejections;
+  private final Leases leases;
+  private final Permits permits;
+  private final WaitQueue waits;
+  private final EventDetector detector;
+  private final QuotaWarnings quotaWarnings;
+  private final LimiterAdmin admin;
+  private final Limiter limiter;
+  private final AtomicBoolean sweeping = new AtomicBoolean();
+
+  /**
+   * Assembles an engine.
+   *
+   * @param remote the shared store, or null to count in memory
+   * @param schedulers gives a scheduler, by the prefix of its thread's name
+   * @param threads is told when one of its threads waits for long
+   */
+  public Engine(
+      PolicyRegistry policies, @Nullable Store remote, EngineSettings settings, MicroClock clock,
+      Function<String, Scheduler> schedulers, ThreadPool threads, EngineListener meters, EventPublisher events) {
+    this.policies = policies;
+    this.threads = threads;
+    this.timers = schedulers.apply("ratelimit-timers-");
+    this.background = schedulers.apply("ratelimit-background-");
+    this.sync = schedulers.apply("ratelimit-sync-");
+    this.memory = new MemoryStore(clock, settings.maxKeys());
+    this.redis = remote == null ? null : new GuardedStore(remote, settings.storeTimeout(), timers, meters, events::aboutStore);
+    Stores stores = new Stores(redis != null ? redis : memory, memory);
+    this.rejections = new RejectionCache(clock);
+    this.leases = new Leases(stores.primary(), clock, background);
+    this.permits = new Permits(stores, background);
+    this.waits = new WaitQueue(settings.maxWaiting(), timers);
+    this.detector = new EventDetector(events, clock);
+    this.quotaWarnings = new QuotaWarnings(events, stores.primary());
+    this.admin =
+        new LimiterAdmin(
+            new AdminStore(remote != null ? remote : memory, redis), policies, clock, sync, settings.syncInterval(),
+            new LocalState(leases, rejections, quotaWarnings, redis == null ? null : memory));
+
+    DecisionListener listener = DecisionListener.of(meters, admin, detector, quotaWarnings, rejections);
+    Adjustments adjustments = new Adjustments(stores, permits, listener);
+    this.limiter = new Limiter(stages(stores, new AllOrNone(adjustments), listener), permits, adjustments, waits, timers, listener);
+  }
+
+  /** Builds the stages from the last to the first. */
+  private Stage stages(Stores stores, AllOrNone allOrNone, DecisionListener listener) {
+    Stage stage = new StoreStage(stores.primary(), DecisionSource.STORE, permits);
+    if (redis != null) {
+      stage = new FallbackStage(stage, new StoreStage(memory, DecisionSource.FALLBACK, permits));
+      stage = new ShardSplitStage(stage, redis, allOrNone);
+      stage = rejections.before(stage);
+      stage = new LeaseStage(stage, leases, allOrNone);
+    }
+    stage = new BanStage(stage, stores, listener);
+    stage = new UncountedStage(stage);
+    return new ShadowStage(stage);
+  }
+
+  public Limiter limiter() {
+    return limiter;
+  }
+
+  /** Returns a waiter for one decision on the current thread. */
+  public BlockingWaiter blockingWaiter() {
+    return new BlockingWaiter(threads);
+  }
+
+  public LimiterAdmin admin() {
+    return admin;
+  }
+
+  public WaitQueue waits() {
+    return waits;
+  }
+
+  public Leases leases() {
+    return leases;
+  }
+
+  /** Returns the outage that has put the failure policies in force, or null. */
+  public @Nullable Outage outage() {
+    return redis == null ? null : redis.outage();
+  }
+
+  /** Gets ready for the first request. It blocks, for a few seconds at most. */
+  public void warmUp() {
+    warmUp(policies);
+  }
+
+  /** Brings the policies of changed settings into force. What was used stays used. */
+  public void switchTo(PolicyRegistry next) {
+    if (!next.all().isEmpty()) {
+      warmUp(next);
+    }
+    admin.overrides().carryOver(next, () -> policies.become(next));
+  }
+
+  /** Forgets all that the memory store has counted, and the overrides in it. For tests. */
+  public void clear() {
+    memory.clear();
+    admin.overrides().refresh();
+    admin.topKeys().clear();
+    detector.clear();
+    quotaWarnings.clear();
+  }
+
+  @Override
+  public void close() {
+    sync.close();
+    waits.close();
+    leases.close().join();
+    permits.releaseAll().join();
+    if (redis != null) {
+      redis.close();
+    }
+    background.close();
+    timers.close();
+  }
+
+  private void warmUp(PolicyRegistry coming) {
+    if (!sweeping.getAndSet(true)) {
+      // Decisions sweep too, but after an outage there are none in the memory store.
+      background.repeat(() -> CompletableFuture.runAsync(memory::sweep, Runnable::run), MEMORY_SWEEP_MICROS);
+    }
+    if (redis == null) {
+      return;
+    }
+    List<Allowance> allowances = coming.all().stream().flatMap(policy -> policy.allowances().stream()).toList();
+    boolean leasing = allowances.stream().anyMatch(allowance -> allowance.consistency() != Consistency.EXACT);
+    for (Allowance allowance : allowances) {
+      BanRule.Counters ban = allowance.policy().banCounters();
+      redis.registerProbes(allowance.limits().list());
+      redis.registerProbes(ban == null ? List.of() : List.of(ban.refusals().limit()));
+    }
+    redis.registerProbes(leasing ? List.of(Leases.nodeLimit()) : List.of());
+    redis.warmUp().join();
+    if (leasing) {
+      leases.warmUp().join();
+    }
+    admin.start();
+  }
+}

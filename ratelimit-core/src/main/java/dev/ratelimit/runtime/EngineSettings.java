@@ -1,0 +1,13 @@
+package dev.ratelimit.runtime;
+
+import java.time.Duration;
+
+/**
+ * The settings that the engine itself reads.
+ *
+ * @param storeTimeout how long a call waits for Redis
+ * @param syncInterval how often this node looks for overrides and resets
+ * @param maxKeys how many counts the memory store holds
+ * @param maxWaiting how many callers may wait for a slot or for allowance
+ */
+public record EngineSettings(Duration storeTimeout, Duration syncInterval, long maxKeys, int maxWaiting) {}

@@ -1,0 +1,40 @@
+package dev.ratelimit.store;
+
+import java.util.List;
+import java.util.concurrent.CompletableFuture;
+
+/**
+ * Stands in for a Redis that nothing connects to, which is fine while there is nothing to limit.
+ */
+public final class AbsentStore implements Store, SharedRecords {
+
+  @Override
+  public CompletableFuture<List<CheckResult>> decide(List<Check> checks) {
+    return failure();
+  }
+
+  @Override
+  public CompletableFuture<?> erase(List<Counter> counters, LimitKey limitKey) {
+    return failure();
+  }
+
+  @Override
+  public SharedRecords sharedRecords() {
+    return this;
+  }
+
+  @Override
+  public CompletableFuture<Snapshot> read(RecordSet set, Snapshot known) {
+    return CompletableFuture.completedFuture(known);
+  }
+
+  @Override
+  public CompletableFuture<Snapshot> post(RecordSet set, Item item) {
+    return failure();
+  }
+
+  private static <T> CompletableFuture<T> failure() {
+    return CompletableFuture.failedFuture(
+        new StoreException(StoreException.Reason.CONNECTION, "no RedisConnectionFactory", null));
+  }
+}

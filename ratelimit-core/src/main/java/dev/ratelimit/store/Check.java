@@ -1,0 +1,36 @@
+package dev.ratelimit.store;
+
+import dev.ratelimit.limit.LeakyBucket;
+
+/**
+ * A cost against one count.
+ *
+ * @param token to adjust, the charge's {@link CheckResult#receipt}. To spend or peek: for {@link
+ *     Concurrency} the id of the permit to hold, or 0 to hold none; for {@link LeakyBucket} the
+ *     longest delay to accept. At most 2^53.
+ */
+public record Check(Counter counter, LimitKey limitKey, Action action, long cost, long token) {
+
+  /** What to do with the cost. */
+  public enum Action {
+    /** Spend it, if the whole request fits. Zero always fits. */
+    SPEND,
+    /** As {@link #SPEND}, but spend nothing. */
+    PEEK,
+    /**
+     * Correct an earlier charge, up or down; it always fits. For {@link Concurrency}, up renews the
+     * permit and down releases it.
+     */
+    ADJUST
+  }
+
+  /** Spends a cost, holding no permit and accepting any delay. */
+  public Check(Counter counter, LimitKey limitKey, long cost) {
+    this(
+        counter,
+        limitKey,
+        Action.SPEND,
+        cost,
+        counter.limit() instanceof LeakyBucket ? CheckResult.NEVER : 0);
+  }
+}

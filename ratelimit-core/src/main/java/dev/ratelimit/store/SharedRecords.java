@@ -1,0 +1,53 @@
+package dev.ratelimit.store;
+
+import java.util.List;
+import java.util.concurrent.CompletableFuture;
+
+/** Where nodes leave items for each other. Thread-safe; no method blocks. */
+public interface SharedRecords {
+
+  /** The record sets. Their names are part of the stored format. */
+  enum RecordSet {
+    OVERRIDES,
+    TOP,
+    /** For the test of whether a Redis is sharded. */
+    LAYOUT
+  }
+
+  /**
+   * One entry of a record set.
+   *
+   * @param lifeMicros how much longer it stays, or {@link CheckResult#NEVER}
+   */
+  record Item(String id, List<String> fields, long lifeMicros) {
+    public static long endOf(long lifeMicros, long nowMicros) {
+      return Math.min(nowMicros + lifeMicros, CheckResult.NEVER);
+    }
+
+    public static long lifeOf(long endMicros, long nowMicros) {
+      return endMicros >= CheckResult.NEVER ? CheckResult.NEVER : endMicros - nowMicros;
+    }
+  }
+
+  /**
+   * A record set's live items, oldest first.
+   *
+   * @param version differs after each change; 0 for a record set that is not stored
+   */
+  record Snapshot(long version, List<Item> items) {
+    public static final Snapshot BLANK = new Snapshot(0, List.of());
+
+    public boolean has(String itemId) {
+      return items.stream().anyMatch(item -> item.id().equals(itemId));
+    }
+  }
+
+  /** Returns the record set, or the very snapshot that the caller knows if nothing has been posted since. */
+  CompletableFuture<Snapshot> read(RecordSet set, Snapshot known);
+
+  /**
+   * Puts an item in place of the one with its id; one with no life only removes that. Returns the
+   * record set, which lacks the item if it is full.
+   */
+  CompletableFuture<Snapshot> post(RecordSet set, Item item);
+}

@@ -1,0 +1,54 @@
+package dev.ratelimit.store;
+
+import java.util.List;
+import java.util.concurrent.CompletableFuture;
+
+/** Keeps counts. Thread-safe. */
+public interface Store extends AutoCloseable {
+
+  int MAX_SHARDS = 24;
+
+  /**
+   * Spends every check's cost if all of them fit, else none, in one atomic step. Does not block.
+   *
+   * @param checks at least one, all in one shard, and no two on the same count
+   * @return a result for each check, in order, or a {@link StoreException}. Cancelling it
+   *     withdraws a request that has not been sent yet.
+   */
+  CompletableFuture<List<CheckResult>> decide(List<Check> checks);
+
+  /** Makes a key's counts unused. Does not block. */
+  CompletableFuture<?> erase(List<Counter> counters, LimitKey limitKey);
+
+  /** Returns the record sets, which are in the first shard. */
+  SharedRecords sharedRecords();
+
+  /**
+   * Returns how many parts it has that can fail alone, and that no atomic step spans. The number
+   * changes when the store finds its server to be sharded.
+   */
+  default int shardCount() {
+    return 1;
+  }
+
+  /** Returns the part, from 0, that holds all of a key's counts. */
+  default int shardOf(LimitKey limitKey) {
+    return 0;
+  }
+
+  /** Returns false if calls to that shard are known to fail at once. */
+  default boolean isAvailable(int shard) {
+    return true;
+  }
+
+  /**
+   * Returns for how long one of this node's own threads has been holding up calls or replies. It is
+   * asked only while an answer is slow.
+   */
+  default long lagNanos() {
+    return 0;
+  }
+
+  @Override
+  default void close() {}
+}

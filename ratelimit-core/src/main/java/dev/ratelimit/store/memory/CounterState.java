@@ -1,0 +1,69 @@
+package dev.ratelimit.store.memory;
+
+import dev.ratelimit.limit.Bucket;
+import dev.ratelimit.limit.Limit;
+import dev.ratelimit.limit.SlidingCounter;
+import dev.ratelimit.limit.SlidingLog;
+import dev.ratelimit.store.CheckResult;
+import dev.ratelimit.limit.Window;
+import java.util.concurrent.atomic.AtomicLong;
+import java.util.concurrent.locks.ReentrantLock;
+
+/**
+ * One count under one algorithm. The store holds its monitor around every call. Each kind has a twin
+ * in Lua, whose file explains the arithmetic.
+ *
+ * @param <L> the algorithm's kind of limit
+ */
+abstract class CounterState<L extends Limit> {
+
+  private static final AtomicLong RANKS = new AtomicLong();
+
+  enum Place {
+    NEW,
+    STORED,
+    DROPPED
+  }
+
+
+  /** The order in which several states are locked. */
+  final long rank = RANKS.incrementAndGet();
+
+  Place place = Place.NEW;
+
+  /** From when its state no longer matters. */
+  long idleFromMicros;
+
+  static CounterState<?> of(Limit limit) {
+    if (limit instanceof Bucket) {
+      return new BucketState();
+    } else if (limit instanceof Window) {
+      return new WindowState();
+    } else if (limit instanceof SlidingCounter) {
+      return new SlidingCounterState();
+    }
+    return limit instanceof SlidingLog ? new SlidingLogState() : new ConcurrencyState();
+  }
+
+  /** Takes note of the limit that is now in force, before any other call of a decision. */
+  void adopt(L limit, long now) {}
+
+  /** Returns 0 if a cost from 1 to the capacity fits now, else the time until it does. */
+  abstract long waitMicros(L limit, long cost, long token, long now);
+
+  /** Spends a cost that fits. */
+  abstract void spend(L limit, long cost, long token, long now);
+
+  /** Adds to a charge, whether or not that fits. */
+  void raise(L limit, long cost, long receipt, long now) {
+    spend(limit, cost, receipt, now);
+  }
+
+  /** Takes back as much of a charge as still counts. */
+  abstract void refund(L limit, long cost, long receipt, long now);
+
+  abstract CheckResult result(L limit, long waitMicros, long token, long now);
+
+  /** Returns for how long this state's state matters. */
+  abstract long lifeMicros(L limit, long now);
+}

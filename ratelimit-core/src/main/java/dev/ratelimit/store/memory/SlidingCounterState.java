@@ -1,0 +1,78 @@
+package dev.ratelimit.store.memory;
+
+import dev.ratelimit.limit.Limit;
+import dev.ratelimit.limit.Quotient;
+import dev.ratelimit.limit.SlidingCounter;
+import dev.ratelimit.store.CheckResult;
+
+/** The sliding window counter: the twin of {@code sliding-counter.lua}. */
+final class SlidingCounterState extends CounterState<SlidingCounter> {
+
+  private record Counts(long endMicros, long current, long previous) {}
+
+  private Counts stored = new Counts(0, 0, 0);
+
+  @Override
+  long waitMicros(SlidingCounter limit, long cost, long token, long now) {
+    Counts counts = at(limit, now);
+    if (estimate(counts, limit, now) + cost <= limit.capacity()) {
+      return 0;
+    }
+    long period = limit.periodMicros();
+    long left = counts.endMicros - now;
+    long room = limit.capacity() - cost;
+    return room >= counts.current
+        ? left - Quotient.of(room - counts.current, period, 0, counts.previous).whole()
+        : left + period - Quotient.of(room, period, 0, counts.current).whole();
+  }
+
+  @Override
+  void spend(SlidingCounter limit, long cost, long token, long now) {
+    Counts counts = at(limit, now);
+    stored =
+        new Counts(
+            counts.endMicros, Math.min(counts.current + cost, Limit.MAX_USED), counts.previous);
+  }
+
+  @Override
+  void refund(SlidingCounter limit, long cost, long windowEnd, long now) {
+    Counts counts = at(limit, now);
+    if (windowEnd == counts.endMicros && counts.current > 0) {
+      stored = new Counts(counts.endMicros, Math.max(0, counts.current - cost), counts.previous);
+    } else if (windowEnd == counts.endMicros - limit.periodMicros() && counts.previous > 0) {
+      stored = new Counts(counts.endMicros, counts.current, Math.max(0, counts.previous - cost));
+    }
+  }
+
+  @Override
+  CheckResult result(SlidingCounter limit, long waitMicros, long token, long now) {
+    Counts counts = at(limit, now);
+    long left = counts.endMicros - now;
+    long reset = counts.current > 0 ? left + limit.periodMicros() : counts.previous > 0 ? left : 0;
+    return new CheckResult(
+        waitMicros,
+        Math.max(0, limit.capacity() - estimate(counts, limit, now)),
+        reset,
+        counts.endMicros);
+  }
+
+  @Override
+  long lifeMicros(SlidingCounter limit, long now) {
+    return Math.max(0, stored.endMicros + limit.periodMicros() - now);
+  }
+
+  private Counts at(SlidingCounter limit, long now) {
+    long period = limit.periodMicros();
+    if (now < stored.endMicros) {
+      return stored;
+    }
+    return new Counts(
+        now - now % period + period, 0, now < stored.endMicros + period ? stored.current : 0);
+  }
+
+  private static long estimate(Counts counts, SlidingCounter limit, long now) {
+    long overlap = Math.min(counts.endMicros - now, limit.periodMicros());
+    return counts.current
+        + Quotient.of(counts.previous, overlap, 0, limit.periodMicros()).roundedUp();
+  }
+}

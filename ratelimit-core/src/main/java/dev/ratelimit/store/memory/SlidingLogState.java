@@ -1,0 +1,97 @@
+package dev.ratelimit.store.memory;
+
+import dev.ratelimit.limit.SlidingLog;
+import dev.ratelimit.store.CheckResult;
+import java.util.ArrayList;
+import java.util.Collections;
+import java.util.List;
+import java.util.function.Predicate;
+
+/** The sliding window log: the twin of {@code sliding-log.lua}. */
+final class SlidingLogState extends CounterState<SlidingLog> {
+
+  /** With the running total of costs, up to and including its own. */
+  private record Entry(long micros, long total, long cost) {}
+
+  private final List<Entry> entries = new ArrayList<>(2);
+
+  @Override
+  long waitMicros(SlidingLog limit, long cost, long token, long now) {
+    if (used(limit, now) + cost <= limit.capacity()) {
+      return 0;
+    }
+    long mustExpire = newest().total + cost - limit.capacity();
+    return entries.get(first(entry -> entry.total >= mustExpire)).micros
+        + limit.periodMicros()
+        - now;
+  }
+
+  @Override
+  void spend(SlidingLog limit, long cost, long token, long now) {
+    entries.subList(0, firstLive(limit, now)).clear();
+    // Past this, nothing more is refused for longer; and it bounds the entries.
+    long logged = Math.min(cost, 2L * SlidingLog.MAX_CAPACITY - used(limit, now));
+    if (logged > 0) {
+      entries.add(
+          entries.isEmpty()
+              ? new Entry(now, logged, logged)
+              : new Entry(Math.max(now, newest().micros), newest().total + logged, logged));
+    }
+  }
+
+  @Override
+  void refund(SlidingLog limit, long cost, long loggedAt, long now) {
+    if (loggedAt + limit.periodMicros() <= now) {
+      return;
+    }
+    List<Entry> since = entries.subList(first(entry -> entry.micros >= loggedAt), entries.size());
+    List<Entry> rewritten = new ArrayList<>(since.size());
+    long taken = 0;
+    for (Entry entry : since) {
+      long take = entry.micros == loggedAt ? Math.min(entry.cost, cost - taken) : 0;
+      taken += take;
+      if (take < entry.cost) {
+        rewritten.add(new Entry(entry.micros, entry.total - taken, entry.cost - take));
+      }
+    }
+    since.clear();
+    entries.addAll(rewritten);
+  }
+
+  @Override
+  CheckResult result(SlidingLog limit, long waitMicros, long token, long now) {
+    long reset = lifeMicros(limit, now);
+    return new CheckResult(
+        waitMicros,
+        Math.max(0, limit.capacity() - used(limit, now)),
+        reset,
+        reset > 0 ? newest().micros : 0);
+  }
+
+  @Override
+  long lifeMicros(SlidingLog limit, long now) {
+    return entries.isEmpty() ? 0 : Math.max(0, newest().micros + limit.periodMicros() - now);
+  }
+
+  private long used(SlidingLog limit, long now) {
+    int live = firstLive(limit, now);
+    return live == entries.size()
+        ? 0
+        : newest().total - entries.get(live).total + entries.get(live).cost;
+  }
+
+  private int firstLive(SlidingLog limit, long now) {
+    return first(entry -> entry.micros + limit.periodMicros() > now);
+  }
+
+  private Entry newest() {
+    return entries.get(entries.size() - 1);
+  }
+
+  /** Returns the index from which on a condition holds. */
+  private int first(Predicate<Entry> condition) {
+    return -1
+        - Collections.binarySearch(
+            entries, null, (entry, unused) -> condition.test(entry) ? 1 : -1);
+  }
+}

@@ -1,0 +1,33 @@
+package dev.ratelimit.engine.stage;
+
+import dev.ratelimit.engine.AcquireOptions;
+import dev.ratelimit.policy.Charge;
+import dev.ratelimit.store.CheckResult;
+import dev.ratelimit.testing.TestNode;
+import org.junit.jupiter.api.Test;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import static dev.ratelimit.testing.TestPolicy.policy;
+import dev.ratelimit.Decision.Outcome;
+
+class ShardSplitStageTest {
+
+  private final TestNode node = new TestNode(2, policy("wide", "9/day, 9 concurrent"), policy("minute", "1/min"), policy("hour", "1/hour"));
+
+  @Test
+  void aRefusalInOneShardRollsBackTheOther() {
+    Charge[] both = {node.charge("wide", "a", 1), node.charge("minute", "b", 1)};
+
+    assertThat(node.decide(AcquireOptions.HOLD, both).allowed()).isTrue();
+    assertThat(node.decide(AcquireOptions.HOLD, both).allowed()).isFalse();
+    assertThat(node.decide(AcquireOptions.PEEK, both[0]).nearest().checks()).extracting(CheckResult::remaining).containsExactly(8L, 8L);
+  }
+
+  @Test
+  void aRefusalGivesTheLongestWaitOfAllShards() {
+    Charge[] both = {node.charge("minute", "a", 1), node.charge("hour", "b", 1)};
+    node.decide(AcquireOptions.SPEND, both);
+
+    assertThat(node.decide(AcquireOptions.SPEND, both).decision().retryAfter()).hasHours(1);
+  }
+}

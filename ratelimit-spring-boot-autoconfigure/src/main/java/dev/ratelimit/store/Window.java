@@ -1,8 +1,0 @@
-package dev.ratelimit.store;
-
-/** A limit that is whole again at set times. */
-public sealed interface Window extends Limit permits FixedWindow, CalendarQuota {
-
-  /** Returns the first such time after the given one. */
-  long endAfter(long micros);
-}

@@ -1,0 +1,30 @@
+package dev.ratelimit.store.redis;
+
+/**
+ * The network's round trip to a server: the shortest of the last half minute or so, since any one
+ * call may also have waited for a CPU. Races only lose a sample.
+ */
+final class MinRttTracker {
+  private static final long STRETCH_MICROS = 15_000_000;
+
+  private volatile long shortest = Long.MAX_VALUE;
+  private volatile long shortestBefore = Long.MAX_VALUE;
+  private volatile long stretchEndMicros = Request.nowMicros();
+
+  void add(long sentMicros, long endedMicros) {
+    long took = endedMicros - sentMicros;
+    if (endedMicros > stretchEndMicros) {
+      stretchEndMicros = endedMicros + STRETCH_MICROS;
+      shortestBefore = shortest;
+      shortest = took;
+    } else if (took < shortest) {
+      shortest = took;
+    }
+  }
+
+  /** Returns 0 before the first call has ended. */
+  long micros() {
+    long known = Math.min(shortest, shortestBefore);
+    return known == Long.MAX_VALUE ? 0 : known;
+  }
+}

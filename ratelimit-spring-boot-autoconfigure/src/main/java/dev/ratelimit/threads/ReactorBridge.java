@@ -1,0 +1,177 @@
+package dev.ratelimit.threads;
+
+import dev.ratelimit.Decision;
+import dev.ratelimit.RateLimitExceededException;
+import dev.ratelimit.engine.Waiter;
+import dev.ratelimit.engine.guard.StoreListener;
+import dev.ratelimit.support.Futures;
+import java.time.Duration;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.Executor;
+import java.util.concurrent.RejectedExecutionException;
+import java.util.function.Consumer;
+import java.util.function.Function;
+import org.jspecify.annotations.Nullable;
+import org.reactivestreams.Publisher;
+import reactor.core.publisher.Flux;
+import reactor.core.publisher.Mono;
+import reactor.core.publisher.MonoSink;
+import reactor.core.scheduler.Schedulers;
+
+/**
+ * Turns a decision's future into a {@link Mono}. The decision starts on the subscriber's thread, and if
+ * this node can make it, ends there too. Otherwise the subscriber goes on on its own kind of thread,
+ * never on Redis's.
+ */
+public final class ReactorBridge implements AutoCloseable {
+
+  private static final int THREADS = 256;
+  private static final int MAX_QUEUED = 50_000;
+
+  /** Stands for the policy where a full queue refuses a request before any is known. */
+  private static final String OVERLOAD = "overload";
+
+  /** For the application's resolvers and handlers, which may block. */
+  private final Workers resolvers;
+
+  /** For subscribers that were allowed to block, and so still are. Each task follows from a decision. */
+  private final Workers subscribers = new Workers("ratelimit-subscribers-", Schedulers.DEFAULT_BOUNDED_ELASTIC_SIZE, MAX_QUEUED);
+
+  private final StoreListener listener;
+
+  public ReactorBridge(StoreListener listener) {
+    this(new Workers("ratelimit-resolvers-", THREADS, MAX_QUEUED), listener);
+  }
+
+  public ReactorBridge(Workers resolvers, StoreListener listener) {
+    this.resolvers = resolvers;
+    this.listener = listener;
+  }
+
+  /** Returns whether a method of this return type can be charged when it is subscribed to. */
+  public static boolean isPublisher(Class<?> type) {
+    return type == Mono.class || type == Flux.class || type == Publisher.class;
+  }
+
+  /** Counts and returns the refusal of a request that finds a queue full. */
+  public RateLimitExceededException overloaded() {
+    listener.overloaded();
+    return new RateLimitExceededException(
+        new Decision(Decision.Outcome.STORE_UNAVAILABLE, OVERLOAD, Decision.UNCOUNTED, Decision.UNCOUNTED, Duration.ofSeconds(1), Duration.ZERO));
+  }
+
+  /**
+   * Starts a decision for each subscription, as a {@link NonBlocking} attempt on behalf of the
+   * subscriber's request. Cancelling the subscription cancels the waiter.
+   */
+  public <T> Mono<T> decide(Function<Waiter, CompletableFuture<T>> start) {
+    return decide(start, unwanted -> {});
+  }
+
+  /** As {@link #decide(Function)}. The consumer gets a result whose subscriber has left. */
+  <T> Mono<T> decide(Function<Waiter, CompletableFuture<T>> start, Consumer<T> ifCancelled) {
+    return Mono.create(sink -> new Call<>(start, ifCancelled, sink).attempt());
+  }
+
+  /** Runs blocking work that follows from a decision, even if the queue is full or nobody waits. */
+  Mono<Void> finish(Runnable work) {
+    return decide(
+        waiter -> {
+          RequestScope scope = RequestScope.CURRENT.get();
+          return CompletableFuture.runAsync(() -> RequestScope.run(scope, work), resolvers::add);
+        });
+  }
+
+  @Override
+  public void close() {
+    resolvers.close();
+    subscribers.close();
+  }
+
+  /** One subscription. */
+  @SuppressWarnings("FutureReturnValueIgnored") // Every outcome goes to the sink.
+  private final class Call<T> extends Waiter {
+    private final Function<Waiter, CompletableFuture<T>> start;
+    private final Consumer<T> ifCancelled;
+    private final MonoSink<T> sink;
+    private final @Nullable RequestScope scope;
+    private final boolean subscriberMayBlock = !Schedulers.isInNonBlockingThread();
+
+    Call(Function<Waiter, CompletableFuture<T>> start, Consumer<T> ifCancelled, MonoSink<T> sink) {
+      this.start = start;
+      this.ifCancelled = ifCancelled;
+      this.sink = sink;
+      this.scope = sink.contextView().getOrDefault(RequestScope.KEY, RequestScope.CURRENT.get());
+      sink.onCancel(this::cancel);
+    }
+
+    void attempt() {
+      CompletableFuture<T> result;
+      try {
+        result = NonBlocking.attempt(this::start);
+      } catch (NonBlocking.WouldBlockException e) {
+        if (e.awaited != null) {
+          resumeAfter(e.awaited, this::attempt);
+        } else if (!resolvers.offer(this::startOnWorker)) {
+          sink.error(overloaded());
+        }
+        return;
+      }
+      if (result.isDone()) {
+        deliver(result);
+      } else {
+        resumeAfter(result, () -> deliver(result));
+      }
+    }
+
+    private void startOnWorker() {
+      if (!isCancelled()) {
+        CompletableFuture<T> result = start();
+        resumeAfter(result, () -> deliver(result));
+      }
+    }
+
+    private CompletableFuture<T> start() {
+      try {
+        return RequestScope.call(scope, () -> start.apply(this));
+      } catch (NonBlocking.WouldBlockException e) {
+        throw e;
+      } catch (Throwable failure) {
+        return CompletableFuture.failedFuture(failure);
+      }
+    }
+
+    private void deliver(CompletableFuture<T> done) {
+      T value;
+      try {
+        value = done.join();
+      } catch (RuntimeException failure) {
+        sink.error(Futures.unwrap(failure));
+        return;
+      }
+      if (isCancelled()) {
+        ifCancelled.accept(value);
+      } else {
+        sink.success(value);
+      }
+    }
+
+    private void resumeAfter(CompletableFuture<?> awaited, Runnable next) {
+      awaited.whenComplete(
+          (value, failure) -> {
+            Executor eventLoop = scope == null ? null : scope.eventLoop();
+            try {
+              if (subscriberMayBlock) {
+                subscribers.add(next);
+              } else if (eventLoop != null) {
+                eventLoop.execute(next);
+              } else {
+                Schedulers.parallel().schedule(next);
+              }
+            } catch (RejectedExecutionException shuttingDown) {
+              subscribers.add(next);
+            }
+          });
+    }
+  }
+}

@@ -1,0 +1,66 @@
+package dev.ratelimit.web.reactive;
+
+import dev.ratelimit.RateLimitExceededException;
+import dev.ratelimit.engine.request.MethodRules;
+import dev.ratelimit.threads.RequestScope;
+import dev.ratelimit.engine.request.RequestAccount;
+import dev.ratelimit.web.Exchange;
+import dev.ratelimit.web.WebRules;
+import java.util.concurrent.Executor;
+import org.jspecify.annotations.Nullable;
+import reactor.util.context.ContextView;
+
+/** One WebFlux request, as it is kept in Reactor's context. */
+final class ReactiveRequest extends RequestScope {
+
+  private final ReactiveRequestView view;
+  private final Exchange exchange;
+  private volatile @Nullable MethodRules dispatchedTo;
+  private volatile @Nullable RateLimitExceededException refusal;
+
+  ReactiveRequest(WebRules rules, ReactiveRequestView view) {
+    this.view = view;
+    this.exchange = rules.open(view);
+  }
+
+  static ReactiveRequest of(ContextView context) {
+    return context.get(KEY);
+  }
+
+  ReactiveRequestView view() {
+    return view;
+  }
+
+  @Override
+  public Exchange requestContext() {
+    return exchange;
+  }
+
+  RequestAccount account() {
+    return exchange.account();
+  }
+
+  @Override
+  public @Nullable Executor eventLoop() {
+    return view.origin().eventLoop();
+  }
+
+  void dispatchTo(@Nullable MethodRules method) {
+    dispatchedTo = method;
+    refusal = null;
+  }
+
+  @Override
+  public boolean answer(MethodRules method, RateLimitExceededException thrown) {
+    boolean dispatched = method.equals(dispatchedTo);
+    if (dispatched) {
+      refusal = thrown;
+    }
+    return dispatched;
+  }
+
+  /** Returns the refusal that replaces the controller method's result, or null. */
+  @Nullable RateLimitExceededException refusal() {
+    return refusal;
+  }
+}
