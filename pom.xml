@@ -39,6 +39,8 @@
     <spring-boot.run.skip>true</spring-boot.run.skip>
     <!-- Only the four library modules are published. -->
     <maven.deploy.skip>true</maven.deploy.skip>
+    <!-- Tests with this tag break real servers or start whole JVMs. The profile "slow" runs them too. -->
+    <excludedGroups>slow</excludedGroups>
     <archunit.version>1.5.1</archunit.version>
     <blockhound.version>1.0.18.RELEASE</blockhound.version>
     <flatten.version>1.8.0</flatten.version>
@@ -114,6 +116,12 @@
 
   <profiles>
     <profile>
+      <id>slow</id>
+      <properties>
+        <excludedGroups>no-such-tag</excludedGroups>
+      </properties>
+    </profile>
+    <profile>
       <id>benchmarks</id>
       <modules>
         <module>benchmarks</module>
@@ -183,6 +191,9 @@
             <version>${spotless.version}</version>
             <configuration>
               <java>
+                <includes>
+                  <include>src/*/java/**/*.java</include>
+                </includes>
                 <googleJavaFormat>
                   <version>${google-java-format.version}</version>
                 </googleJavaFormat>

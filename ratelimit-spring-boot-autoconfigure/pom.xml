@@ -229,7 +229,7 @@
           <execution>
             <id>default-test</id>
             <configuration>
-              <excludedGroups>webflux</excludedGroups>
+              <excludedGroups>webflux, ${excludedGroups}</excludedGroups>
             </configuration>
           </execution>
           <execution>
@@ -239,7 +239,7 @@
             </goals>
             <configuration>
               <groups>contract, webflux</groups>
-              <excludedGroups>servlet</excludedGroups>
+              <excludedGroups>servlet, ${excludedGroups}</excludedGroups>
               <reportNameSuffix>webflux</reportNameSuffix>
               <argLine>-Dtest.stack=webflux -XX:+AllowRedefinitionToAddDeleteMethods</argLine>
             </configuration>

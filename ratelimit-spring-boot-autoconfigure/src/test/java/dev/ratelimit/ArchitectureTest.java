@@ -1,12 +1,5 @@
 package dev.ratelimit;
 
-import com.tngtech.archunit.library.Architectures.LayeredArchitecture;
-import java.util.HashSet;
-import java.util.LinkedHashMap;
-import java.util.List;
-import java.util.Map;
-import java.util.Set;
-
 import static com.tngtech.archunit.lang.syntax.ArchRuleDefinition.classes;
 import static com.tngtech.archunit.lang.syntax.ArchRuleDefinition.noClasses;
 import static com.tngtech.archunit.library.Architectures.layeredArchitecture;
@@ -14,6 +7,12 @@ import static com.tngtech.archunit.library.Architectures.layeredArchitecture;
 import com.tngtech.archunit.core.domain.JavaClasses;
 import com.tngtech.archunit.core.importer.ClassFileImporter;
 import com.tngtech.archunit.core.importer.ImportOption;
+import com.tngtech.archunit.library.Architectures.LayeredArchitecture;
+import java.util.HashSet;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
 import org.junit.jupiter.api.Test;
 
 class ArchitectureTest {
@@ -57,11 +56,17 @@ class ArchitectureTest {
       addReachable(name, mayUse, below);
       layers = layers.whereLayer(name).mayOnlyAccessLayers(below.toArray(String[]::new));
     }
-    layers.layer("wiring").definedBy("dev.ratelimit.autoconfigure").whereLayer("wiring").mayNotBeAccessedByAnyLayer().check(CLASSES);
+    layers
+        .layer("wiring")
+        .definedBy("dev.ratelimit.autoconfigure")
+        .whereLayer("wiring")
+        .mayNotBeAccessedByAnyLayer()
+        .check(CLASSES);
   }
 
   /** A package may also use whatever those below it may. */
-  private static void addReachable(String name, Map<String, List<String>> mayUse, Set<String> found) {
+  private static void addReachable(
+      String name, Map<String, List<String>> mayUse, Set<String> found) {
     if (found.add(name)) {
       mayUse.get(name).forEach(lower -> addReachable(lower, mayUse, found));
     }

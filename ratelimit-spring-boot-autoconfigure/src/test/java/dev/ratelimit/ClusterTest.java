@@ -5,9 +5,9 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import dev.ratelimit.store.Check;
 import dev.ratelimit.store.Counter;
+import dev.ratelimit.store.LimitKey;
 import dev.ratelimit.store.RedisStores;
 import dev.ratelimit.store.Store;
-import dev.ratelimit.store.LimitKey;
 import dev.ratelimit.testing.App;
 import dev.ratelimit.testing.Concurrently;
 import dev.ratelimit.testing.Meters;
@@ -25,6 +25,7 @@ import java.util.stream.IntStream;
 import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.ExtendWith;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -34,6 +35,7 @@ import org.springframework.boot.test.system.OutputCaptureExtension;
 import org.springframework.data.redis.connection.RedisConnectionFactory;
 
 @ExtendWith(OutputCaptureExtension.class)
+@Tag("slow")
 class ClusterTest {
   private static final String SETTINGS =
       """

@@ -3,8 +3,8 @@ package dev.ratelimit;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
 
-import dev.ratelimit.store.SharedRecords;
 import dev.ratelimit.store.RedisStores;
+import dev.ratelimit.store.SharedRecords;
 import dev.ratelimit.store.Store;
 import dev.ratelimit.testing.App;
 import dev.ratelimit.testing.Meters;

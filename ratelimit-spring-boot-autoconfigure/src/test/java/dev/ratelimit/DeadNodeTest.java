@@ -9,9 +9,11 @@ import dev.ratelimit.testing.RedisServer;
 import java.io.IOException;
 import java.time.Duration;
 import java.util.List;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 
 /** Concurrency permits across nodes, in real time: a lease has to run out. */
+@Tag("slow")
 class DeadNodeTest {
 
   private static final String SETTINGS = "ratelimit.policies.slots.limits: 2 concurrent";

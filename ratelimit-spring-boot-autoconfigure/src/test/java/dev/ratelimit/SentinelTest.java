@@ -10,12 +10,14 @@ import dev.ratelimit.testing.RedisSentinels;
 import dev.ratelimit.testing.RedisServer;
 import java.time.Duration;
 import java.util.List;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.ExtendWith;
 import org.springframework.boot.test.system.CapturedOutput;
 import org.springframework.boot.test.system.OutputCaptureExtension;
 
 @ExtendWith(OutputCaptureExtension.class)
+@Tag("slow")
 class SentinelTest {
   private static final String POLICY =
       "ratelimit.policies.plan: { limits: 1000/day, on-store-failure: deny }\n";

@@ -35,6 +35,7 @@ final class AlgorithmBenchmark {
                 AlgorithmBenchmark::holdAndRelease,
                 "ratelimit.tiers.free=64 concurrent"),
             Bucket4jPeer.PLAIN.contender(redis.port(), WORKLOAD),
+            Bucket4jPeer.PLAIN.withThreeLimits(redis.port(), WORKLOAD),
             RedissonPeer.contender(redis, WORKLOAD)));
   }
 

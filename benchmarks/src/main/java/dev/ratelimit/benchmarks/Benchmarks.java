@@ -47,6 +47,10 @@ public final class Benchmarks {
     parts.put(
         "Exact, one thread", title -> peers.exact(title, Workload.MANY_KEYS.on(1, Thread::new)));
     parts.put("Exact, one refused key", title -> peers.exact(title, Workload.REFUSED_KEY));
+    parts.put(
+        "Reactive, 10,000 keys", title -> ReactiveBenchmark.run(redis, title, Workload.MANY_KEYS));
+    parts.put(
+        "Reactive, one hot key", title -> ReactiveBenchmark.run(redis, title, Workload.HOT_KEY));
     parts.put("Leased, 10,000 keys", title -> peers.leased(title, Workload.MANY_KEYS));
     parts.put(
         "Leased, 10,000 keys, sustained",

@@ -13,6 +13,8 @@ final class Chart {
           "Exact, 10,000 keys",
           "Exact, one hot key",
           "Exact, one refused key",
+          "Reactive, 10,000 keys",
+          "Reactive, one hot key",
           "Leased, 10,000 keys",
           "HTTP");
   private static final Map<String, Map<String, Double>> PANELS = new LinkedHashMap<>();

@@ -2,37 +2,28 @@ package dev.ratelimit.benchmarks;
 
 import static java.util.Objects.requireNonNull;
 
-import dev.ratelimit.Decision;
-import dev.ratelimit.reactive.ReactiveRateLimiter;
 import dev.ratelimit.testing.RedisServer;
 import java.time.Duration;
 import java.util.List;
 import java.util.Map;
-import java.util.concurrent.ThreadLocalRandom;
-import java.util.function.Function;
 import org.springframework.boot.WebApplicationType;
 import org.springframework.boot.builder.SpringApplicationBuilder;
 import org.springframework.cloud.gateway.filter.ratelimit.KeyResolver;
 import org.springframework.cloud.gateway.filter.ratelimit.RedisRateLimiter;
 import org.springframework.context.ConfigurableApplicationContext;
-import org.springframework.data.redis.connection.lettuce.LettuceConnectionFactory;
 import org.springframework.util.Assert;
 import org.springframework.web.reactive.function.client.WebClient;
-import reactor.core.publisher.Flux;
 import reactor.core.publisher.Mono;
-import reactor.core.scheduler.Schedulers;
 import reactor.netty.DisposableServer;
 import reactor.netty.http.server.HttpServer;
 
-/** This starter beside Spring Cloud Gateway's own limiter: called directly, and in the gateway. */
+/** This starter beside Spring Cloud Gateway's own limiter, in the gateway. */
 final class GatewayBenchmark {
   private static final Workload WORKLOAD = Workload.MANY_KEYS;
   private static final String ROUTE = "spring.cloud.gateway.server.webflux.routes[0].";
 
   /** The gateway takes far longer to be compiled than a limiter alone. */
   private static final Duration WARM_UP = Duration.ofSeconds(40);
-
-  private record Limiter(String name, Function<String, Mono<Boolean>> tryAcquire) {}
 
   private GatewayBenchmark() {}
 
@@ -47,15 +38,6 @@ final class GatewayBenchmark {
         ConfigurableApplicationContext theirs = withItsOwnLimiter(gateway(redis, backend))) {
       ConfigurableApplicationContext ours = withThisStarter(gateway(redis, backend));
       try {
-        ReactiveRateLimiter face = ours.getBean(ReactiveRateLimiter.class);
-        decisions(
-            List.of(
-                new Limiter(
-                    Starter.NAME, key -> face.tryAcquire("plan", key).map(Decision::allowed)),
-                new Limiter(
-                    "RedisRateLimiter",
-                    GatewayPeer.limiter(
-                        theirs.getBean(LettuceConnectionFactory.class), WORKLOAD))));
         requests(
             new Endpoint("no limiter", bare, "/"),
             new Endpoint(Starter.NAME, ours, "/"),
@@ -67,37 +49,6 @@ final class GatewayBenchmark {
         Starter.finish(ours);
       }
     }
-  }
-
-  private static void decisions(List<Limiter> limiters) throws Exception {
-    Map<Limiter, List<Double>> results =
-        Rounds.run(limiters, GatewayBenchmark::decide, speed -> speed);
-    Report.table("Gateway, without blocking", "Limiter", "Decisions a second");
-    results.forEach(
-        (limiter, speeds) -> Report.row(limiter.name(), Rounds.speeds(speeds, speed -> speed)));
-  }
-
-  /** Keeps as many calls in flight as the blocking benchmarks have threads. */
-  private static double decide(Limiter limiter, Duration length) {
-    List<String> keys = WORKLOAD.keyNames();
-    long start = System.nanoTime();
-    Mono<Long> oneAfterAnother =
-        Mono.defer(
-                () ->
-                    limiter
-                        .tryAcquire()
-                        .apply(keys.get(ThreadLocalRandom.current().nextInt(keys.size()))))
-            .doOnNext(allowed -> Assert.state(allowed, "A request within its limit was refused"))
-            .repeat(() -> System.nanoTime() - start < length.toNanos())
-            .count()
-            .subscribeOn(Schedulers.parallel());
-    long calls =
-        requireNonNull(
-            Flux.range(0, WORKLOAD.threads())
-                .flatMap(i -> oneAfterAnother)
-                .reduce(Long::sum)
-                .block());
-    return (double) calls * 1e9 / (double) (System.nanoTime() - start);
   }
 
   private static void requests(Endpoint bare, Endpoint ours, Endpoint theirs) throws Exception {

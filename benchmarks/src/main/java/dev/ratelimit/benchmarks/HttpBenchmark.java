@@ -1,7 +1,12 @@
 package dev.ratelimit.benchmarks;
 
+import static java.util.Objects.requireNonNull;
+
 import dev.ratelimit.RateLimited;
 import dev.ratelimit.testing.RedisServer;
+import io.github.bucket4j.ConsumptionProbe;
+import io.github.bucket4j.distributed.BucketProxy;
+import io.lettuce.core.RedisClient;
 import jakarta.servlet.Filter;
 import jakarta.servlet.http.HttpServletRequest;
 import jakarta.servlet.http.HttpServletResponse;
@@ -9,6 +14,7 @@ import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
+import java.util.function.IntFunction;
 import java.util.stream.Stream;
 import org.springframework.boot.builder.SpringApplicationBuilder;
 import org.springframework.boot.web.servlet.FilterRegistrationBean;
@@ -26,7 +32,7 @@ final class HttpBenchmark {
 
   @RestController
   static class Api {
-    @GetMapping({"/none", "/bucket4j", "/filter", "/leased"})
+    @GetMapping({"/none", "/headers", "/bucket4j", "/filter", "/leased", "/cold"})
     String plain() {
       return "ok";
     }
@@ -48,29 +54,46 @@ final class HttpBenchmark {
 
   static void run(RedisServer redis) throws Exception {
     Wrk wrk = new Wrk();
-    Contender bucket4j = Bucket4jPeer.PLAIN.contender(redis.port(), WORKLOAD);
-    ConfigurableApplicationContext limited = limited(redis, 10_000, 20);
-    ConfigurableApplicationContext fewKeys = limited(redis, 1_000, 20);
-    ConfigurableApplicationContext manyPolicies = limited(redis, 10_000, 200);
+    RedisClient client = Bucket4jPeer.client(redis.port());
+    List<BucketProxy> buckets = Bucket4jPeer.PLAIN.buckets(client, WORKLOAD);
+    ConfigurableApplicationContext memory = limited(redis, 20, "ratelimit.store=memory");
+    ConfigurableApplicationContext limited = limited(redis, 20);
+    ConfigurableApplicationContext manyPolicies = limited(redis, 200);
     try (wrk;
         ConfigurableApplicationContext bare =
             application(redis)
                 .properties("ratelimit.enabled=false")
                 .initializers(
-                    context ->
-                        context
-                            .getBeanFactory()
-                            .registerSingleton("bucket4j", leanFilter(bucket4j)))
+                    context -> {
+                      context
+                          .getBeanFactory()
+                          .registerSingleton(
+                              "headers",
+                              leanFilter(
+                                  "/headers",
+                                  key ->
+                                      ConsumptionProbe.consumed(
+                                          WORKLOAD.perDay() - 1, 86_400_000)));
+                      context
+                          .getBeanFactory()
+                          .registerSingleton(
+                              "bucket4j",
+                              leanFilter(
+                                  "/bucket4j",
+                                  key -> buckets.get(key).tryConsumeAndReturnRemaining(1)));
+                    })
                 .run()) {
       List<Endpoint> endpoints =
           List.of(
               new Endpoint("no limiter", bare, "/none"),
+              new Endpoint("a filter that only sets the headers", bare, "/headers"),
               new Endpoint("this starter, filter", limited, "/filter"),
+              new Endpoint("this starter, filter, memory store", memory, "/filter"),
+              new Endpoint("this starter, filter, leased, cold", limited, "/cold"),
               new Endpoint("this starter, filter, leased", limited, "/leased"),
               new Endpoint("this starter, annotation", limited, "/aspect"),
               new Endpoint("this starter, annotation with a SpEL key", limited, "/spel"),
               new Endpoint("this starter, filter and annotation", limited, "/both"),
-              new Endpoint("this starter, filter, 1,000 API keys", fewKeys, "/filter"),
               new Endpoint("this starter, filter, 200 policies", manyPolicies, "/filter"),
               new Endpoint("Bucket4j in a lean filter", bare, "/bucket4j"));
       // Tomcat and MVC take far longer to be compiled than a limiter alone.
@@ -88,38 +111,39 @@ final class HttpBenchmark {
                 return wrk.run(endpoint, length);
               },
               speed -> speed);
-      Report.table("HTTP", "Limiter", "Requests a second");
+      double headersMicros = machineMicros(requireNonNull(results.get(endpoints.get(1))));
+      Report.table("HTTP", "Limiter", "Requests a second", "Added µs a request");
       results.forEach(
           (endpoint, speeds) -> {
-            Report.row(endpoint.name(), Rounds.speeds(speeds, speed -> speed));
+            Report.row(
+                endpoint.name(),
+                Rounds.speeds(speeds, speed -> speed),
+                machineMicros(speeds) - headersMicros);
             Chart.add("HTTP", endpoint.name(), Rounds.median(speeds));
           });
     } finally {
-      Stream.of(limited, fewKeys, manyPolicies).forEach(Starter::finish);
-      bucket4j.finish().run();
+      Stream.of(limited, memory, manyPolicies).forEach(Starter::finish);
+      client.shutdown();
     }
   }
 
   private static ConfigurableApplicationContext limited(
-      RedisServer redis, int apiKeys, int policies) {
+      RedisServer redis, int policies, String... more) {
     List<String> properties =
         new ArrayList<>(
             List.of(
-                "benchmark.api-keys=" + apiKeys,
                 "ratelimit.tiers.free=1000000/day",
                 "ratelimit.policies.plan.paths=/filter,/both",
-                "ratelimit.policies.leased.paths=/leased",
+                "ratelimit.policies.leased.paths=/leased,/cold",
                 "ratelimit.policies.leased.limits=1000000/day",
                 "ratelimit.policies.leased.consistency=leased"));
     for (int i = 2; i < policies; i++) {
       properties.add("ratelimit.policies.p" + i + ".paths=/api/p" + i + "/**");
       properties.add("ratelimit.policies.p" + i + ".limits=100/min");
     }
-    WORKLOAD
-        .keyNames()
-        .subList(0, apiKeys)
-        .forEach(key -> properties.add("ratelimit.api-keys." + key + ".key=" + key));
-    return application(redis).properties(properties.toArray(String[]::new)).run();
+    WORKLOAD.keyNames().forEach(key -> properties.add("ratelimit.api-keys." + key + ".key=" + key));
+
+    return application(redis).properties(more).properties(properties.toArray(String[]::new)).run();
   }
 
   private static SpringApplicationBuilder application(RedisServer redis) {
@@ -127,21 +151,35 @@ final class HttpBenchmark {
         .sources(Api.class);
   }
 
-  /**
-   * It takes the key's number for its bucket, and sends no headers: less than any real one does.
-   */
-  private static FilterRegistrationBean<Filter> leanFilter(Contender bucket4j) {
+  private static double machineMicros(List<Double> speeds) {
+    return Runtime.getRuntime().availableProcessors() * 1e6 / Rounds.median(speeds);
+  }
+
+  /** It takes the key's number for its bucket, and sends the starter's three headers. */
+  private static FilterRegistrationBean<Filter> leanFilter(
+      String path, IntFunction<ConsumptionProbe> consume) {
+    String limit = Long.toString(WORKLOAD.perDay());
     FilterRegistrationBean<Filter> registration =
         new FilterRegistrationBean<>(
-            (request, response, chain) -> {
+            (request, servletResponse, chain) -> {
               String key = ((HttpServletRequest) request).getHeader("X-API-Key");
-              if (bucket4j.tryAcquire().test(Integer.parseInt(key.substring("key-".length())))) {
+              ConsumptionProbe probe =
+                  consume.apply(Integer.parseInt(key.substring("key-".length())));
+              HttpServletResponse response = (HttpServletResponse) servletResponse;
+              response.setHeader("X-RateLimit-Limit", limit);
+              response.setHeader(
+                  "X-RateLimit-Remaining", Long.toString(probe.getRemainingTokens()));
+              response.setHeader(
+                  "X-RateLimit-Reset",
+                  Long.toString(Math.floorDiv(probe.getNanosToWaitForReset(), 1_000_000_000) + 1));
+              if (probe.isConsumed()) {
                 chain.doFilter(request, response);
               } else {
-                ((HttpServletResponse) response).setStatus(429);
+                response.setStatus(429);
               }
             });
-    registration.addUrlPatterns("/bucket4j");
+    registration.setName(path);
+    registration.addUrlPatterns(path);
     return registration;
   }
 }

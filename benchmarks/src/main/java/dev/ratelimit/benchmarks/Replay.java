@@ -1,13 +1,13 @@
 package dev.ratelimit.benchmarks;
 
 import dev.ratelimit.limit.Algorithm;
-import dev.ratelimit.limit.LimitParser;
-import dev.ratelimit.store.Check;
-import dev.ratelimit.store.Counter;
 import dev.ratelimit.limit.LeakyBucket;
 import dev.ratelimit.limit.Limit;
-import dev.ratelimit.store.LimitKey;
+import dev.ratelimit.limit.LimitParser;
+import dev.ratelimit.store.Check;
 import dev.ratelimit.store.CheckResult;
+import dev.ratelimit.store.Counter;
+import dev.ratelimit.store.LimitKey;
 import dev.ratelimit.store.memory.MemoryStore;
 import dev.ratelimit.testing.FakeClock;
 import java.time.ZoneOffset;
@@ -38,7 +38,7 @@ final class Replay {
       CheckResult result = store.decideNow(request).get(0);
       long delay =
           result.fits() && limit instanceof LeakyBucket bucket
-              ? bucket.delayMicros(1, result)
+              ? bucket.delayMicros(1, result.resetMicros())
               : 0;
       outcomes.add(new Outcome(second + (double) delay / 1e6, result.fits()));
     }

@@ -33,10 +33,7 @@ final class Wrk implements AutoCloseable {
                 script.toString(),
                 endpoint.url(),
                 "--",
-                endpoint
-                    .application()
-                    .getEnvironment()
-                    .getProperty("benchmark.api-keys", "" + Workload.MANY_KEYS.keys()))
+                Integer.toString(Workload.MANY_KEYS.keys()))
             .redirectErrorStream(true)
             .start();
     String output = new String(wrk.getInputStream().readAllBytes(), UTF_8);

@@ -26,7 +26,12 @@ public final class EventDetector implements DecisionListener {
   public EventDetector(EventPublisher events, MicroClock clock) {
     this.events = events;
     this.refused =
-        Caffeine.newBuilder().maximumSize(MAX_KEYS).ticker(() -> clock.nowMicros() * 1_000).executor(Runnable::run).expireAfterAccess(QUIET).build();
+        Caffeine.newBuilder()
+            .maximumSize(MAX_KEYS)
+            .ticker(() -> clock.nowMicros() * 1_000)
+            .executor(Runnable::run)
+            .expireAfterAccess(QUIET)
+            .build();
   }
 
   @Override
@@ -35,7 +40,11 @@ public final class EventDetector implements DecisionListener {
     if (!allowed && result.isCounted() && !charge.policy().isShadow()) {
       Refused key = new Refused(charge.policy().name(), charge.limitKey());
       if (refused.getIfPresent(key) == null && refused.asMap().putIfAbsent(key, true) == null) {
-        events.aboutKey(() -> Optional.of(new RateLimitEvent.RefusalsBegan(key.policy, key.limitKey.label(), charge.allowance().tier())));
+        events.aboutKey(
+            () ->
+                Optional.of(
+                    new RateLimitEvent.RefusalsBegan(
+                        key.policy, key.limitKey.label(), charge.allowance().tier())));
       }
     }
   }
@@ -43,7 +52,13 @@ public final class EventDetector implements DecisionListener {
   @Override
   public void onBan(Charge charge, long micros) {
     if (!charge.policy().isShadow()) {
-      events.aboutKey(() -> Optional.of(new RateLimitEvent.Banned(charge.policy().name(), charge.limitKey().label(), Duration.of(micros, ChronoUnit.MICROS))));
+      events.aboutKey(
+          () ->
+              Optional.of(
+                  new RateLimitEvent.Banned(
+                      charge.policy().name(),
+                      charge.limitKey().label(),
+                      Duration.of(micros, ChronoUnit.MICROS))));
     }
   }
 

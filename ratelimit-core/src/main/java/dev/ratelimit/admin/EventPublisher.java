@@ -21,7 +21,14 @@ public final class EventPublisher implements AutoCloseable {
 
   private final Consumer<RateLimitEvent> listeners;
   private final ThreadPoolExecutor thread =
-      new ThreadPoolExecutor(1, 1, 0, TimeUnit.SECONDS, new LinkedBlockingQueue<>(2 * MAX_ABOUT_KEYS), Daemons.named("ratelimit-events-"), new ThreadPoolExecutor.DiscardPolicy());
+      new ThreadPoolExecutor(
+          1,
+          1,
+          0,
+          TimeUnit.SECONDS,
+          new LinkedBlockingQueue<>(2 * MAX_ABOUT_KEYS),
+          Daemons.named("ratelimit-events-"),
+          new ThreadPoolExecutor.DiscardPolicy());
 
   public EventPublisher(Consumer<RateLimitEvent> listeners) {
     this.listeners = listeners;

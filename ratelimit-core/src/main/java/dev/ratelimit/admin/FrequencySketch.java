@@ -1,9 +1,8 @@
 package dev.ratelimit.admin;
 
 import dev.ratelimit.policy.Charge;
-
-import dev.ratelimit.support.MicroClock;
 import dev.ratelimit.store.LimitKey;
+import dev.ratelimit.support.MicroClock;
 import java.util.HashMap;
 import java.util.Map;
 import java.util.NavigableMap;

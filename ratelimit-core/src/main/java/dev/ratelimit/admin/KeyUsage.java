@@ -1,8 +1,7 @@
 package dev.ratelimit.admin;
 
-import dev.ratelimit.policy.Allowance;
-
 import dev.ratelimit.limit.Limit;
+import dev.ratelimit.policy.Allowance;
 import java.time.Duration;
 import java.util.List;
 

@@ -1,32 +1,29 @@
 package dev.ratelimit.admin;
 
+import dev.ratelimit.Decision;
 import dev.ratelimit.engine.ChargeResult;
 import dev.ratelimit.engine.DecisionListener;
+import dev.ratelimit.limit.CalendarQuota;
+import dev.ratelimit.limit.Concurrency;
 import dev.ratelimit.policy.Allowance;
 import dev.ratelimit.policy.BanRule;
 import dev.ratelimit.policy.Policy;
 import dev.ratelimit.policy.PolicyRegistry;
-import dev.ratelimit.support.Futures;
-import dev.ratelimit.support.Scheduler;
-import java.util.concurrent.CompletableFuture;
-
-import dev.ratelimit.Decision;
-import dev.ratelimit.limit.CalendarQuota;
 import dev.ratelimit.store.Check;
-import dev.ratelimit.limit.Concurrency;
-import dev.ratelimit.store.Counter;
-import dev.ratelimit.support.Daemons;
-import dev.ratelimit.support.MicroClock;
-import dev.ratelimit.store.StoreException;
-import dev.ratelimit.store.LimitKey;
 import dev.ratelimit.store.CheckResult;
+import dev.ratelimit.store.Counter;
+import dev.ratelimit.store.LimitKey;
+import dev.ratelimit.store.StoreException;
+import dev.ratelimit.support.Futures;
+import dev.ratelimit.support.MicroClock;
+import dev.ratelimit.support.Scheduler;
 import java.time.Duration;
 import java.time.temporal.ChronoUnit;
 import java.util.ArrayList;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Set;
-import java.util.concurrent.ScheduledExecutorService;
+import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.stream.Stream;
@@ -49,10 +46,22 @@ public final class LimiterAdmin implements DecisionListener {
   private final AtomicBoolean started = new AtomicBoolean();
 
   /** The poller's thread may block. */
-  public LimiterAdmin(AdminStore store, PolicyRegistry policies, MicroClock clock, Scheduler poller, Duration pollInterval, LocalState local) {
+  public LimiterAdmin(
+      AdminStore store,
+      PolicyRegistry policies,
+      MicroClock clock,
+      Scheduler poller,
+      Duration pollInterval,
+      LocalState local) {
     this.store = store;
     this.local = local;
-    this.overrides = new OverrideSync(store, policies, clock, (policy, reference) -> local.forget(policy, reference, erasable(countersOf(policy, null))));
+    this.overrides =
+        new OverrideSync(
+            store,
+            policies,
+            clock,
+            (policy, reference) ->
+                local.forget(policy, reference, erasable(countersOf(policy, null))));
     this.topKeys = new TopKeys(store, clock, pollInterval.multipliedBy(POLLS_PER_POST));
     this.poller = poller;
     this.pollMicros = TimeUnit.MICROSECONDS.convert(pollInterval);
@@ -122,7 +131,6 @@ public final class LimiterAdmin implements DecisionListener {
     overrides.announceReset(policy, limitKey);
   }
 
-
   private CompletableFuture<Void> unlessDown(Runnable call) {
     try {
       if (store.isSharedAndAvailable()) {
@@ -134,7 +142,6 @@ public final class LimiterAdmin implements DecisionListener {
     return Futures.DONE;
   }
 
-
   private List<CheckResult> peek(List<Counter> counters, LimitKey limitKey, long cost) {
     return counters.isEmpty()
         ? List.of()
@@ -143,7 +150,11 @@ public final class LimiterAdmin implements DecisionListener {
                 .map(
                     counter ->
                         new Check(
-                            counter.slowest(), limitKey, Check.Action.PEEK, cost, CheckResult.NEVER))
+                            counter.slowest(),
+                            limitKey,
+                            Check.Action.PEEK,
+                            cost,
+                            CheckResult.NEVER))
                 .toList());
   }
 

@@ -13,7 +13,11 @@ import org.jspecify.annotations.Nullable;
  *
  * @param fallback the counts of outages; null if memory is the configured store
  */
-public record LocalState(Leases leases, RejectionCache rejections, QuotaWarnings quotaWarnings, @Nullable MemoryStore fallback) {
+public record LocalState(
+    Leases leases,
+    RejectionCache rejections,
+    QuotaWarnings quotaWarnings,
+    @Nullable MemoryStore fallback) {
 
   void forget(Policy policy, String reference, List<Counter> counters) {
     leases.discard(policy, reference);

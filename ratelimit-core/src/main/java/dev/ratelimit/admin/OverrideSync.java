@@ -5,15 +5,12 @@ import dev.ratelimit.policy.KeyOverride;
 import dev.ratelimit.policy.OverrideTable;
 import dev.ratelimit.policy.Policy;
 import dev.ratelimit.policy.PolicyRegistry;
-import dev.ratelimit.support.Names;
-import dev.ratelimit.support.Texts;
-import org.slf4j.Logger;
-import org.slf4j.LoggerFactory;
-
+import dev.ratelimit.store.CheckResult;
+import dev.ratelimit.store.LimitKey;
 import dev.ratelimit.store.SharedRecords;
 import dev.ratelimit.support.MicroClock;
-import dev.ratelimit.store.LimitKey;
-import dev.ratelimit.store.CheckResult;
+import dev.ratelimit.support.Names;
+import dev.ratelimit.support.Texts;
 import java.time.Duration;
 import java.util.HashMap;
 import java.util.List;
@@ -27,10 +24,13 @@ import java.util.function.BiConsumer;
 import java.util.function.Supplier;
 import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
 
 /**
- * Keeps this node in step with the operators' record set, which holds the overrides and tells of resets.
- * Requests look at a copy, so they pay no round trip, and it stays in force during an outage.
+ * Keeps this node in step with the operators' record set, which holds the overrides and tells of
+ * resets. Requests look at a copy, so they pay no round trip, and it stays in force during an
+ * outage.
  */
 public final class OverrideSync {
 
@@ -53,7 +53,10 @@ public final class OverrideSync {
 
   /** The consumer gets the policy and the key's reference of each reset, on any node. */
   OverrideSync(
-      AdminStore store, PolicyRegistry policies, MicroClock clock, BiConsumer<Policy, String> onReset) {
+      AdminStore store,
+      PolicyRegistry policies,
+      MicroClock clock,
+      BiConsumer<Policy, String> onReset) {
     this.store = store;
     this.policies = policies;
     this.clock = clock;
@@ -140,8 +143,9 @@ public final class OverrideSync {
             List.of(policy.handle(), limitKey.reference()),
             RESET_LIFE_MICROS);
     if (!fits(item)) {
-throw new IllegalArgumentException("The counts are reset, but there is no room to tell other nodes' leases. Remove some overrides.");
-}
+      throw new IllegalArgumentException(
+          "The counts are reset, but there is no room to tell other nodes' leases. Remove some overrides.");
+    }
   }
 
   /** Posts an item, and returns whether the record set took it. */
@@ -181,7 +185,8 @@ throw new IllegalArgumentException("The counts are reset, but there is no room t
   }
 
   private void hearResets(SharedRecords.Snapshot next) {
-    Set<String> heard = snapshot.items().stream().map(SharedRecords.Item::id).collect(Collectors.toSet());
+    Set<String> heard =
+        snapshot.items().stream().map(SharedRecords.Item::id).collect(Collectors.toSet());
     for (SharedRecords.Item item : next.items()) {
       if (item.id().startsWith(RESET) && item.fields().size() >= 2 && !heard.contains(item.id())) {
         policies.all().stream()

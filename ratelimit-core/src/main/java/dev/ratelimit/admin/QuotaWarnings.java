@@ -19,7 +19,9 @@ import java.util.List;
 import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
 
-/** Publishes that 80% of a quota is used: once in each period, by one node, and from settled costs. */
+/**
+ * Publishes that 80% of a quota is used: once in each period, by one node, and from settled costs.
+ */
 public final class QuotaWarnings implements DecisionListener {
 
   private static final int MAX_KEYS = 100_000;
@@ -30,7 +32,8 @@ public final class QuotaWarnings implements DecisionListener {
   private final Store store;
 
   /** The periods whose warning some node has published, or this one is claiming. */
-  private final Cache<Period, Boolean> handled = Caffeine.newBuilder().maximumSize(MAX_KEYS).executor(Runnable::run).build();
+  private final Cache<Period, Boolean> handled =
+      Caffeine.newBuilder().maximumSize(MAX_KEYS).executor(Runnable::run).build();
 
   public QuotaWarnings(EventPublisher events, Store store) {
     this.events = events;
@@ -39,13 +42,17 @@ public final class QuotaWarnings implements DecisionListener {
 
   /** Returns the count, of one in each of a quota's periods, that the node which warns spends. */
   static Counter claimFor(Counter counter, CalendarQuota quota) {
-    return new Counter(counter.id() + "|warning/" + quota.capacity(), new CalendarQuota(1, quota.unit(), quota.zone()));
+    return new Counter(
+        counter.id() + "|warning/" + quota.capacity(),
+        new CalendarQuota(1, quota.unit(), quota.zone()));
   }
 
   @Override
   public void onSettled(ChargeResult result) {
     Charge charge = result.charge();
-    if (!charge.allowance().hasQuota() || charge.policy().isShadow() || result.source() == DecisionSource.FALLBACK) {
+    if (!charge.allowance().hasQuota()
+        || charge.policy().isShadow()
+        || result.source() == DecisionSource.FALLBACK) {
       return;
     }
     for (int i = 0; i < result.limitCount(); i++) {
@@ -63,22 +70,35 @@ public final class QuotaWarnings implements DecisionListener {
 
   private void warnOnce(Charge charge, Period period) {
     // With a full queue, a later request warns instead, and bans keep their place.
-    if (handled.getIfPresent(period) == null && events.hasRoomToSpare() && handled.asMap().putIfAbsent(period, true) == null) {
+    if (handled.getIfPresent(period) == null
+        && events.hasRoomToSpare()
+        && handled.asMap().putIfAbsent(period, true) == null) {
       CompletableFuture<Optional<RateLimitEvent>> warning =
           ask(period.quota, period, Check.Action.PEEK)
               // The request may have seen another's estimate, which has been settled since.
-              .thenCompose(now -> isNearlyUsed(period.quota, now) ? claim(charge, period, now) : CompletableFuture.completedFuture(leaveForLater(period)))
+              .thenCompose(
+                  now ->
+                      isNearlyUsed(period.quota, now)
+                          ? claim(charge, period, now)
+                          : CompletableFuture.completedFuture(leaveForLater(period)))
               .exceptionally(storeFailure -> leaveForLater(period));
       events.aboutKey(warning::join);
     }
   }
 
-  private CompletableFuture<Optional<RateLimitEvent>> claim(Charge charge, Period period, CheckResult use) {
+  private CompletableFuture<Optional<RateLimitEvent>> claim(
+      Charge charge, Period period, CheckResult use) {
     CalendarQuota quota = (CalendarQuota) period.quota.limit();
     RateLimitEvent event =
         new RateLimitEvent.QuotaNearlyUsed(
-            charge.policy().name(), charge.limitKey().label(), charge.allowance().tier(), quota.capacity(), use.remaining(), Duration.of(use.resetMicros(), ChronoUnit.MICROS));
-    return ask(claimFor(period.quota, quota), period, Check.Action.SPEND).thenApply(claim -> claim.fits() ? Optional.of(event) : Optional.empty());
+            charge.policy().name(),
+            charge.limitKey().label(),
+            charge.allowance().tier(),
+            quota.capacity(),
+            use.remaining(),
+            Duration.of(use.resetMicros(), ChronoUnit.MICROS));
+    return ask(claimFor(period.quota, quota), period, Check.Action.SPEND)
+        .thenApply(claim -> claim.fits() ? Optional.of(event) : Optional.empty());
   }
 
   private Optional<RateLimitEvent> leaveForLater(Period period) {
@@ -87,7 +107,9 @@ public final class QuotaWarnings implements DecisionListener {
   }
 
   private CompletableFuture<CheckResult> ask(Counter counter, Period period, Check.Action action) {
-    return store.decide(List.of(new Check(counter, period.limitKey, action, 1, 0))).thenApply(results -> results.get(0));
+    return store
+        .decide(List.of(new Check(counter, period.limitKey, action, 1, 0)))
+        .thenApply(results -> results.get(0));
   }
 
   private static boolean isNearlyUsed(Counter quota, CheckResult check) {

@@ -2,12 +2,11 @@ package dev.ratelimit.admin;
 
 import dev.ratelimit.policy.Charge;
 import dev.ratelimit.policy.Policy;
-import dev.ratelimit.support.Texts;
-
-import dev.ratelimit.store.SharedRecords;
-import dev.ratelimit.support.MicroClock;
-import dev.ratelimit.store.StoreException;
 import dev.ratelimit.store.LimitKey;
+import dev.ratelimit.store.SharedRecords;
+import dev.ratelimit.store.StoreException;
+import dev.ratelimit.support.MicroClock;
+import dev.ratelimit.support.Texts;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.Comparator;
@@ -110,7 +109,8 @@ public final class TopKeys {
       turnsSincePost = 0;
       SharedRecords.Item item = item();
       if (!item.fields().isEmpty()) {
-        turnsBetweenPosts = 1 + store.post(SharedRecords.RecordSet.TOP, item).items().size() / NODES_PER_TURN;
+        turnsBetweenPosts =
+            1 + store.post(SharedRecords.RecordSet.TOP, item).items().size() / NODES_PER_TURN;
       }
     }
   }

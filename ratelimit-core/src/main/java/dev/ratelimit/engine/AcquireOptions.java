@@ -24,7 +24,10 @@ public record AcquireOptions(Mode mode, long timeoutMicros) {
     PEEK,
     /** They are spent for good, and hold no concurrency permit. */
     SPEND,
-    /** They are spent and hold their permits. The caller releases the reservation, and may settle it. */
+    /**
+     * They are spent and hold their permits. The caller releases the reservation, and may settle
+     * it.
+     */
     HOLD
   }
 

@@ -28,7 +28,9 @@ public final class Adjustments {
     this.listener = listener;
   }
 
-  /** Ends payments: releases their permits, and makes the refunds that are due. It may be repeated. */
+  /**
+   * Ends payments: releases their permits, and makes the refunds that are due. It may be repeated.
+   */
   public CompletableFuture<Void> finish(List<Payment> payments, Function<Payment, Refund> refunds) {
     List<CompletableFuture<?>> sent = new ArrayList<>(0);
     // Newest first, since a leaky bucket takes back only its last slot.
@@ -66,7 +68,10 @@ public final class Adjustments {
   public CompletableFuture<Void> rollBack(List<ChargeResult> spent) {
     return Futures.all(
         Payment.of(spent).stream()
-            .<CompletableFuture<?>>flatMap(payment -> Stream.of(permits.release(payment), send(payment, Long.MAX_VALUE, Refund.UNUSED)))
+            .<CompletableFuture<?>>flatMap(
+                payment ->
+                    Stream.of(
+                        permits.release(payment), send(payment, Long.MAX_VALUE, Refund.UNUSED)))
             .toList());
   }
 
@@ -76,8 +81,10 @@ public final class Adjustments {
    * @param onExtra gets the further payment, if the cost is higher
    * @return how the counts then stand, if that is known
    */
-  public CompletableFuture<Optional<ChargeResult>> settle(List<Payment> payments, long cost, Consumer<Payment> onExtra) {
-    long excess = payments.stream().mapToLong(Payment::amount).sum() - Math.min(cost, Limit.MAX_USED);
+  public CompletableFuture<Optional<ChargeResult>> settle(
+      List<Payment> payments, long cost, Consumer<Payment> onExtra) {
+    long excess =
+        payments.stream().mapToLong(Payment::amount).sum() - Math.min(cost, Limit.MAX_USED);
     long owed = Math.max(0, -excess);
     for (int i = payments.size() - 1; i >= 0; i--) {
       Payment payment = payments.get(i);
@@ -93,23 +100,37 @@ public final class Adjustments {
         .thenApply(
             raised -> {
               listener.onAdjustment(extra);
-              raised.filter(result -> owed > 0).map(Payment::new).ifPresent(payment -> {
-                payment.markFinal();
-                onExtra.accept(payment);
-              });
-              Optional<ChargeResult> settled = raised.map(result -> new ChargeResult(extra.costing(cost, 0), result.checks(), result.source()));
+              raised
+                  .filter(result -> owed > 0)
+                  .map(Payment::new)
+                  .ifPresent(
+                      payment -> {
+                        payment.markFinal();
+                        onExtra.accept(payment);
+                      });
+              Optional<ChargeResult> settled =
+                  raised.map(
+                      result ->
+                          new ChargeResult(
+                              extra.costing(cost, 0), result.checks(), result.source()));
               settled.ifPresent(listener::onSettled);
               return settled;
             });
   }
 
   private CompletableFuture<Optional<ChargeResult>> raise(Charge extra, DecisionSource source) {
-    boolean mayFallBack = source != DecisionSource.FALLBACK && extra.policy().behavior().onStoreFailure() == OnStoreFailure.LOCAL;
+    boolean mayFallBack =
+        source != DecisionSource.FALLBACK
+            && extra.policy().behavior().onStoreFailure() == OnStoreFailure.LOCAL;
     return stores
         .of(source)
         .decide(Checks.raising(extra, extra.due()))
         .thenApply(checks -> Optional.of(new ChargeResult(extra, checks, source)))
-        .exceptionallyCompose(failure -> mayFallBack ? raise(extra, DecisionSource.FALLBACK) : CompletableFuture.completedFuture(Optional.empty()));
+        .exceptionallyCompose(
+            failure ->
+                mayFallBack
+                    ? raise(extra, DecisionSource.FALLBACK)
+                    : CompletableFuture.completedFuture(Optional.empty()));
   }
 
   private CompletableFuture<?> send(Payment payment, long most, Refund kind) {

@@ -20,7 +20,11 @@ import org.jspecify.annotations.Nullable;
  * @param uncounted the decision, if no count is behind it
  */
 public record ChargeResult(
-    Charge charge, List<CheckResult> checks, DecisionSource source, @Nullable Block block, @Nullable Decision uncounted) {
+    Charge charge,
+    List<CheckResult> checks,
+    DecisionSource source,
+    @Nullable Block block,
+    @Nullable Decision uncounted) {
 
   /** Permits that a node spends by itself, and reconciles with the store later. */
   public interface Block {
@@ -33,24 +37,37 @@ public record ChargeResult(
   }
 
   public static ChargeResult allowedUncounted(Charge charge, DecisionSource source) {
-    return new ChargeResult(charge, List.of(), source, null, Decision.uncounted(charge.policy().name()));
+    return new ChargeResult(
+        charge, List.of(), source, null, Decision.uncounted(charge.policy().name()));
   }
 
-  public static ChargeResult refusedUncounted(Charge charge, DecisionSource source, Decision.Outcome outcome, Duration retryAfter) {
+  public static ChargeResult refusedUncounted(
+      Charge charge, DecisionSource source, Decision.Outcome outcome, Duration retryAfter) {
     return new ChargeResult(
-        charge, List.of(), source, null,
-        new Decision(outcome, charge.policy().name(), Decision.UNCOUNTED, Decision.UNCOUNTED, retryAfter, Duration.ZERO));
+        charge,
+        List.of(),
+        source,
+        null,
+        new Decision(
+            outcome,
+            charge.policy().name(),
+            Decision.UNCOUNTED,
+            Decision.UNCOUNTED,
+            retryAfter,
+            Duration.ZERO));
   }
 
   /** Shares out the results of {@link Checks#of}. */
-  public static List<ChargeResult> split(List<Charge> charges, List<CheckResult> checks, DecisionSource source) {
+  public static List<ChargeResult> split(
+      List<Charge> charges, List<CheckResult> checks, DecisionSource source) {
     if (charges.size() == 1) {
       return List.of(new ChargeResult(charges.get(0), checks, source));
     }
     List<ChargeResult> results = new ArrayList<>(charges.size());
     int from = 0;
     for (Charge charge : charges) {
-      results.add(new ChargeResult(charge, checks.subList(from, from + charge.checkCount()), source));
+      results.add(
+          new ChargeResult(charge, checks.subList(from, from + charge.checkCount()), source));
       from += charge.checkCount();
     }
     return results;
@@ -97,9 +114,12 @@ public record ChargeResult(
     return new ChargeResult(charge, banned, source);
   }
 
-  /** Returns how long a refusal is certain to stand. A concurrency permit can return at any time. */
+  /**
+   * Returns how long a refusal is certain to stand. A concurrency permit can return at any time.
+   */
   public long certainWaitMicros() {
-    long wait = uncounted == null ? banMicros() : TimeUnit.MICROSECONDS.convert(uncounted.retryAfter());
+    long wait =
+        uncounted == null ? banMicros() : TimeUnit.MICROSECONDS.convert(uncounted.retryAfter());
     for (int i = 0; i < limitCount(); i++) {
       if (!(limit(i) instanceof Concurrency)) {
         wait = Math.max(wait, checks.get(i).waitMicros());
@@ -108,7 +128,10 @@ public record ChargeResult(
     return wait;
   }
 
-  /** Returns how long the charge must wait for its slot in each leaky bucket, now or if it is repeated. */
+  /**
+   * Returns how long the charge must wait for its slot in each leaky bucket, now or if it is
+   * repeated.
+   */
   long delayMicros() {
     long delay = 0;
     for (int i = 0; i < limitCount() && charge.due() > 0; i++) {
@@ -150,13 +173,19 @@ public record ChargeResult(
   boolean isNearerToRefusingThan(ChargeResult other) {
     Decision mine = decision();
     Decision theirs = other.decision();
-    return isNearer(mine.retryAfter().compareTo(theirs.retryAfter()), Long.compare(headroom(), other.headroom()), mine.resetAfter().compareTo(theirs.resetAfter()));
+    return isNearer(
+        mine.retryAfter().compareTo(theirs.retryAfter()),
+        Long.compare(headroom(), other.headroom()),
+        mine.resetAfter().compareTo(theirs.resetAfter()));
   }
 
   private int nearestIndex() {
     int nearest = 0;
     for (int i = 1; i < limitCount(); i++) {
-      if (isNearer(Long.compare(waitMicros(i), waitMicros(nearest)), Long.compare(headroom(i), headroom(nearest)), Long.compare(resetMicros(i), resetMicros(nearest)))) {
+      if (isNearer(
+          Long.compare(waitMicros(i), waitMicros(nearest)),
+          Long.compare(headroom(i), headroom(nearest)),
+          Long.compare(resetMicros(i), resetMicros(nearest)))) {
         nearest = i;
       }
     }
@@ -187,10 +216,14 @@ public record ChargeResult(
   private long remaining(int index) {
     // After a refusal, the part that the request had paid goes back.
     long refund = waitMicros(index) == 0 ? 0 : charge.paid();
-    return banMicros() > 0 ? 0 : Math.min(limit(index).capacity(), checks.get(index).remaining() + refund);
+    return banMicros() > 0
+        ? 0
+        : Math.min(limit(index).capacity(), checks.get(index).remaining() + refund);
   }
 
   private long headroom(int index) {
-    return limit(index) instanceof Concurrency ? remaining(index) : remaining(index) / Math.max(1, charge.cost());
+    return limit(index) instanceof Concurrency
+        ? remaining(index)
+        : remaining(index) / Math.max(1, charge.cost());
   }
 }

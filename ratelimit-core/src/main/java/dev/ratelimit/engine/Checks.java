@@ -38,7 +38,14 @@ public final class Checks {
   /** Returns the checks that add to what was spent, whether or not it fits. They take no permit. */
   public static List<Check> raising(Charge charge, long amount) {
     return charge.allowance().counters().stream()
-        .map(counter -> new Check(counter, charge.limitKey(), Check.Action.ADJUST, counter.limit() instanceof Concurrency ? 0 : amount, 0))
+        .map(
+            counter ->
+                new Check(
+                    counter,
+                    charge.limitKey(),
+                    Check.Action.ADJUST,
+                    counter.limit() instanceof Concurrency ? 0 : amount,
+                    0))
         .toList();
   }
 
@@ -46,7 +53,12 @@ public final class Checks {
   public static List<Check> refunding(ChargeResult spent, long amount, Refund kind) {
     return amount == 0
         ? List.of()
-        : adjusting(spent, -amount, limit -> !(limit instanceof Concurrency) && (kind == Refund.UNUSED || !(limit instanceof LeakyBucket)));
+        : adjusting(
+            spent,
+            -amount,
+            limit ->
+                !(limit instanceof Concurrency)
+                    && (kind == Refund.UNUSED || !(limit instanceof LeakyBucket)));
   }
 
   static List<Check> releasing(ChargeResult held) {
@@ -62,12 +74,25 @@ public final class Checks {
     Check.Action action = options.spends() ? Check.Action.SPEND : Check.Action.PEEK;
     if (limit instanceof Concurrency) {
       // A request takes one permit, with its first payment.
-      long id = options.mode() == AcquireOptions.Mode.HOLD ? ThreadLocalRandom.current().nextLong(1, CheckResult.NEVER) : 0;
-      return new Check(counter, charge.limitKey(), action, charge.paid() == 0 ? Math.min(charge.cost(), 1) : 0, id);
+      long id =
+          options.mode() == AcquireOptions.Mode.HOLD
+              ? ThreadLocalRandom.current().nextLong(1, CheckResult.NEVER)
+              : 0;
+      return new Check(
+          counter,
+          charge.limitKey(),
+          action,
+          charge.paid() == 0 ? Math.min(charge.cost(), 1) : 0,
+          id);
     }
     // A cost that can never fit must not get through in several payments.
     long amount = charge.cost() > limit.capacity() ? charge.cost() : charge.due();
-    return new Check(counter, charge.limitKey(), action, amount, limit instanceof LeakyBucket ? options.timeoutMicros() : 0);
+    return new Check(
+        counter,
+        charge.limitKey(),
+        action,
+        amount,
+        limit instanceof LeakyBucket ? options.timeoutMicros() : 0);
   }
 
   private static List<Check> adjusting(ChargeResult spent, long amount, Predicate<Limit> which) {
@@ -75,7 +100,13 @@ public final class Checks {
     List<Check> checks = new ArrayList<>();
     for (int i = 0; i < counters.size(); i++) {
       if (which.test(counters.get(i).limit())) {
-        checks.add(new Check(counters.get(i), spent.charge().limitKey(), Check.Action.ADJUST, amount, spent.checks().get(i).receipt()));
+        checks.add(
+            new Check(
+                counters.get(i),
+                spent.charge().limitKey(),
+                Check.Action.ADJUST,
+                amount,
+                spent.checks().get(i).receipt()));
       }
     }
     return checks;

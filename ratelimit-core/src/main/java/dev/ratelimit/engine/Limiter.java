@@ -22,7 +22,13 @@ public final class Limiter {
   private final Scheduler scheduler;
   private final DecisionListener listener;
 
-  public Limiter(Stage stages, Permits permits, Adjustments adjustments, WaitQueue waits, Scheduler scheduler, DecisionListener listener) {
+  public Limiter(
+      Stage stages,
+      Permits permits,
+      Adjustments adjustments,
+      WaitQueue waits,
+      Scheduler scheduler,
+      DecisionListener listener) {
     this.stages = stages;
     this.permits = permits;
     this.adjustments = adjustments;
@@ -33,12 +39,13 @@ public final class Limiter {
 
   /**
    * Charges all or none. It never blocks, and does not fail when the store does. The future is
-   * complete already if this node decided. Otherwise it completes on Redis's I/O thread or the timer's,
-   * so no application code may run in its callbacks.
+   * complete already if this node decided. Otherwise it completes on Redis's I/O thread or the
+   * timer's, so no application code may run in its callbacks.
    *
    * @param charges at least one, and no two on the same counts
    */
-  public CompletableFuture<Reservation> acquire(List<Charge> charges, AcquireOptions options, Waiter waiter) {
+  public CompletableFuture<Reservation> acquire(
+      List<Charge> charges, AcquireOptions options, Waiter waiter) {
     if (options.timeoutMicros() == AcquireOptions.TRY_ONCE) {
       return attempt(charges, options, waiter);
     }
@@ -56,14 +63,18 @@ public final class Limiter {
     return adjustments;
   }
 
-  private CompletableFuture<Reservation> attempt(List<Charge> charges, AcquireOptions options, Waiter waiter) {
-    return Futures.then(stages.charge(charges, options), results -> conclude(charges, results, options, waiter));
+  private CompletableFuture<Reservation> attempt(
+      List<Charge> charges, AcquireOptions options, Waiter waiter) {
+    return Futures.then(
+        stages.charge(charges, options), results -> conclude(charges, results, options, waiter));
   }
 
-  private CompletableFuture<Reservation> conclude(List<Charge> charges, List<ChargeResult> results, AcquireOptions options, Waiter waiter) {
+  private CompletableFuture<Reservation> conclude(
+      List<Charge> charges, List<ChargeResult> results, AcquireOptions options, Waiter waiter) {
     ChargeResult nearest = nearest(charges, results);
     boolean admitted = options.spends() && nearest.fits();
-    List<Payment> payments = admitted && options.mode() == AcquireOptions.Mode.HOLD ? Payment.of(results) : List.of();
+    List<Payment> payments =
+        admitted && options.mode() == AcquireOptions.Mode.HOLD ? Payment.of(results) : List.of();
     // Indexed loops, here and in the stages: an iterator would cost a tenth of a local decision.
     for (int i = 0; i < payments.size(); i++) {
       permits.hold(payments.get(i));
@@ -81,14 +92,20 @@ public final class Limiter {
   private Reservation giveUp(Reservation reservation, ChargeResult delayed) {
     var unused = reservation.cancel();
     return withoutPayments(
-        ChargeResult.refusedUncounted(delayed.charge(), DecisionSource.LOCAL, Decision.Outcome.LIMITED, Duration.ofNanos(delayed.delayMicros() * 1_000)));
+        ChargeResult.refusedUncounted(
+            delayed.charge(),
+            DecisionSource.LOCAL,
+            Decision.Outcome.LIMITED,
+            Duration.ofNanos(delayed.delayMicros() * 1_000)));
   }
 
   private Reservation withoutPayments(ChargeResult only) {
     return new Reservation(List.of(only), only, List.of(), adjustments);
   }
 
-  /** An allowed request counts for each of its policies, and a refused one for those that refused. */
+  /**
+   * An allowed request counts for each of its policies, and a refused one for those that refused.
+   */
   private Reservation report(Reservation reservation, AcquireOptions options) {
     boolean allowed = reservation.allowed();
     if (allowed ? options.spends() : options.refusalIsFinal()) {
@@ -113,18 +130,22 @@ public final class Limiter {
     ChargeResult nearest = null;
     for (int i = 0; i < results.size(); i++) {
       ChargeResult result = results.get(i);
-      if (!result.charge().policy().isShadow() && (nearest == null || result.isNearerToRefusingThan(nearest))) {
+      if (!result.charge().policy().isShadow()
+          && (nearest == null || result.isNearerToRefusingThan(nearest))) {
         nearest = result;
       }
     }
-    return nearest != null ? nearest : ChargeResult.allowedUncounted(charges.get(0), DecisionSource.LOCAL);
+    return nearest != null
+        ? nearest
+        : ChargeResult.allowedUncounted(charges.get(0), DecisionSource.LOCAL);
   }
 
   private static @Nullable ChargeResult mostDelayed(List<ChargeResult> results) {
     ChargeResult slowest = null;
     for (int i = 0; i < results.size(); i++) {
       ChargeResult result = results.get(i);
-      if (result.delayMicros() > (slowest == null ? 0 : slowest.delayMicros()) && !result.charge().policy().isShadow()) {
+      if (result.delayMicros() > (slowest == null ? 0 : slowest.delayMicros())
+          && !result.charge().policy().isShadow()) {
         slowest = result;
       }
     }
@@ -140,7 +161,11 @@ public final class Limiter {
     private final CompletableFuture<Reservation> outcome;
     private final long startNanos = scheduler.nanoTime();
 
-    Retries(List<Charge> charges, AcquireOptions options, Waiter waiter, CompletableFuture<Reservation> outcome) {
+    Retries(
+        List<Charge> charges,
+        AcquireOptions options,
+        Waiter waiter,
+        CompletableFuture<Reservation> outcome) {
       this.charges = charges;
       this.options = options;
       this.waiter = waiter;
@@ -150,8 +175,13 @@ public final class Limiter {
     void attempt() {
       Limiter.this
           .attempt(charges, options.within(leftMicros()), waiter)
-          .thenCompose(reservation -> pause(reservation).thenAccept(again -> next(reservation, again)))
-          .exceptionally(failure -> { outcome.completeExceptionally(failure); return null; });
+          .thenCompose(
+              reservation -> pause(reservation).thenAccept(again -> next(reservation, again)))
+          .exceptionally(
+              failure -> {
+                outcome.completeExceptionally(failure);
+                return null;
+              });
     }
 
     private void next(Reservation last, boolean again) {
@@ -168,8 +198,14 @@ public final class Limiter {
       long certain = last.nearest().certainWaitMicros();
       long pause = certain > 0 ? certain : Math.min(POLL_MICROS, left);
       // A slot in a leaky bucket that is too far off now stays too far off.
-      boolean hopeless = left <= 0 || pause > left || last.nearest().delayMicros() > left || last.decision().retryAfter().equals(Decision.NEVER);
-      return last.allowed() || hopeless ? CompletableFuture.completedFuture(false) : waits.await(last.nearest().charge(), pause, waiter);
+      boolean hopeless =
+          left <= 0
+              || pause > left
+              || last.nearest().delayMicros() > left
+              || last.decision().retryAfter().equals(Decision.NEVER);
+      return last.allowed() || hopeless
+          ? CompletableFuture.completedFuture(false)
+          : waits.await(last.nearest().charge(), pause, waiter);
     }
 
     private long leftMicros() {

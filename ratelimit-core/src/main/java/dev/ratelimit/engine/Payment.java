@@ -4,7 +4,9 @@ import dev.ratelimit.policy.Charge;
 import java.util.ArrayList;
 import java.util.List;
 
-/** What a charge has spent and not been given back, and whether it still holds permits. Thread-safe. */
+/**
+ * What a charge has spent and not been given back, and whether it still holds permits. Thread-safe.
+ */
 public final class Payment {
 
   private final ChargeResult result;

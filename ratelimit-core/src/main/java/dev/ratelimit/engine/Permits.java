@@ -28,7 +28,12 @@ public final class Permits {
 
   /** Bounded by the work in progress. Weak, so that the permit of a lost {@link Permit} expires. */
   private final Set<Payment> held =
-      Collections.newSetFromMap(Caffeine.newBuilder().weakKeys().executor(Runnable::run).<Payment, Boolean>build().asMap());
+      Collections.newSetFromMap(
+          Caffeine.newBuilder()
+              .weakKeys()
+              .executor(Runnable::run)
+              .<Payment, Boolean>build()
+              .asMap());
 
   public Permits(Stores stores, Scheduler scheduler) {
     this.stores = stores;
@@ -50,15 +55,23 @@ public final class Permits {
       return Futures.DONE;
     }
     held.remove(payment);
-    return send(Checks.releasing(payment.result()), payment.result().source(), scheduler.nanoTime());
+    return send(
+        Checks.releasing(payment.result()), payment.result().source(), scheduler.nanoTime());
   }
 
   /** Releases whatever these checks took, in case a call that got no answer has run. */
   public void releaseIfTaken(List<Check> unanswered) {
     List<Check> releases =
         unanswered.stream()
-            .filter(check -> check.counter().limit() instanceof Concurrency && check.cost() > 0 && check.token() != 0)
-            .map(check -> new Check(check.counter(), check.limitKey(), Check.Action.ADJUST, -1, check.token()))
+            .filter(
+                check ->
+                    check.counter().limit() instanceof Concurrency
+                        && check.cost() > 0
+                        && check.token() != 0)
+            .map(
+                check ->
+                    new Check(
+                        check.counter(), check.limitKey(), Check.Action.ADJUST, -1, check.token()))
             .toList();
     var unused = send(releases, DecisionSource.STORE, scheduler.nanoTime());
   }
@@ -73,7 +86,8 @@ public final class Permits {
         .send(releases, source)
         .thenAccept(
             arrived -> {
-              boolean expired = scheduler.nanoTime() - firstNanos > Concurrency.LEASE_MICROS * 1_000;
+              boolean expired =
+                  scheduler.nanoTime() - firstNanos > Concurrency.LEASE_MICROS * 1_000;
               if (!arrived && !expired && retries.get() < MAX_RETRIES) {
                 retries.incrementAndGet();
                 scheduler.schedule(
@@ -87,6 +101,11 @@ public final class Permits {
   }
 
   private CompletableFuture<?> renew() {
-    return Futures.all(held.stream().map(payment -> stores.send(Checks.renewing(payment.result()), payment.result().source())).toList());
+    return Futures.all(
+        held.stream()
+            .map(
+                payment ->
+                    stores.send(Checks.renewing(payment.result()), payment.result().source()))
+            .toList());
   }
 }

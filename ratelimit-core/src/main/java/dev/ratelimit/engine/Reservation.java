@@ -21,7 +21,11 @@ public final class Reservation {
 
   private record Settlements(Sequence sequence, List<Payment> payments) {}
 
-  Reservation(List<ChargeResult> results, ChargeResult nearest, List<Payment> payments, Adjustments adjustments) {
+  Reservation(
+      List<ChargeResult> results,
+      ChargeResult nearest,
+      List<Payment> payments,
+      Adjustments adjustments) {
     this.results = results;
     this.nearest = nearest;
     this.payments = payments;
@@ -66,9 +70,15 @@ public final class Reservation {
     return adjustments.finish(payments, payment -> Refund.NONE);
   }
 
-  /** Gives back all that it has spent, for work that never started. Call it once at most, and not after a peek. */
+  /**
+   * Gives back all that it has spent, for work that never started. Call it once at most, and not
+   * after a peek.
+   */
   public CompletableFuture<Void> cancel() {
-    return allowed() ? adjustments.finish(payments.isEmpty() ? Payment.of(results) : payments, payment -> Refund.UNUSED) : Futures.DONE;
+    return allowed()
+        ? adjustments.finish(
+            payments.isEmpty() ? Payment.of(results) : payments, payment -> Refund.UNUSED)
+        : Futures.DONE;
   }
 
   private synchronized Settlements settlements() {

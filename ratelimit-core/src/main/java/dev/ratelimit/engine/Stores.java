@@ -5,7 +5,9 @@ import dev.ratelimit.store.Store;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
 
-/** The configured store, and the one that counts while it fails. Without Redis, they are the same. */
+/**
+ * The configured store, and the one that counts while it fails. Without Redis, they are the same.
+ */
 public record Stores(Store primary, Store fallback) {
 
   /** Returns the store that holds what was decided there. */
@@ -13,7 +15,10 @@ public record Stores(Store primary, Store fallback) {
     return source == DecisionSource.FALLBACK ? fallback : primary;
   }
 
-  /** Sends checks whose results nobody needs. The future tells whether they arrived, and never fails. */
+  /**
+   * Sends checks whose results nobody needs. The future tells whether they arrived, and never
+   * fails.
+   */
   public CompletableFuture<Boolean> send(List<Check> checks, DecisionSource source) {
     return checks.isEmpty()
         ? CompletableFuture.completedFuture(true)

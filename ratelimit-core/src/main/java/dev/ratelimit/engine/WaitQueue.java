@@ -69,6 +69,7 @@ public final class WaitQueue {
     return true;
   }
 
+  @SuppressWarnings("CollectionUndefinedEquality") // Futures are equal by identity.
   private synchronized void leave(Owner owner, CompletableFuture<Boolean> wait) {
     waits.remove(wait);
     placesHeld.computeIfPresent(owner, (unused, held) -> held == 1 ? null : held - 1);

@@ -9,7 +9,9 @@ public class Waiter {
   private volatile boolean cancelled;
   private volatile @Nullable CompletableFuture<Boolean> wait;
 
-  /** Ends the current wait and any later one with a refusal. A call to the store still completes. */
+  /**
+   * Ends the current wait and any later one with a refusal. A call to the store still completes.
+   */
   public final void cancel() {
     cancelled = true;
     CompletableFuture<Boolean> current = wait;

@@ -1,7 +1,6 @@
 package dev.ratelimit.limit;
 
 import dev.ratelimit.support.Names;
-
 import java.util.Arrays;
 
 /** How a policy enforces its rates. */

@@ -17,9 +17,10 @@ public record LeakyBucket(long count, long periodMicros, long queue) implements 
     return "leaky-bucket/" + periodMicros;
   }
 
-  /** Returns how long an admitted cost must wait for its slot, given when the bucket will be empty. */
+  /**
+   * Returns how long an admitted cost must wait for its slot, given when the bucket will be empty.
+   */
   public long delayMicros(long cost, long resetMicros) {
-    return Math.max(
-        0, resetMicros - Quotient.of(cost, periodMicros, 0, count).roundedUp());
+    return Math.max(0, resetMicros - Quotient.of(cost, periodMicros, 0, count).roundedUp());
   }
 }

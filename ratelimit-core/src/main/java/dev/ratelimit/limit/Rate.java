@@ -1,6 +1,5 @@
 package dev.ratelimit.limit;
 
-
 /** A count and a period, on the way to a limit. Errors are mends, as {@link LimitParser}'s are. */
 record Rate(long count, long periodMicros) {
 

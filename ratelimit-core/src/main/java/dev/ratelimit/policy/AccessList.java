@@ -1,9 +1,8 @@
 package dev.ratelimit.policy;
 
+import dev.ratelimit.Caller;
 import dev.ratelimit.limit.Algorithm;
 import dev.ratelimit.limit.Limits;
-
-import dev.ratelimit.Caller;
 import dev.ratelimit.store.LimitKey;
 import java.util.HashSet;
 import java.util.List;
@@ -47,9 +46,7 @@ public final class AccessList {
   }
 
   public Access accessOf(Caller caller) {
-    return isEmpty()
-        ? Access.ORDINARY
-        : accessOf(new LimitKey(LimitKey.Kind.CALLER, caller.id()));
+    return isEmpty() ? Access.ORDINARY : accessOf(new LimitKey(LimitKey.Kind.CALLER, caller.id()));
   }
 
   /** Returns the charge for a blocked client, which is refused without a store call. */

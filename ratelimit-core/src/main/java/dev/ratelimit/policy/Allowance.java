@@ -1,26 +1,21 @@
 package dev.ratelimit.policy;
 
-import dev.ratelimit.limit.Limits;
-
 import dev.ratelimit.limit.CalendarQuota;
 import dev.ratelimit.limit.Concurrency;
-import dev.ratelimit.store.Counter;
 import dev.ratelimit.limit.FixedWindow;
-import dev.ratelimit.limit.LeakyBucket;
 import dev.ratelimit.limit.Limit;
+import dev.ratelimit.limit.Limits;
 import dev.ratelimit.limit.SlidingCounter;
 import dev.ratelimit.limit.TokenBucket;
+import dev.ratelimit.store.Counter;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.TimeUnit;
-import java.util.concurrent.atomic.AtomicReferenceArray;
-import org.jspecify.annotations.Nullable;
 
 /** What one policy gives to one tier. */
 public final class Allowance {
-
 
   private final Policy policy;
   private final String tier;
@@ -72,8 +67,6 @@ public final class Allowance {
   public boolean hasQuota() {
     return hasQuota;
   }
-
-
 
   /** Returns what the metrics have attached, or an empty list. */
   public List<Runnable> meters() {

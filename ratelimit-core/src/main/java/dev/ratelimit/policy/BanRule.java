@@ -5,10 +5,16 @@ import dev.ratelimit.limit.TokenBucket;
 import dev.ratelimit.store.Counter;
 import java.time.Duration;
 
-/** Bans a key for {@code duration}, once it has been refused {@code after} times {@code within} a while. */
+/**
+ * Bans a key for {@code duration}, once it has been refused {@code after} times {@code within} a
+ * while.
+ */
 public record BanRule(long after, Duration within, Duration duration) {
 
-  /** A ban is two ordinary counts: a log of refusals, and a bucket of one that is empty while it lasts. */
+  /**
+   * A ban is two ordinary counts: a log of refusals, and a bucket of one that is empty while it
+   * lasts.
+   */
   public record Counters(Counter refusals, Counter banned) {}
 
   Counters counters(String scope) {

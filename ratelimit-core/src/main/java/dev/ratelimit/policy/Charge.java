@@ -1,14 +1,6 @@
 package dev.ratelimit.policy;
 
-import dev.ratelimit.store.Check;
-import dev.ratelimit.limit.Concurrency;
-import dev.ratelimit.store.Counter;
-import dev.ratelimit.limit.LeakyBucket;
-import dev.ratelimit.limit.Limit;
 import dev.ratelimit.store.LimitKey;
-import dev.ratelimit.store.CheckResult;
-import java.util.List;
-import java.util.concurrent.ThreadLocalRandom;
 
 /**
  * What one policy asks of one key.
@@ -34,8 +26,6 @@ public record Charge(Allowance allowance, LimitKey limitKey, long cost, long pai
   public long due() {
     return cost - paid;
   }
-
-
 
   public int checkCount() {
     return allowance.counters().size() + (policy().banCounters() == null ? 0 : 1);

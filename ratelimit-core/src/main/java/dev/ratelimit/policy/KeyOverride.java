@@ -1,10 +1,9 @@
 package dev.ratelimit.policy;
 
-import dev.ratelimit.support.Names;
-
-import dev.ratelimit.store.SharedRecords;
-import dev.ratelimit.support.Sha256;
 import dev.ratelimit.store.CheckResult;
+import dev.ratelimit.store.SharedRecords;
+import dev.ratelimit.support.Names;
+import dev.ratelimit.support.Sha256;
 import java.time.Instant;
 import java.time.temporal.ChronoUnit;
 import java.util.List;

@@ -1,7 +1,7 @@
 package dev.ratelimit.policy;
 
-import dev.ratelimit.support.MicroClock;
 import dev.ratelimit.store.LimitKey;
+import dev.ratelimit.support.MicroClock;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;
 

@@ -1,13 +1,12 @@
 package dev.ratelimit.policy;
 
-import dev.ratelimit.limit.Algorithm;
-import dev.ratelimit.limit.Limits;
-
 import static java.util.Objects.requireNonNull;
 
 import dev.ratelimit.Caller;
-import dev.ratelimit.support.Sha256;
+import dev.ratelimit.limit.Algorithm;
+import dev.ratelimit.limit.Limits;
 import dev.ratelimit.store.LimitKey;
+import dev.ratelimit.support.Sha256;
 import java.util.Collection;
 import java.util.LinkedHashMap;
 import java.util.List;

@@ -1,14 +1,13 @@
 package dev.ratelimit.policy;
 
-import dev.ratelimit.limit.Algorithm;
-import dev.ratelimit.limit.LimitParser;
-import dev.ratelimit.limit.Limits;
-import dev.ratelimit.support.Names;
-
 import static java.util.Objects.requireNonNullElse;
 
 import dev.ratelimit.Decision;
+import dev.ratelimit.limit.Algorithm;
 import dev.ratelimit.limit.Limit;
+import dev.ratelimit.limit.LimitParser;
+import dev.ratelimit.limit.Limits;
+import dev.ratelimit.support.Names;
 import java.time.ZoneId;
 import java.util.HashMap;
 import java.util.List;

@@ -1,9 +1,8 @@
 package dev.ratelimit.policy;
 
-import dev.ratelimit.support.Names;
-
 import static java.util.Objects.requireNonNullElse;
 
+import dev.ratelimit.support.Names;
 import java.util.Collection;
 import java.util.HashMap;
 import java.util.List;

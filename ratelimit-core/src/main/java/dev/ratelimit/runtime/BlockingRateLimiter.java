@@ -33,12 +33,11 @@ public final class BlockingRateLimiter implements RateLimiter {
 
   private final Engine engine;
   private final NamedCharges charges;
-  
 
-  public BlockingRateLimiter(Engine engine, PolicyRegistry policies, RequestContext.Finder requests) {
+  public BlockingRateLimiter(
+      Engine engine, PolicyRegistry policies, RequestContext.Finder requests) {
     this.engine = engine;
     this.charges = new NamedCharges(engine.limiter(), policies, requests);
-    
   }
 
   /** Returns the same limiter without the waiting. */

@@ -45,7 +45,10 @@ public final class Engine implements AutoCloseable {
 
   private static final long MEMORY_SWEEP_MICROS = 100_000;
 
-  /** Times out calls and ends waits. It has a thread to itself, since its lateness counts as a stall. */
+  /**
+   * Times out calls and ends waits. It has a thread to itself, since its lateness counts as a
+   * stall.
+   */
   private final Scheduler timers;
 
   private final Scheduler background;
@@ -78,15 +81,24 @@ public final class Engine implements AutoCloseable {
    * @param threads is told when one of its threads waits for long
    */
   public Engine(
-      PolicyRegistry policies, @Nullable Store remote, EngineSettings settings, MicroClock clock,
-      Function<String, Scheduler> schedulers, ThreadPool threads, EngineListener meters, EventPublisher events) {
+      PolicyRegistry policies,
+      @Nullable Store remote,
+      EngineSettings settings,
+      MicroClock clock,
+      Function<String, Scheduler> schedulers,
+      ThreadPool threads,
+      EngineListener meters,
+      EventPublisher events) {
     this.policies = policies;
     this.threads = threads;
     this.timers = schedulers.apply("ratelimit-timers-");
     this.background = schedulers.apply("ratelimit-background-");
     this.sync = schedulers.apply("ratelimit-sync-");
     this.memory = new MemoryStore(clock, settings.maxKeys());
-    this.redis = remote == null ? null : new GuardedStore(remote, settings.storeTimeout(), timers, meters, events::aboutStore);
+    this.redis =
+        remote == null
+            ? null
+            : new GuardedStore(remote, settings.storeTimeout(), timers, meters, events::aboutStore);
     Stores stores = new Stores(redis != null ? redis : memory, memory);
     this.rejections = new RejectionCache(clock);
     this.leases = new Leases(stores.primary(), clock, background);
@@ -96,12 +108,24 @@ public final class Engine implements AutoCloseable {
     this.quotaWarnings = new QuotaWarnings(events, stores.primary());
     this.admin =
         new LimiterAdmin(
-            new AdminStore(remote != null ? remote : memory, redis), policies, clock, sync, settings.syncInterval(),
+            new AdminStore(remote != null ? remote : memory, redis),
+            policies,
+            clock,
+            sync,
+            settings.syncInterval(),
             new LocalState(leases, rejections, quotaWarnings, redis == null ? null : memory));
 
-    DecisionListener listener = DecisionListener.of(meters, admin, detector, quotaWarnings, rejections);
+    DecisionListener listener =
+        DecisionListener.of(meters, admin, detector, quotaWarnings, rejections);
     Adjustments adjustments = new Adjustments(stores, permits, listener);
-    this.limiter = new Limiter(stages(stores, new AllOrNone(adjustments), listener), permits, adjustments, waits, timers, listener);
+    this.limiter =
+        new Limiter(
+            stages(stores, new AllOrNone(adjustments), listener),
+            permits,
+            adjustments,
+            waits,
+            timers,
+            listener);
   }
 
   /** Builds the stages from the last to the first. */
@@ -182,13 +206,16 @@ public final class Engine implements AutoCloseable {
   private void warmUp(PolicyRegistry coming) {
     if (!sweeping.getAndSet(true)) {
       // Decisions sweep too, but after an outage there are none in the memory store.
-      background.repeat(() -> CompletableFuture.runAsync(memory::sweep, Runnable::run), MEMORY_SWEEP_MICROS);
+      background.repeat(
+          () -> CompletableFuture.runAsync(memory::sweep, Runnable::run), MEMORY_SWEEP_MICROS);
     }
     if (redis == null) {
       return;
     }
-    List<Allowance> allowances = coming.all().stream().flatMap(policy -> policy.allowances().stream()).toList();
-    boolean leasing = allowances.stream().anyMatch(allowance -> allowance.consistency() != Consistency.EXACT);
+    List<Allowance> allowances =
+        coming.all().stream().flatMap(policy -> policy.allowances().stream()).toList();
+    boolean leasing =
+        allowances.stream().anyMatch(allowance -> allowance.consistency() != Consistency.EXACT);
     for (Allowance allowance : allowances) {
       BanRule.Counters ban = allowance.policy().banCounters();
       redis.registerProbes(allowance.limits().list());

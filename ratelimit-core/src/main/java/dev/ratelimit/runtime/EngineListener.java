@@ -4,4 +4,8 @@ import dev.ratelimit.engine.DecisionListener;
 import dev.ratelimit.engine.guard.StoreListener;
 
 /** All that the meters hear of. */
-public interface EngineListener extends DecisionListener, StoreListener {}
+public interface EngineListener extends DecisionListener, StoreListener {
+
+  /** A request found the queue full for the threads that run blocking application code. */
+  default void overloaded() {}
+}

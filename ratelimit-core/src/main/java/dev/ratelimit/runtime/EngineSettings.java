@@ -10,4 +10,5 @@ import java.time.Duration;
  * @param maxKeys how many counts the memory store holds
  * @param maxWaiting how many callers may wait for a slot or for allowance
  */
-public record EngineSettings(Duration storeTimeout, Duration syncInterval, long maxKeys, int maxWaiting) {}
+public record EngineSettings(
+    Duration storeTimeout, Duration syncInterval, long maxKeys, int maxWaiting) {}

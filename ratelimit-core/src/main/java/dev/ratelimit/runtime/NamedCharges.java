@@ -14,25 +14,32 @@ import java.util.List;
 import java.util.concurrent.CompletableFuture;
 
 /** Decides what code asks for by a policy's name. Both the blocking and the reactive API use it. */
-public record NamedCharges(Limiter limiter, PolicyRegistry policies, RequestContext.Finder requests) {
+public record NamedCharges(
+    Limiter limiter, PolicyRegistry policies, RequestContext.Finder requests) {
 
   /** Throws an {@link IllegalArgumentException} for an unknown policy or a negative cost. */
-  public CompletableFuture<Reservation> acquire(String policy, Caller caller, long cost, AcquireOptions options, Waiter waiter) {
+  public CompletableFuture<Reservation> acquire(
+      String policy, Caller caller, long cost, AcquireOptions options, Waiter waiter) {
     Charge charge = policies.named(policy).charge(caller, cost);
     return switch (policies.listed().accessOf(caller)) {
       case EXEMPT -> CompletableFuture.completedFuture(limiter.exempt(charge));
-      case BLOCKED -> limiter.acquire(List.of(policies.listed().refusal(caller.tier())), options, waiter);
+      case BLOCKED ->
+          limiter.acquire(List.of(policies.listed().refusal(caller.tier())), options, waiter);
       case ORDINARY -> limiter.acquire(List.of(charge), options, waiter);
     };
   }
 
-  /** Settles the current request, and gives it. Throws an {@link IllegalStateException} if there is none. */
+  /**
+   * Settles the current request, and gives it. Throws an {@link IllegalStateException} if there is
+   * none.
+   */
   public CompletableFuture<RequestContext> settleRequest(String policy, long cost) {
     RequestContext request = requests.current();
     Policy named = policies.named(policy);
     RequestAccount account = request == null ? null : request.account();
     if (request == null || account == null) {
-      throw new IllegalStateException("This thread is not serving a request. Use acquire() and settle its Permit.");
+      throw new IllegalStateException(
+          "This thread is not serving a request. Use acquire() and settle its Permit.");
     }
     return account.settle(named, named.validCost(cost)).thenApply(done -> request);
   }

@@ -4,12 +4,9 @@ import dev.ratelimit.limit.Bucket;
 import dev.ratelimit.limit.Limit;
 import dev.ratelimit.limit.TokenBucket;
 import dev.ratelimit.support.Sha256;
-
 import java.nio.ByteBuffer;
 
-/**
- * A limit in its place in a policy. It keeps one count for each key. Made once, at start-up.
- */
+/** A limit in its place in a policy. It keeps one count for each key. Made once, at start-up. */
 public final class Counter {
 
   private final String id;

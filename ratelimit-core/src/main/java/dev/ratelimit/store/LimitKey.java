@@ -1,7 +1,6 @@
 package dev.ratelimit.store;
 
 import dev.ratelimit.support.Sha256;
-
 import java.util.List;
 import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;

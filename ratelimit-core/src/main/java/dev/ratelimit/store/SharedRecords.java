@@ -42,7 +42,10 @@ public interface SharedRecords {
     }
   }
 
-  /** Returns the record set, or the very snapshot that the caller knows if nothing has been posted since. */
+  /**
+   * Returns the record set, or the very snapshot that the caller knows if nothing has been posted
+   * since.
+   */
   CompletableFuture<Snapshot> read(RecordSet set, Snapshot known);
 
   /**

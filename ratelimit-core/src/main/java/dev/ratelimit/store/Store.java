@@ -12,8 +12,8 @@ public interface Store extends AutoCloseable {
    * Spends every check's cost if all of them fit, else none, in one atomic step. Does not block.
    *
    * @param checks at least one, all in one shard, and no two on the same count
-   * @return a result for each check, in order, or a {@link StoreException}. Cancelling it
-   *     withdraws a request that has not been sent yet.
+   * @return a result for each check, in order, or a {@link StoreException}. Cancelling it withdraws
+   *     a request that has not been sent yet.
    */
   CompletableFuture<List<CheckResult>> decide(List<Check> checks);
 

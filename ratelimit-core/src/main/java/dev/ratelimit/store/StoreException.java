@@ -1,7 +1,6 @@
 package dev.ratelimit.store;
 
 import dev.ratelimit.support.Futures;
-
 import org.jspecify.annotations.Nullable;
 
 /** Says why a store gave no result. */
@@ -41,7 +40,8 @@ public final class StoreException extends RuntimeException {
 
   /** The failure of a call that was not sent, since its shard is known to be down. */
   @SuppressWarnings("StaticAssignmentOfThrowable") // It has no stack trace, and is never changed.
-  public static final StoreException CIRCUIT_OPEN = new StoreException(Reason.CONNECTION, "the circuit breaker is open", null);
+  public static final StoreException CIRCUIT_OPEN =
+      new StoreException(Reason.CONNECTION, "the circuit breaker is open", null);
 
   private final Reason reason;
 
@@ -53,7 +53,9 @@ public final class StoreException extends RuntimeException {
   /** Returns the failure of a store's future as this type. */
   public static StoreException of(Throwable failure) {
     Throwable cause = Futures.unwrap(failure);
-    return cause instanceof StoreException known ? known : new StoreException(Reason.ERROR, cause.toString(), cause);
+    return cause instanceof StoreException known
+        ? known
+        : new StoreException(Reason.ERROR, cause.toString(), cause);
   }
 
   /** Returns whether the call may have been counted although its answer is lost. */

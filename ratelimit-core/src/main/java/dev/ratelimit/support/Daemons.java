@@ -19,8 +19,11 @@ public final class Daemons {
     };
   }
 
-  /** Returns a scheduler that starts its thread with the first task, and drops tasks once shut down. */
+  /**
+   * Returns a scheduler that starts its thread with the first task, and drops tasks once shut down.
+   */
   public static ScheduledThreadPoolExecutor scheduler(String namePrefix) {
-    return new ScheduledThreadPoolExecutor(1, named(namePrefix), new ThreadPoolExecutor.DiscardPolicy());
+    return new ScheduledThreadPoolExecutor(
+        1, named(namePrefix), new ThreadPoolExecutor.DiscardPolicy());
   }
 }

@@ -13,17 +13,24 @@ public final class Futures {
   private Futures() {}
 
   /** As {@code thenCompose}, but with no further future if the first is complete. */
-  public static <T, R> CompletableFuture<R> then(CompletableFuture<T> first, Function<T, CompletableFuture<R>> next) {
-    return first.isDone() && !first.isCompletedExceptionally() ? next.apply(first.join()) : first.thenCompose(next);
+  public static <T, R> CompletableFuture<R> then(
+      CompletableFuture<T> first, Function<T, CompletableFuture<R>> next) {
+    return first.isDone() && !first.isCompletedExceptionally()
+        ? next.apply(first.join())
+        : first.thenCompose(next);
   }
 
   public static CompletableFuture<Void> all(Collection<? extends CompletableFuture<?>> futures) {
-    return futures.isEmpty() ? DONE : CompletableFuture.allOf(futures.toArray(CompletableFuture<?>[]::new));
+    return futures.isEmpty()
+        ? DONE
+        : CompletableFuture.allOf(futures.toArray(CompletableFuture<?>[]::new));
   }
 
   /** Returns the exception that a stage threw, without the wrapper that later stages add. */
   public static Throwable unwrap(Throwable failure) {
-    return failure instanceof CompletionException && failure.getCause() != null ? failure.getCause() : failure;
+    return failure instanceof CompletionException && failure.getCause() != null
+        ? failure.getCause()
+        : failure;
   }
 
   /** Blocks until the future is done, and throws its own exception if it failed. */

@@ -44,9 +44,7 @@ public final class InvalidSettingException extends RuntimeException {
 
   private static String describe(String setting, @Nullable Object value) {
     String shown =
-        value == null
-            ? ""
-            : " = '" + Texts.truncate(value.toString(), LONGEST_SHOWN_VALUE) + "'";
+        value == null ? "" : " = '" + Texts.truncate(value.toString(), LONGEST_SHOWN_VALUE) + "'";
     return "Invalid " + setting + shown + ".";
   }
 }

@@ -43,7 +43,10 @@ public interface Scheduler extends AutoCloseable {
   /** Does nothing once the scheduler is closed. */
   Timer schedule(Runnable task, long delayMicros);
 
-  /** Runs a task again and again, with a pause before each run. A run lasts until its future is done. */
+  /**
+   * Runs a task again and again, with a pause before each run. A run lasts until its future is
+   * done.
+   */
   default void repeat(Supplier<CompletableFuture<?>> task, long pauseMicros) {
     schedule(
         () -> {
@@ -53,7 +56,8 @@ public interface Scheduler extends AutoCloseable {
                   .whenComplete(
                       (result, failure) -> {
                         if (failure != null) {
-                          LoggerFactory.getLogger(Scheduler.class).warn("A background task failed, and will run again.", failure);
+                          LoggerFactory.getLogger(Scheduler.class)
+                              .warn("A background task failed, and will run again.", failure);
                         }
                         repeat(task, pauseMicros);
                       });

@@ -1,9 +1,10 @@
 package dev.ratelimit.support;
 
+import static java.util.Objects.requireNonNull;
+
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.atomic.AtomicReference;
 import java.util.function.Supplier;
-import static java.util.Objects.requireNonNull;
 
 /** Runs asynchronous steps one at a time, in order. It is a lock that no thread waits for. */
 public final class Sequence {
@@ -14,7 +15,8 @@ public final class Sequence {
   @SuppressWarnings("FutureReturnValueIgnored") // The caller gets the step's outcome.
   public <T> CompletableFuture<T> next(Supplier<CompletableFuture<T>> step) {
     CompletableFuture<Void> done = new CompletableFuture<>();
-    CompletableFuture<T> result = requireNonNull(last.getAndSet(done)).thenCompose(previous -> step.get());
+    CompletableFuture<T> result =
+        requireNonNull(last.getAndSet(done)).thenCompose(previous -> step.get());
     result.whenComplete((value, failure) -> done.complete(null));
     return result;
   }

@@ -1,14 +1,13 @@
 package dev.ratelimit.admin;
 
+import static dev.ratelimit.testing.TestPolicy.policy;
+import static org.assertj.core.api.Assertions.assertThat;
+
 import dev.ratelimit.RateLimitEvent;
 import dev.ratelimit.testing.TestNode;
 import dev.ratelimit.testing.TestPolicy;
 import java.util.List;
 import org.junit.jupiter.api.Test;
-import static org.assertj.core.api.Assertions.assertThat;
-
-import static dev.ratelimit.testing.TestPolicy.policy;
-import dev.ratelimit.Decision.Outcome;
 
 class QuotaWarningsTest {
 
@@ -22,7 +21,9 @@ class QuotaWarningsTest {
     assertThat(warnings(node)).isEmpty();
 
     node.spend("p", "a", 79);
-    assertThat(warnings(node)).extracting(RateLimitEvent.QuotaNearlyUsed::remaining).containsExactly(20L);
+    assertThat(warnings(node))
+        .extracting(RateLimitEvent.QuotaNearlyUsed::remaining)
+        .containsExactly(20L);
   }
 
   @Test

@@ -1,6 +1,10 @@
 package dev.ratelimit.engine;
 
+import static dev.ratelimit.testing.TestPolicy.policy;
+import static org.assertj.core.api.Assertions.assertThat;
+
 import dev.ratelimit.Decision;
+import dev.ratelimit.Decision.Outcome;
 import dev.ratelimit.policy.Consistency;
 import dev.ratelimit.testing.TestNode;
 import java.util.stream.IntStream;
@@ -9,10 +13,6 @@ import org.junit.jupiter.params.ParameterizedClass;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.EnumSource;
 import org.junit.jupiter.params.provider.ValueSource;
-import static org.assertj.core.api.Assertions.assertThat;
-
-import static dev.ratelimit.testing.TestPolicy.policy;
-import dev.ratelimit.Decision.Outcome;
 
 /** What holds in every consistency mode. */
 @ParameterizedClass
@@ -27,7 +27,8 @@ class ConsistencyContractTest {
 
   @Test
   void oneNodeAdmitsExactlyTheLimit() {
-    assertThat(IntStream.range(0, 1_500).filter(i -> node.spend("p", "a", 1).allowed())).hasSize(1_000);
+    assertThat(IntStream.range(0, 1_500).filter(i -> node.spend("p", "a", 1).allowed()))
+        .hasSize(1_000);
   }
 
   @ParameterizedTest

@@ -1,5 +1,9 @@
 package dev.ratelimit.engine;
 
+import static dev.ratelimit.testing.TestPolicy.policy;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import dev.ratelimit.Decision.Outcome;
 import dev.ratelimit.policy.OnStoreFailure;
 import dev.ratelimit.store.StoreException;
 import dev.ratelimit.testing.TestNode;
@@ -7,10 +11,6 @@ import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import java.util.stream.IntStream;
 import org.junit.jupiter.api.Test;
-import static org.assertj.core.api.Assertions.assertThat;
-
-import static dev.ratelimit.testing.TestPolicy.policy;
-import dev.ratelimit.Decision.Outcome;
 
 class PermitsTest {
 
@@ -52,10 +52,12 @@ class PermitsTest {
 
   @Test
   void shutdownReleasesAnyNumberOfPermits() {
-    List<Reservation> held = IntStream.range(0, 30_000).mapToObj(i -> node.hold("p", "key-" + i, 1)).toList();
+    List<Reservation> held =
+        IntStream.range(0, 30_000).mapToObj(i -> node.hold("p", "key-" + i, 1)).toList();
     node.engine.close();
 
     assertThat(held).allMatch(Reservation::allowed);
-    assertThat(IntStream.range(0, 30_000).mapToLong(i -> node.stored("p", "key-" + i)).sum()).isEqualTo(30_000);
+    assertThat(IntStream.range(0, 30_000).mapToLong(i -> node.stored("p", "key-" + i)).sum())
+        .isEqualTo(30_000);
   }
 }

@@ -1,22 +1,24 @@
 package dev.ratelimit.engine;
 
+import static dev.ratelimit.testing.TestPolicy.policy;
+import static org.assertj.core.api.Assertions.assertThat;
+
 import dev.ratelimit.policy.Charge;
 import dev.ratelimit.testing.TestNode;
 import java.time.Duration;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import org.junit.jupiter.api.Test;
-import static org.assertj.core.api.Assertions.assertThat;
-
-import static dev.ratelimit.testing.TestPolicy.policy;
-import dev.ratelimit.Decision.Outcome;
 
 /** Waits for allowance and for a leaky bucket's slot. */
 class WaitQueueTest {
 
-  private static final AcquireOptions FIVE_MINUTES = AcquireOptions.SPEND.within(Duration.ofMinutes(5));
+  private static final AcquireOptions FIVE_MINUTES =
+      AcquireOptions.SPEND.within(Duration.ofMinutes(5));
 
-  private final TestNode node = new TestNode(policy("p", "1/min"), policy("smooth", "1/s queue 9"), policy("one", "1 concurrent"));
+  private final TestNode node =
+      new TestNode(
+          policy("p", "1/min"), policy("smooth", "1/s queue 9"), policy("one", "1 concurrent"));
 
   @Test
   void aWaitEndsWhenTheCostFits() {
@@ -33,7 +35,11 @@ class WaitQueueTest {
   void aWaitThatCannotSucceedIsRefusedAtOnce() {
     node.spend("p", "a", 1);
 
-    assertThat(node.decide(AcquireOptions.SPEND.within(Duration.ofSeconds(59)), node.charge("p", "a", 1)).allowed()).isFalse();
+    assertThat(
+            node.decide(
+                    AcquireOptions.SPEND.within(Duration.ofSeconds(59)), node.charge("p", "a", 1))
+                .allowed())
+        .isFalse();
     assertThat(node.policy("p").total(false)).isEqualTo(1);
   }
 
@@ -41,7 +47,8 @@ class WaitQueueTest {
   void aCancelledWaitFreesItsPlaceAndSpendsNothingLater() {
     node.spend("p", "a", 1);
     Waiter waiter = new Waiter();
-    CompletableFuture<Reservation> waiting = node.engine.limiter().acquire(List.of(node.charge("p", "a", 1)), FIVE_MINUTES, waiter);
+    CompletableFuture<Reservation> waiting =
+        node.engine.limiter().acquire(List.of(node.charge("p", "a", 1)), FIVE_MINUTES, waiter);
     assertThat(node.engine.waits().size()).isEqualTo(1);
 
     waiter.cancel();
@@ -80,7 +87,8 @@ class WaitQueueTest {
   @Test
   void aWaitForAPermitEndsSoonAfterItsRelease() {
     Reservation holder = node.hold("one", "a", 1);
-    CompletableFuture<Reservation> waiting = node.start(AcquireOptions.HOLD.within(Duration.ofSeconds(9)), node.charge("one", "a", 1));
+    CompletableFuture<Reservation> waiting =
+        node.start(AcquireOptions.HOLD.within(Duration.ofSeconds(9)), node.charge("one", "a", 1));
     node.time.advanceMillis(1_000);
     assertThat(waiting).isNotDone();
 

@@ -12,8 +12,10 @@ public final class ManualTime implements MicroClock, Scheduler {
 
   private record Task(long dueMicros, long order, Runnable work) {}
 
-  private final PriorityQueue<Task> tasks = new PriorityQueue<>(Comparator.comparingLong(Task::dueMicros).thenComparingLong(Task::order));
-  private volatile long micros = ChronoUnit.MICROS.between(Instant.EPOCH, Instant.parse("2026-03-02T12:00:00Z"));
+  private final PriorityQueue<Task> tasks =
+      new PriorityQueue<>(Comparator.comparingLong(Task::dueMicros).thenComparingLong(Task::order));
+  private long micros =
+      ChronoUnit.MICROS.between(Instant.EPOCH, Instant.parse("2026-03-02T12:00:00Z"));
   private long scheduled;
 
   @Override

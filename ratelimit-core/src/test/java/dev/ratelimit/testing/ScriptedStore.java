@@ -1,5 +1,7 @@
 package dev.ratelimit.testing;
 
+import static org.assertj.core.api.Assertions.assertThat;
+
 import dev.ratelimit.store.Check;
 import dev.ratelimit.store.CheckResult;
 import dev.ratelimit.store.Counter;
@@ -13,9 +15,10 @@ import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
-import static org.assertj.core.api.Assertions.assertThat;
 
-/** Stands in for Redis: it counts in memory, and answers, fails or keeps silent as the test says. */
+/**
+ * Stands in for Redis: it counts in memory, and answers, fails or keeps silent as the test says.
+ */
 public final class ScriptedStore implements Store {
 
   private final MemoryStore counts;
@@ -60,7 +63,9 @@ public final class ScriptedStore implements Store {
   @Override
   public CompletableFuture<List<CheckResult>> decide(List<Check> checks) {
     calls++;
-    assertThat(checks.stream().map(check -> shardOf(check.limitKey())).distinct()).as("one shard").hasSize(1);
+    assertThat(checks.stream().map(check -> shardOf(check.limitKey())).distinct())
+        .as("one shard")
+        .hasSize(1);
     if (failure != null) {
       return CompletableFuture.failedFuture(new StoreException(failure, "scripted", null));
     }

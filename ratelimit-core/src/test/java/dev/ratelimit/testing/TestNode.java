@@ -1,5 +1,8 @@
 package dev.ratelimit.testing;
 
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.awaitility.Awaitility.await;
+
 import dev.ratelimit.Caller;
 import dev.ratelimit.RateLimitEvent;
 import dev.ratelimit.admin.EventPublisher;
@@ -21,8 +24,6 @@ import java.util.List;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CopyOnWriteArrayList;
-import static org.assertj.core.api.Assertions.assertThat;
-import static org.awaitility.Awaitility.await;
 
 /** An engine on a scripted store and manual time. Calls to the store time out after 250 ms. */
 public final class TestNode {
@@ -56,9 +57,23 @@ public final class TestNode {
     List<Policy> built = Arrays.stream(configured).map(TestPolicy::build).toList();
     this.time = time;
     this.store = store;
-    this.policies = new PolicyRegistry(TestPolicy.TIERS, built.get(0).behavior(), ZoneOffset.UTC, built, new AccessList(Set.of(), Set.of(), TestPolicy.TIERS));
+    this.policies =
+        new PolicyRegistry(
+            TestPolicy.TIERS,
+            built.get(0).behavior(),
+            ZoneOffset.UTC,
+            built,
+            new AccessList(Set.of(), Set.of(), TestPolicy.TIERS));
     this.engine =
-        new Engine(policies, store, new EngineSettings(Duration.ofMillis(250), Duration.ofHours(1), 100_000, 4), time, name -> time, change -> {}, new EngineListener() {}, publisher);
+        new Engine(
+            policies,
+            store,
+            new EngineSettings(Duration.ofMillis(250), Duration.ofHours(1), 100_000, 4),
+            time,
+            name -> time,
+            change -> {},
+            new EngineListener() {},
+            publisher);
     engine.warmUp();
   }
 
@@ -99,7 +114,10 @@ public final class TestNode {
   public <T> List<T> events(Class<T> type) {
     RateLimitEvent marker = new RateLimitEvent.StoreLost("marker", "");
     publisher.aboutStore(marker);
-    await().pollDelay(Duration.ZERO).pollInterval(Duration.ofMillis(1)).until(() -> events.remove(marker));
+    await()
+        .pollDelay(Duration.ZERO)
+        .pollInterval(Duration.ofMillis(1))
+        .until(() -> events.remove(marker));
     return events.stream().filter(type::isInstance).map(type::cast).toList();
   }
 }

@@ -13,7 +13,9 @@ import java.time.Duration;
 import java.time.ZoneOffset;
 import java.util.List;
 
-/** Builds a policy for a test. It starts as an exact token bucket that falls back to local counts. */
+/**
+ * Builds a policy for a test. It starts as an exact token bucket that falls back to local counts.
+ */
 public final class TestPolicy {
 
   static final Tiers TIERS = new Tiers(List.of("free", "pro"), "free");
@@ -71,7 +73,17 @@ public final class TestPolicy {
   Policy build() {
     LimitParser parser = new LimitParser(Algorithm.TOKEN_BUCKET, ZoneOffset.UTC);
     return new Policy(
-        name, name, new Policy.Behavior(KeyPart.CALLER, Algorithm.TOKEN_BUCKET, onStoreFailure, consistency, shadow, countStatus, ban),
-        TIERS, tier -> parser.parse(tier.equals("pro") ? pro : free));
+        name,
+        name,
+        new Policy.Behavior(
+            KeyPart.CALLER,
+            Algorithm.TOKEN_BUCKET,
+            onStoreFailure,
+            consistency,
+            shadow,
+            countStatus,
+            ban),
+        TIERS,
+        tier -> parser.parse(tier.equals("pro") ? pro : free));
   }
 }

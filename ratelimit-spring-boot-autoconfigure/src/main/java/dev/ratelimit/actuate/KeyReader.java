@@ -3,8 +3,8 @@ package dev.ratelimit.actuate;
 import static java.util.Objects.requireNonNullElse;
 
 import dev.ratelimit.Caller;
-import dev.ratelimit.policy.KeyPart;
 import dev.ratelimit.admin.LimiterAdmin;
+import dev.ratelimit.policy.KeyPart;
 import dev.ratelimit.policy.Policy;
 import dev.ratelimit.store.LimitKey;
 import java.util.Arrays;

@@ -2,16 +2,16 @@ package dev.ratelimit.actuate;
 
 import dev.ratelimit.Caller;
 import dev.ratelimit.Decision;
-import dev.ratelimit.policy.KeyOverride;
 import dev.ratelimit.admin.KeyUsage;
-import dev.ratelimit.support.Names;
 import dev.ratelimit.admin.LimiterAdmin;
-import dev.ratelimit.policy.PolicyRegistry;
-import dev.ratelimit.policy.Policy;
-import dev.ratelimit.policy.Access;
-import dev.ratelimit.policy.Tiers;
 import dev.ratelimit.admin.TopKeys;
+import dev.ratelimit.policy.Access;
+import dev.ratelimit.policy.KeyOverride;
+import dev.ratelimit.policy.Policy;
+import dev.ratelimit.policy.PolicyRegistry;
+import dev.ratelimit.policy.Tiers;
 import dev.ratelimit.store.LimitKey;
+import dev.ratelimit.support.Names;
 import java.time.Duration;
 import java.util.LinkedHashMap;
 import java.util.List;
@@ -21,7 +21,8 @@ import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** One key's page in the endpoint. */
-record KeyView(PolicyRegistry policies, LimiterAdmin admin, SettingsView settings, Overview overview) {
+record KeyView(
+    PolicyRegistry policies, LimiterAdmin admin, SettingsView settings, Overview overview) {
 
   /** Takes the tier that the operator gives, if any. */
   Map<String, Object> describe(Policy policy, LimitKey limitKey, @Nullable String tier, long cost) {

@@ -1,13 +1,13 @@
 package dev.ratelimit.actuate;
 
+import dev.ratelimit.admin.TopKeys;
 import dev.ratelimit.policy.BanRule;
-import dev.ratelimit.runtime.Engine;
 import dev.ratelimit.policy.KeyOverride;
 import dev.ratelimit.policy.KeyPart;
-import dev.ratelimit.support.Names;
-import dev.ratelimit.policy.PolicyRegistry;
 import dev.ratelimit.policy.Policy;
-import dev.ratelimit.admin.TopKeys;
+import dev.ratelimit.policy.PolicyRegistry;
+import dev.ratelimit.runtime.Engine;
+import dev.ratelimit.support.Names;
 import java.time.Instant;
 import java.time.temporal.ChronoUnit;
 import java.util.LinkedHashMap;
@@ -28,8 +28,7 @@ record Overview(PolicyRegistry policies, Engine engine, SettingsView settings) {
     view.put("defaultTier", policies.tiers().defaultTier());
     view.put("totals", totals(policies.all()));
     view.put("top", top(engine.admin().topKeys().report()));
-    view.put(
-        "overrides", engine.admin().overrides().list().stream().map(this::describe).toList());
+    view.put("overrides", engine.admin().overrides().list().stream().map(this::describe).toList());
     view.put("policies", policies.all().stream().map(this::describe).toList());
     return view;
   }

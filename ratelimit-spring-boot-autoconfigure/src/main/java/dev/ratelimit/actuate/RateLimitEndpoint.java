@@ -2,15 +2,15 @@ package dev.ratelimit.actuate;
 
 import static java.util.Objects.requireNonNullElse;
 
-import dev.ratelimit.runtime.Engine;
-import dev.ratelimit.policy.KeyOverride;
 import dev.ratelimit.admin.LimiterAdmin;
 import dev.ratelimit.admin.OverrideSync;
 import dev.ratelimit.limit.PeriodParser;
-import dev.ratelimit.policy.PolicyRegistry;
+import dev.ratelimit.policy.KeyOverride;
 import dev.ratelimit.policy.Policy;
-import dev.ratelimit.store.StoreException;
+import dev.ratelimit.policy.PolicyRegistry;
+import dev.ratelimit.runtime.Engine;
 import dev.ratelimit.store.LimitKey;
+import dev.ratelimit.store.StoreException;
 import java.security.Principal;
 import java.time.Duration;
 import java.util.Locale;

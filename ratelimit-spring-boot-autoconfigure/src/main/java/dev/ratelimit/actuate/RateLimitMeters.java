@@ -1,26 +1,25 @@
 package dev.ratelimit.actuate;
 
-import dev.ratelimit.engine.ChargeResult;
-import java.util.Arrays;
-import java.util.stream.Stream;
-
 import static java.util.Objects.requireNonNull;
 
+import dev.ratelimit.engine.ChargeResult;
+import dev.ratelimit.engine.DecisionSource;
 import dev.ratelimit.policy.Allowance;
+import dev.ratelimit.policy.Policy;
+import dev.ratelimit.policy.PolicyRegistry;
 import dev.ratelimit.runtime.Engine;
 import dev.ratelimit.runtime.EngineListener;
-import dev.ratelimit.policy.PolicyRegistry;
-import dev.ratelimit.policy.Policy;
-import dev.ratelimit.engine.DecisionSource;
 import dev.ratelimit.store.StoreException;
 import io.micrometer.core.instrument.Counter;
 import io.micrometer.core.instrument.Gauge;
 import io.micrometer.core.instrument.MeterRegistry;
 import io.micrometer.core.instrument.Timer;
+import java.util.Arrays;
 import java.util.EnumMap;
 import java.util.Locale;
 import java.util.Map;
 import java.util.concurrent.TimeUnit;
+import java.util.stream.Stream;
 
 /** Records what the engine does. Every tag comes from a closed set; none holds a caller. */
 public final class RateLimitMeters implements EngineListener {
@@ -62,7 +61,6 @@ public final class RateLimitMeters implements EngineListener {
     }
   }
 
-
   @Override
   @SuppressWarnings("EnumOrdinal") // An index that never leaves this class.
   public void onDecision(ChargeResult result, boolean allowed) {
@@ -91,7 +89,9 @@ public final class RateLimitMeters implements EngineListener {
   private void attach(Allowance allowance) {
     allowance.attachMeters(
         Arrays.stream(DecisionSource.values())
-            .flatMap(source -> Stream.of(counter(allowance, true, source), counter(allowance, false, source)))
+            .flatMap(
+                source ->
+                    Stream.of(counter(allowance, true, source), counter(allowance, false, source)))
             .<Runnable>map(counter -> counter::increment)
             .toList());
   }

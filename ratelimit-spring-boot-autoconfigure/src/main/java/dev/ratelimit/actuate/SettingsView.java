@@ -1,8 +1,8 @@
 package dev.ratelimit.actuate;
 
 import dev.ratelimit.Caller;
-import dev.ratelimit.policy.Policy;
 import dev.ratelimit.policy.Access;
+import dev.ratelimit.policy.Policy;
 import dev.ratelimit.store.LimitKey;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;

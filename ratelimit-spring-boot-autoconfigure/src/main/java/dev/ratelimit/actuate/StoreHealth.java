@@ -1,9 +1,7 @@
 package dev.ratelimit.actuate;
 
-import dev.ratelimit.runtime.Engine;
-
 import dev.ratelimit.engine.guard.Outage;
-import dev.ratelimit.engine.Stores;
+import dev.ratelimit.runtime.Engine;
 import java.util.Map;
 
 /**

@@ -1,15 +1,13 @@
 package dev.ratelimit.aop;
 
-import dev.ratelimit.threads.NonBlocking;
-import java.util.stream.IntStream;
-import org.springframework.expression.spel.ast.TypeReference;
-
 import static java.util.Objects.requireNonNull;
 
+import dev.ratelimit.threads.NonBlocking;
 import java.lang.reflect.Method;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 import org.springframework.aot.generate.MethodReference;
 import org.springframework.aot.hint.ReflectionHints;
@@ -26,6 +24,7 @@ import org.springframework.expression.spel.ast.InlineMap;
 import org.springframework.expression.spel.ast.Projection;
 import org.springframework.expression.spel.ast.PropertyOrFieldReference;
 import org.springframework.expression.spel.ast.Selection;
+import org.springframework.expression.spel.ast.TypeReference;
 import org.springframework.expression.spel.ast.VariableReference;
 import org.springframework.expression.spel.standard.SpelExpression;
 import org.springframework.expression.spel.standard.SpelExpressionParser;
@@ -65,14 +64,14 @@ final class ArgumentExpression {
       throw new IllegalArgumentException("This is not SpEL: " + e.getSimpleMessage(), e);
     }
     check(expression.getAST(), true);
-this.callsOut = callsOut(expression.getAST());
+    this.callsOut = callsOut(expression.getAST());
   }
 
   @Nullable Object evaluate(@Nullable Object[] arguments) {
     if (callsOut) {
-NonBlocking.mayBlock();
-}
-StandardEvaluationContext context =
+      NonBlocking.mayBlock();
+    }
+    StandardEvaluationContext context =
         new StandardEvaluationContext() {
           @Override
           public @Nullable Object lookupVariable(String name) {
@@ -101,7 +100,9 @@ StandardEvaluationContext context =
   }
 
   private static boolean callsOut(SpelNode node) {
-    return node instanceof BeanReference || node instanceof TypeReference || IntStream.range(0, node.getChildCount()).anyMatch(i -> callsOut(node.getChild(i)));
+    return node instanceof BeanReference
+        || node instanceof TypeReference
+        || IntStream.range(0, node.getChildCount()).anyMatch(i -> callsOut(node.getChild(i)));
   }
 
   /** SpEL reads an unknown variable as null, which would quietly count by something else. */

@@ -1,14 +1,12 @@
 package dev.ratelimit.aop;
 
-import java.util.function.UnaryOperator;
-
 import dev.ratelimit.engine.request.MethodCall;
-import dev.ratelimit.threads.RequestScope;
 import dev.ratelimit.threads.ReactorBridge;
-import java.util.concurrent.Callable;
+import dev.ratelimit.threads.RequestScope;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionStage;
 import java.util.function.Supplier;
+import java.util.function.UnaryOperator;
 import org.jspecify.annotations.Nullable;
 import org.reactivestreams.Publisher;
 import org.springframework.beans.factory.BeanFactory;
@@ -66,7 +64,7 @@ final class AsyncResults {
     // A copy, so that a caller who gives up does not come between the charge and the work.
     return bridge
         .decide(waiter -> charge.get().charge(waiter))
-.map(PreparedCall.Decided::requireAllowed)
+        .map(PreparedCall.Decided::requireAllowed)
         .publishOn(Schedulers.boundedElastic())
         .flatMap(paid -> result(() -> work.run(paid)))
         .<Object>flatMap(future -> Mono.fromCompletionStage((CompletionStage<?>) future))
@@ -75,13 +73,17 @@ final class AsyncResults {
   }
 
   private Flux<Object> charged(
-      @Nullable RequestScope scope, LimitedMethod method, Supplier<PreparedCall> charge, Call call) {
+      @Nullable RequestScope scope,
+      LimitedMethod method,
+      Supplier<PreparedCall> charge,
+      Call call) {
     boolean endsWithTheRequest = scope != null && method.isHandler();
     // The future ends a call that is paid for after its subscriber has left.
     return Flux.using(
         CompletableFuture<MethodCall>::new,
         payment ->
-            pay(scope, charge, payment).map(PreparedCall.Decided::requireAllowed)
+            pay(scope, charge, payment)
+                .map(PreparedCall.Decided::requireAllowed)
                 .flatMapMany(
                     paid ->
                         result(call)
@@ -94,8 +96,10 @@ final class AsyncResults {
         });
   }
 
-
-  private Mono<PreparedCall.Decided> pay(@Nullable RequestScope scope, Supplier<PreparedCall> charge, CompletableFuture<MethodCall> payment) {
+  private Mono<PreparedCall.Decided> pay(
+      @Nullable RequestScope scope,
+      Supplier<PreparedCall> charge,
+      CompletableFuture<MethodCall> payment) {
     UnaryOperator<PreparedCall.Decided> keep =
         decided -> {
           payment.complete(decided.call());

@@ -2,9 +2,9 @@ package dev.ratelimit.aop;
 
 import dev.ratelimit.engine.request.Demand;
 import dev.ratelimit.engine.request.MethodRules;
-import dev.ratelimit.policy.PolicyRegistry;
-import dev.ratelimit.policy.Policy;
 import dev.ratelimit.engine.request.RequestContext;
+import dev.ratelimit.policy.Policy;
+import dev.ratelimit.policy.PolicyRegistry;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.function.Function;
@@ -23,7 +23,8 @@ final class LimitedMethod implements MethodRules {
 
   private final boolean handler;
 
-  LimitedMethod(Function<PolicyRegistry, List<Rule>> reader, PolicyRegistry policies, boolean handler) {
+  LimitedMethod(
+      Function<PolicyRegistry, List<Rule>> reader, PolicyRegistry policies, boolean handler) {
     this.reader = reader;
     this.handler = handler;
     this.rules = split(reader.apply(policies));
@@ -50,7 +51,6 @@ final class LimitedMethod implements MethodRules {
   boolean isHandler() {
     return handler;
   }
-
 
   List<Demand> computed(RequestContext requestContext, @Nullable Object[] arguments) {
     return demands(rules.computed, requestContext, arguments);

@@ -1,5 +1,7 @@
 package dev.ratelimit.aop;
 
+import static java.util.Objects.requireNonNullElse;
+
 import dev.ratelimit.engine.Waiter;
 import dev.ratelimit.engine.request.Demand;
 import dev.ratelimit.engine.request.MethodCall;
@@ -15,10 +17,17 @@ import java.util.concurrent.CompletableFuture;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 import org.springframework.util.function.SingletonSupplier;
-import static java.util.Objects.requireNonNullElse;
 
-/** A call of an annotated method whose caller and arguments have been read, and which can be charged. */
-record PreparedCall(Engine engine, LimitedMethod method, RequestContext request, Supplier<List<Demand>> fixed, List<Demand> computed) {
+/**
+ * A call of an annotated method whose caller and arguments have been read, and which can be
+ * charged.
+ */
+record PreparedCall(
+    Engine engine,
+    LimitedMethod method,
+    RequestContext request,
+    Supplier<List<Demand>> fixed,
+    List<Demand> computed) {
 
   /** A call that has been allowed or refused. */
   record Decided(MethodCall call, RequestContext request) {
@@ -56,16 +65,25 @@ record PreparedCall(Engine engine, LimitedMethod method, RequestContext request,
       };
 
   /** A {@code deferred} charge may come after the request has ended, so its caller is read now. */
-  static PreparedCall of(Engine engine, LimitedMethod method, @Nullable RequestContext current, @Nullable Object[] arguments, boolean deferred) {
+  static PreparedCall of(
+      Engine engine,
+      LimitedMethod method,
+      @Nullable RequestContext current,
+      @Nullable Object[] arguments,
+      boolean deferred) {
     RequestContext request = requireNonNullElse(current, NOBODY);
-    Supplier<List<Demand>> fixed = deferred ? SingletonSupplier.of(method.fixed(request)) : () -> method.fixed(request);
+    Supplier<List<Demand>> fixed =
+        deferred ? SingletonSupplier.of(method.fixed(request)) : () -> method.fixed(request);
     return new PreparedCall(engine, method, request, fixed, method.computed(request, arguments));
   }
 
   CompletableFuture<Decided> charge(Waiter waiter) {
     RequestAccount ofRequest = request.account();
-    RequestAccount account = ofRequest != null ? ofRequest : RequestAccount.withoutRequest(engine.limiter());
-    return account.chargeCall(method, fixed, computed, waiter).thenApply(call -> new Decided(call, request));
+    RequestAccount account =
+        ofRequest != null ? ofRequest : RequestAccount.withoutRequest(engine.limiter());
+    return account
+        .chargeCall(method, fixed, computed, waiter)
+        .thenApply(call -> new Decided(call, request));
   }
 
   Decided chargeAndWait() {

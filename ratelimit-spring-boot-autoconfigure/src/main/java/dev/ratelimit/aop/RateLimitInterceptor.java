@@ -1,20 +1,12 @@
 package dev.ratelimit.aop;
 
-import static java.util.Objects.requireNonNullElse;
-
 import dev.ratelimit.RateLimitExceededException;
-import dev.ratelimit.engine.request.Demand;
-import dev.ratelimit.runtime.Engine;
 import dev.ratelimit.engine.request.MethodCall;
-import dev.ratelimit.policy.Policy;
-import dev.ratelimit.threads.RequestScope;
 import dev.ratelimit.engine.request.RequestContext;
-import dev.ratelimit.policy.Access;
-import dev.ratelimit.engine.request.RequestAccount;
+import dev.ratelimit.runtime.Engine;
 import dev.ratelimit.threads.ReactorBridge;
-import dev.ratelimit.store.LimitKey;
+import dev.ratelimit.threads.RequestScope;
 import java.lang.reflect.Array;
-import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionStage;
 import java.util.concurrent.atomic.AtomicBoolean;
@@ -38,7 +30,6 @@ final class RateLimitInterceptor implements MethodInterceptor {
   private static final String QUEUED = RateLimitInterceptor.class.getName();
 
   private record Queued(MethodCall paid, AtomicBoolean started) {}
-
 
   private final LimitedMethods methods;
   private final Supplier<Engine> engine;
@@ -127,11 +118,9 @@ final class RateLimitInterceptor implements MethodInterceptor {
     return run(call, paid, method);
   }
 
-
-
   /**
-   * On WebFlux the request is known only to the subscriber. A resolver's own call is prepared now, or
-   * it would ask the resolver again from another thread.
+   * On WebFlux the request is known only to the subscriber. A resolver's own call is prepared now,
+   * or it would ask the resolver again from another thread.
    */
   private Supplier<PreparedCall> later(LimitedMethod method, MethodInvocation call) {
     RequestContext request = requests.get().current();
@@ -141,7 +130,8 @@ final class RateLimitInterceptor implements MethodInterceptor {
   }
 
   private PreparedCall prepare(LimitedMethod method, MethodInvocation call, boolean deferred) {
-    return PreparedCall.of(engine.get(), method, requests.get().current(), call.getArguments(), deferred);
+    return PreparedCall.of(
+        engine.get(), method, requests.get().current(), call.getArguments(), deferred);
   }
 
   private @Nullable Object run(ProxyMethodInvocation call, MethodCall paid, LimitedMethod method)

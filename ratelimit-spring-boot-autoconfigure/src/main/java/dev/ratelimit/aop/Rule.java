@@ -2,12 +2,12 @@ package dev.ratelimit.aop;
 
 import dev.ratelimit.Caller;
 import dev.ratelimit.RateLimited;
-import dev.ratelimit.policy.Charge;
 import dev.ratelimit.engine.request.Demand;
-import dev.ratelimit.policy.AccessList;
-import dev.ratelimit.policy.Policy;
 import dev.ratelimit.engine.request.RequestContext;
 import dev.ratelimit.policy.Access;
+import dev.ratelimit.policy.AccessList;
+import dev.ratelimit.policy.Charge;
+import dev.ratelimit.policy.Policy;
 import dev.ratelimit.store.LimitKey;
 import org.jspecify.annotations.Nullable;
 import org.springframework.util.ClassUtils;
@@ -66,7 +66,9 @@ record Rule(
               .formatted(key, value.getClass().getName()));
     }
     String text = value == null ? "" : ObjectUtils.nullSafeToString(value);
-    return text.isBlank() ? requestContext.limitKey(policy) : new LimitKey(LimitKey.Kind.VALUE, text);
+    return text.isBlank()
+        ? requestContext.limitKey(policy)
+        : new LimitKey(LimitKey.Kind.VALUE, text);
   }
 
   private long wholeCost(@Nullable Object value) {

@@ -4,9 +4,9 @@ import static java.util.Objects.requireNonNullElse;
 
 import dev.ratelimit.RateLimited;
 import dev.ratelimit.limit.Algorithm;
-import dev.ratelimit.support.InvalidSettingException;
-import dev.ratelimit.policy.PolicyRegistry;
 import dev.ratelimit.policy.Policy;
+import dev.ratelimit.policy.PolicyRegistry;
+import dev.ratelimit.support.InvalidSettingException;
 import java.lang.reflect.Method;
 import java.lang.reflect.Modifier;
 import java.util.Arrays;

@@ -6,8 +6,8 @@ import dev.ratelimit.actuate.RateLimitEndpoint;
 import dev.ratelimit.actuate.RateLimitMeters;
 import dev.ratelimit.actuate.StoreHealth;
 import dev.ratelimit.actuate.UnknownFields;
-import dev.ratelimit.runtime.Engine;
 import dev.ratelimit.policy.PolicyRegistry;
+import dev.ratelimit.runtime.Engine;
 import io.micrometer.core.instrument.MeterRegistry;
 import io.micrometer.core.instrument.composite.CompositeMeterRegistry;
 import java.util.LinkedHashMap;
@@ -81,7 +81,10 @@ class ActuatorConfiguration {
     @Bean("dev.ratelimit.rateLimitEndpoint")
     @ConditionalOnAvailableEndpoint
     RateLimitEndpoint rateLimitEndpoint(
-        SettingsInForce settings, PolicyRegistry policies, Engine engine, ApplicationContext context) {
+        SettingsInForce settings,
+        PolicyRegistry policies,
+        Engine engine,
+        ApplicationContext context) {
       boolean withResolver =
           Stream.of(CallerResolver.class, ApiKeyResolver.class)
               .anyMatch(type -> context.getBeanNamesForType(type).length > 0);

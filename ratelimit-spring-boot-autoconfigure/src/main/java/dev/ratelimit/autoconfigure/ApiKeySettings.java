@@ -1,8 +1,8 @@
 package dev.ratelimit.autoconfigure;
 
 import dev.ratelimit.Caller;
-import dev.ratelimit.support.InvalidSettingException;
 import dev.ratelimit.policy.Tiers;
+import dev.ratelimit.support.InvalidSettingException;
 import dev.ratelimit.support.Sha256;
 import java.util.HashMap;
 import java.util.Locale;

@@ -1,9 +1,9 @@
 package dev.ratelimit.autoconfigure;
 
 import dev.ratelimit.Caller;
+import dev.ratelimit.store.LimitKey;
 import dev.ratelimit.support.InvalidSettingException;
 import dev.ratelimit.support.Names;
-import dev.ratelimit.store.LimitKey;
 import dev.ratelimit.web.address.AddressRanges;
 import inet.ipaddr.IPAddress;
 import java.util.ArrayList;

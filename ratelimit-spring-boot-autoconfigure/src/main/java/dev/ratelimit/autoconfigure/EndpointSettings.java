@@ -2,11 +2,11 @@ package dev.ratelimit.autoconfigure;
 
 import dev.ratelimit.Caller;
 import dev.ratelimit.actuate.SettingsView;
-import dev.ratelimit.support.Names;
-import dev.ratelimit.policy.Policy;
 import dev.ratelimit.policy.Access;
-import dev.ratelimit.support.Sha256;
+import dev.ratelimit.policy.Policy;
 import dev.ratelimit.store.LimitKey;
+import dev.ratelimit.support.Names;
+import dev.ratelimit.support.Sha256;
 import dev.ratelimit.web.PathPolicy;
 import dev.ratelimit.web.Route;
 import dev.ratelimit.web.address.ClientAddresses;

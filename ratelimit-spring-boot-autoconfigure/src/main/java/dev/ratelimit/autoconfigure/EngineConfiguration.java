@@ -1,29 +1,26 @@
 package dev.ratelimit.autoconfigure;
 
-import dev.ratelimit.runtime.EngineSettings;
-import dev.ratelimit.runtime.ThreadPool;
-import dev.ratelimit.support.Scheduler;
-
 import dev.ratelimit.RateLimiter;
+import dev.ratelimit.admin.EventPublisher;
 import dev.ratelimit.aop.LimitedMethods;
 import dev.ratelimit.autoconfigure.RateLimitProperties.ClockSource;
 import dev.ratelimit.autoconfigure.RateLimitProperties.StoreType;
+import dev.ratelimit.engine.request.RequestContext;
+import dev.ratelimit.policy.Policy;
+import dev.ratelimit.policy.PolicyRegistry;
+import dev.ratelimit.runtime.BlockingRateLimiter;
 import dev.ratelimit.runtime.Engine;
 import dev.ratelimit.runtime.EngineListener;
-import dev.ratelimit.runtime.BlockingRateLimiter;
-import dev.ratelimit.admin.EventPublisher;
-import dev.ratelimit.support.InvalidSettingException;
-import dev.ratelimit.policy.PolicyRegistry;
-import dev.ratelimit.policy.Policy;
-import dev.ratelimit.engine.request.RequestContext;
-import dev.ratelimit.engine.Stores;
-import dev.ratelimit.threads.Workers;
+import dev.ratelimit.runtime.EngineSettings;
+import dev.ratelimit.runtime.ThreadPool;
 import dev.ratelimit.store.AbsentStore;
-import dev.ratelimit.support.MicroClock;
 import dev.ratelimit.store.Store;
-import dev.ratelimit.store.memory.MemoryStore;
 import dev.ratelimit.store.redis.RedisOptions;
 import dev.ratelimit.store.redis.RedisStore;
+import dev.ratelimit.support.InvalidSettingException;
+import dev.ratelimit.support.MicroClock;
+import dev.ratelimit.support.Scheduler;
+import dev.ratelimit.threads.Workers;
 import java.util.List;
 import java.util.function.Supplier;
 import org.apache.commons.logging.Log;
@@ -97,7 +94,11 @@ class EngineConfiguration {
     return new Engine(
         settings.policies(),
         properties.store() == StoreType.REDIS ? redisStore(properties, clock, context) : null,
-        new EngineSettings(properties.redis().timeout(), properties.redis().syncInterval(), properties.memory().maxKeys(), properties.maxWaiting()),
+        new EngineSettings(
+            properties.redis().timeout(),
+            properties.redis().syncInterval(),
+            properties.memory().maxKeys(),
+            properties.maxWaiting()),
         clock,
         Scheduler::onThread,
         Workers.besides(threads.getIfAvailable(() -> change -> {})),

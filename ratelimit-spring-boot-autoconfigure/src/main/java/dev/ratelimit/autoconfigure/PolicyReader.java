@@ -3,17 +3,17 @@ package dev.ratelimit.autoconfigure;
 import static java.util.Objects.requireNonNullElse;
 
 import dev.ratelimit.autoconfigure.RateLimitProperties.PolicySettings;
-import dev.ratelimit.policy.BanRule;
-import dev.ratelimit.support.InvalidSettingException;
-import dev.ratelimit.policy.KeyPart;
 import dev.ratelimit.limit.LimitParser;
 import dev.ratelimit.limit.Limits;
-import dev.ratelimit.support.Names;
 import dev.ratelimit.limit.PeriodParser;
+import dev.ratelimit.limit.SlidingLog;
+import dev.ratelimit.policy.BanRule;
+import dev.ratelimit.policy.KeyPart;
 import dev.ratelimit.policy.Policy;
 import dev.ratelimit.policy.StatusMatcher;
 import dev.ratelimit.policy.Tiers;
-import dev.ratelimit.limit.SlidingLog;
+import dev.ratelimit.support.InvalidSettingException;
+import dev.ratelimit.support.Names;
 import dev.ratelimit.web.PathPolicy;
 import dev.ratelimit.web.Route;
 import java.time.Duration;
@@ -64,7 +64,8 @@ final class PolicyReader {
             requireNonNullElse(settings.onStoreFailure(), properties.defaults().onStoreFailure()),
             requireNonNullElse(settings.consistency(), properties.defaults().consistency()),
             requireNonNullElse(settings.shadow(), properties.defaults().shadow()),
-            new StatusMatcher(each("count-status", settings.countStatus(), StatusMatcher::parseOne)),
+            new StatusMatcher(
+                each("count-status", settings.countStatus(), StatusMatcher::parseOne)),
             ban());
     Map<String, Limits> byTier = new HashMap<>();
     (plan ? properties.tiers() : settings.tiers())

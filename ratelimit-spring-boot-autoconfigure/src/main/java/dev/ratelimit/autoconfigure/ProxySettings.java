@@ -39,7 +39,7 @@ final class ProxySettings {
       listed.forEach(
           range ->
               InvalidSettingException.parsing(TRUSTED_PROXIES, range, AddressRanges::parseRange));
-      return TrustedProxies.ofRanges(TrustedProxies.Source.LISTED, listed);
+      return TrustedProxies.ofRanges(TrustedProxies.Source.LISTED, listed).guardedAgainstCatchAll();
     } else if (!forwardingIsOn()) {
       return TrustedProxies.ofRanges(TrustedProxies.Source.UNSET, List.of());
     }

@@ -1,15 +1,14 @@
 package dev.ratelimit.autoconfigure;
 
-import dev.ratelimit.runtime.ThreadPool;
-
 import dev.ratelimit.CallerResolver;
 import dev.ratelimit.RejectionHandler;
 import dev.ratelimit.aop.LimitedMethods;
-import dev.ratelimit.policy.PolicyRegistry;
-import dev.ratelimit.threads.RequestScope;
 import dev.ratelimit.engine.request.RequestContext;
-import dev.ratelimit.threads.Workers;
+import dev.ratelimit.policy.PolicyRegistry;
+import dev.ratelimit.runtime.ThreadPool;
 import dev.ratelimit.threads.ReactorBridge;
+import dev.ratelimit.threads.RequestScope;
+import dev.ratelimit.threads.Workers;
 import dev.ratelimit.web.GuardedRejectionHandler;
 import dev.ratelimit.web.WebRules;
 import dev.ratelimit.web.address.Arrival;

@@ -1,13 +1,12 @@
 package dev.ratelimit.autoconfigure;
 
-import dev.ratelimit.runtime.BlockingRateLimiter;
-import dev.ratelimit.threads.DefaultReactiveRateLimiter;
-
 import dev.ratelimit.RateLimiter;
-import dev.ratelimit.runtime.EngineListener;
-import dev.ratelimit.threads.ReactorBridge;
-import dev.ratelimit.threads.OffloadedRateLimiter;
 import dev.ratelimit.reactive.ReactiveRateLimiter;
+import dev.ratelimit.runtime.BlockingRateLimiter;
+import dev.ratelimit.runtime.EngineListener;
+import dev.ratelimit.threads.DefaultReactiveRateLimiter;
+import dev.ratelimit.threads.OffloadedRateLimiter;
+import dev.ratelimit.threads.ReactorBridge;
 import org.springframework.beans.factory.ObjectProvider;
 import org.springframework.boot.autoconfigure.condition.ConditionalOnClass;
 import org.springframework.boot.autoconfigure.condition.ConditionalOnMissingBean;
@@ -28,6 +27,8 @@ class ReactorConfiguration {
   @Bean("dev.ratelimit.reactiveRateLimiter")
   @ConditionalOnMissingBean
   ReactiveRateLimiter reactiveRateLimiter(RateLimiter limiter, ReactorBridge bridge) {
-    return limiter instanceof BlockingRateLimiter ours ? new DefaultReactiveRateLimiter(ours.nonBlocking(), bridge) : new OffloadedRateLimiter(limiter, bridge);
+    return limiter instanceof BlockingRateLimiter ours
+        ? new DefaultReactiveRateLimiter(ours.nonBlocking(), bridge)
+        : new OffloadedRateLimiter(limiter, bridge);
   }
 }

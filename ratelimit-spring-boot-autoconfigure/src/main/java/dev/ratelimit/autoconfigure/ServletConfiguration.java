@@ -15,10 +15,13 @@ import dev.ratelimit.web.servlet.RefusalWriter;
 import dev.ratelimit.web.servlet.ServletExchanges;
 import dev.ratelimit.web.servlet.TomcatPeerValve;
 import dev.ratelimit.web.servlet.TomcatThreads;
+import dev.ratelimit.web.servlet.form.FormLimits;
 import dev.ratelimit.web.servlet.form.Parameters;
 import jakarta.servlet.DispatcherType;
+import java.util.Optional;
 import java.util.stream.Stream;
 import org.springframework.beans.factory.ObjectProvider;
+import org.springframework.boot.SpringBootVersion;
 import org.springframework.boot.autoconfigure.condition.ConditionalOnClass;
 import org.springframework.boot.autoconfigure.condition.ConditionalOnMissingClass;
 import org.springframework.boot.autoconfigure.condition.ConditionalOnWebApplication;
@@ -49,7 +52,7 @@ class ServletConfiguration {
   ServletExchanges rateLimitExchanges(
       WebRules rules, Controllers controllers, PolicyRegistry policies, Environment environment) {
     return new ServletExchanges(
-        rules, controllers, new Parameters(maxFormBytes(environment), policies::countsAParameter));
+        rules, controllers, new Parameters(formLimits(environment), policies::countsAParameter));
   }
 
   @Bean("dev.ratelimit.rateLimitRefusalWriter")
@@ -90,18 +93,35 @@ class ServletConfiguration {
   }
 
   /** Returns the server's limit if the application has set one, else Tomcat's default. */
-  private static long maxFormBytes(Environment environment) {
-    Binder binder = Binder.get(environment);
-    return Stream.of(
-            "tomcat.max-http-form-post-size",
-            "jetty.max-http-form-post-size",
-            "undertow.max-http-post-size")
-        .map(name -> binder.bind("server." + name, DataSize.class))
+  private static FormLimits formLimits(Environment environment) {
+    // Boot 3 gives Tomcat the higher default.
+    long usualFields =
+        String.valueOf(SpringBootVersion.getVersion()).startsWith("3.") ? 10_000 : 1_000;
+    return FormLimits.of(
+        serverSetting(
+                environment,
+                DataSize.class,
+                "tomcat.max-http-form-post-size",
+                "jetty.max-http-form-post-size",
+                "undertow.max-http-post-size")
+            .orElse(DataSize.ofMegabytes(2))
+            .toBytes(),
+        serverSetting(
+                environment,
+                Long.class,
+                "tomcat.max-parameter-count",
+                "jetty.max-form-keys",
+                "undertow.max-parameters")
+            .orElse(usualFields));
+  }
+
+  private static <T> Optional<T> serverSetting(
+      Environment environment, Class<T> type, String... names) {
+    return Stream.of(names)
+        .map(name -> Binder.get(environment).bind("server." + name, type))
         .filter(BindResult::isBound)
         .map(BindResult::get)
-        .findFirst()
-        .orElse(DataSize.ofMegabytes(2))
-        .toBytes();
+        .findFirst();
   }
 
   private static long securityOrder(Environment environment) {

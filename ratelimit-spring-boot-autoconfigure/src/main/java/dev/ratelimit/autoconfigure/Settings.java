@@ -2,12 +2,12 @@ package dev.ratelimit.autoconfigure;
 
 import dev.ratelimit.Caller;
 import dev.ratelimit.autoconfigure.RateLimitProperties.PolicySettings;
-import dev.ratelimit.support.InvalidSettingException;
 import dev.ratelimit.policy.AccessList;
-import dev.ratelimit.support.Names;
-import dev.ratelimit.policy.PolicyRegistry;
 import dev.ratelimit.policy.Policy;
+import dev.ratelimit.policy.PolicyRegistry;
 import dev.ratelimit.policy.Tiers;
+import dev.ratelimit.support.InvalidSettingException;
+import dev.ratelimit.support.Names;
 import dev.ratelimit.web.HeaderStyle;
 import dev.ratelimit.web.PathPolicy;
 import dev.ratelimit.web.address.ClientAddresses;

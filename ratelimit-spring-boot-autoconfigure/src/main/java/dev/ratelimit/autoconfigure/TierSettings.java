@@ -2,10 +2,10 @@ package dev.ratelimit.autoconfigure;
 
 import static java.util.Objects.requireNonNullElse;
 
-import dev.ratelimit.support.InvalidSettingException;
-import dev.ratelimit.support.Names;
 import dev.ratelimit.policy.Policy;
 import dev.ratelimit.policy.Tiers;
+import dev.ratelimit.support.InvalidSettingException;
+import dev.ratelimit.support.Names;
 import java.util.Collection;
 import java.util.HashSet;
 import java.util.LinkedHashMap;

@@ -1,13 +1,12 @@
 package dev.ratelimit.autoconfigure;
 
-import dev.ratelimit.runtime.ThreadPool;
-
 import dev.ratelimit.ApiKeyResolver;
 import dev.ratelimit.CallerResolver;
-import dev.ratelimit.runtime.Engine;
 import dev.ratelimit.policy.PolicyRegistry;
-import dev.ratelimit.support.MicroClock;
+import dev.ratelimit.runtime.Engine;
+import dev.ratelimit.runtime.ThreadPool;
 import dev.ratelimit.store.memory.MemoryStore;
+import dev.ratelimit.support.MicroClock;
 import dev.ratelimit.web.ApiKeys;
 import dev.ratelimit.web.Callers;
 import dev.ratelimit.web.PathRules;

@@ -18,7 +18,8 @@ import reactor.core.publisher.Flux;
 import reactor.core.publisher.Mono;
 
 /** The {@link ReactiveRateLimiter} bean. No thread waits for its decisions. */
-public record DefaultReactiveRateLimiter(NamedCharges charges, ReactorBridge bridge) implements ReactiveRateLimiter {
+public record DefaultReactiveRateLimiter(NamedCharges charges, ReactorBridge bridge)
+    implements ReactiveRateLimiter {
 
   @Override
   public Mono<Decision> tryAcquire(String policy, Caller caller, long cost) {
@@ -32,16 +33,25 @@ public record DefaultReactiveRateLimiter(NamedCharges charges, ReactorBridge bri
 
   @Override
   public Mono<Decision> peek(String policy, Caller caller) {
-    return bridge.decide(waiter -> charges.acquire(policy, caller, 1, AcquireOptions.PEEK, waiter)).map(Reservation::decision);
+    return bridge
+        .decide(waiter -> charges.acquire(policy, caller, 1, AcquireOptions.PEEK, waiter))
+        .map(Reservation::decision);
   }
 
   @Override
-  public <T> Flux<T> withPermitMany(String policy, Caller caller, long cost, Function<ReactivePermit, ? extends Publisher<T>> work) {
+  public <T> Flux<T> withPermitMany(
+      String policy,
+      Caller caller,
+      long cost,
+      Function<ReactivePermit, ? extends Publisher<T>> work) {
     return Flux.usingWhen(
         Mono.fromSupplier(() -> new HeldPermit(bridge)),
         permit ->
             bridge
-                .decide(waiter -> permit.keep(charges.acquire(policy, caller, cost, AcquireOptions.HOLD, waiter)))
+                .decide(
+                    waiter ->
+                        permit.keep(
+                            charges.acquire(policy, caller, cost, AcquireOptions.HOLD, waiter)))
                 .flatMapMany(
                     reservation -> {
                       if (!reservation.allowed()) {
@@ -54,11 +64,17 @@ public record DefaultReactiveRateLimiter(NamedCharges charges, ReactorBridge bri
 
   @Override
   public Mono<Void> settleRequest(String policy, long cost) {
-    return bridge.decide(waiter -> charges.settleRequest(policy, cost)).doOnNext(RequestContext::reportUsage).then();
+    return bridge
+        .decide(waiter -> charges.settleRequest(policy, cost))
+        .doOnNext(RequestContext::reportUsage)
+        .then();
   }
 
   private Mono<Decision> spend(String policy, Caller caller, long cost, AcquireOptions options) {
-    return bridge.decide(waiter -> charges.acquire(policy, caller, cost, options, waiter), Reservation::cancel).map(Reservation::decision);
+    return bridge
+        .decide(
+            waiter -> charges.acquire(policy, caller, cost, options, waiter), Reservation::cancel)
+        .map(Reservation::decision);
   }
 
   private static final class HeldPermit implements ReactivePermit {
@@ -95,7 +111,8 @@ public record DefaultReactiveRateLimiter(NamedCharges charges, ReactorBridge bri
 
     /** If the work never started, its cost goes back too, also when the decision comes later. */
     Mono<Void> end() {
-      CompletableFuture<Void> ended = decided.thenCompose(claim() ? Reservation::cancel : Reservation::release);
+      CompletableFuture<Void> ended =
+          decided.thenCompose(claim() ? Reservation::cancel : Reservation::release);
       return decided.isDone() ? bridge.decide(waiter -> ended) : Mono.empty();
     }
   }

@@ -7,7 +7,8 @@ import org.jspecify.annotations.Nullable;
 
 /**
  * Runs the preparation of a decision on a thread that must not wait. Code that would wait says so
- * first, which abandons the attempt. It is repeated once it can go on, so it must have no side effects.
+ * first, which abandons the attempt. It is repeated once it can go on, so it must have no side
+ * effects.
  */
 public final class NonBlocking {
 

@@ -1,7 +1,5 @@
 package dev.ratelimit.threads;
 
-import java.util.function.Supplier;
-
 import dev.ratelimit.Caller;
 import dev.ratelimit.Decision;
 import dev.ratelimit.Permit;
@@ -10,31 +8,33 @@ import dev.ratelimit.RateLimiter;
 import dev.ratelimit.reactive.ReactivePermit;
 import dev.ratelimit.reactive.ReactiveRateLimiter;
 import java.time.Duration;
-import java.util.concurrent.Callable;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.Function;
-import org.jspecify.annotations.Nullable;
+import java.util.function.Supplier;
 import org.reactivestreams.Publisher;
 import reactor.core.publisher.Flux;
 import reactor.core.publisher.Mono;
 
-/** The {@link ReactiveRateLimiter} bean for an application's own {@link RateLimiter}, which may block. */
+/**
+ * The {@link ReactiveRateLimiter} bean for an application's own {@link RateLimiter}, which may
+ * block.
+ */
 public record OffloadedRateLimiter(RateLimiter limiter, ReactorBridge bridge)
     implements ReactiveRateLimiter {
 
   @Override
   public Mono<Decision> tryAcquire(String policy, Caller caller, long cost) {
-    return decide( () -> limiter.tryAcquire(policy, caller, cost));
+    return decide(() -> limiter.tryAcquire(policy, caller, cost));
   }
 
   @Override
   public Mono<Decision> tryAcquire(String policy, Caller caller, long cost, Duration timeout) {
-    return decide( () -> limiter.tryAcquire(policy, caller, cost, timeout));
+    return decide(() -> limiter.tryAcquire(policy, caller, cost, timeout));
   }
 
   @Override
   public Mono<Decision> peek(String policy, Caller caller) {
-    return decide( () -> limiter.peek(policy, caller));
+    return decide(() -> limiter.peek(policy, caller));
   }
 
   @Override
@@ -73,7 +73,8 @@ public record OffloadedRateLimiter(RateLimiter limiter, ReactorBridge bridge)
               NonBlocking.mayBlock();
               return CompletableFuture.completedFuture(call.get());
             })
-        .onErrorResume(RateLimitExceededException.class, overload -> Mono.just(overload.decision()));
+        .onErrorResume(
+            RateLimitExceededException.class, overload -> Mono.just(overload.decision()));
   }
 
   private Mono<Void> release(CompletableFuture<Permit> granted) {

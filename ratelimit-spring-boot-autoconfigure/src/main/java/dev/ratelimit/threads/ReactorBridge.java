@@ -3,14 +3,16 @@ package dev.ratelimit.threads;
 import dev.ratelimit.Decision;
 import dev.ratelimit.RateLimitExceededException;
 import dev.ratelimit.engine.Waiter;
-import dev.ratelimit.engine.guard.StoreListener;
+import dev.ratelimit.runtime.EngineListener;
 import dev.ratelimit.support.Futures;
 import java.time.Duration;
+import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Executor;
 import java.util.concurrent.RejectedExecutionException;
-import java.util.function.Consumer;
+import java.util.concurrent.ThreadLocalRandom;
 import java.util.function.Function;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import org.reactivestreams.Publisher;
 import reactor.core.publisher.Flux;
@@ -19,9 +21,9 @@ import reactor.core.publisher.MonoSink;
 import reactor.core.scheduler.Schedulers;
 
 /**
- * Turns a decision's future into a {@link Mono}. The decision starts on the subscriber's thread, and if
- * this node can make it, ends there too. Otherwise the subscriber goes on on its own kind of thread,
- * never on Redis's.
+ * Turns a decision's future into a {@link Mono}. The decision starts on the subscriber's thread,
+ * and if this node can make it, ends there too. Otherwise the subscriber goes on on its own kind of
+ * thread, never on Redis's.
  */
 public final class ReactorBridge implements AutoCloseable {
 
@@ -34,16 +36,30 @@ public final class ReactorBridge implements AutoCloseable {
   /** For the application's resolvers and handlers, which may block. */
   private final Workers resolvers;
 
-  /** For subscribers that were allowed to block, and so still are. Each task follows from a decision. */
-  private final Workers subscribers = new Workers("ratelimit-subscribers-", Schedulers.DEFAULT_BOUNDED_ELASTIC_SIZE, MAX_QUEUED);
+  /**
+   * For subscribers that were allowed to block, and so still are. Each task follows from a
+   * decision.
+   */
+  private final Workers subscribers =
+      new Workers("ratelimit-subscribers-", Schedulers.DEFAULT_BOUNDED_ELASTIC_SIZE, MAX_QUEUED);
 
-  private final StoreListener listener;
+  /**
+   * For the other subscribers that have no event loop. Scheduling each would cost more than its
+   * decision.
+   */
+  private final List<BatchingExecutor> parallel =
+      Stream.generate(
+              () -> new BatchingExecutor(task -> runOn(Schedulers.parallel()::schedule, task)))
+          .limit(Schedulers.DEFAULT_POOL_SIZE)
+          .toList();
 
-  public ReactorBridge(StoreListener listener) {
+  private final EngineListener listener;
+
+  public ReactorBridge(EngineListener listener) {
     this(new Workers("ratelimit-resolvers-", THREADS, MAX_QUEUED), listener);
   }
 
-  public ReactorBridge(Workers resolvers, StoreListener listener) {
+  public ReactorBridge(Workers resolvers, EngineListener listener) {
     this.resolvers = resolvers;
     this.listener = listener;
   }
@@ -57,7 +73,13 @@ public final class ReactorBridge implements AutoCloseable {
   public RateLimitExceededException overloaded() {
     listener.overloaded();
     return new RateLimitExceededException(
-        new Decision(Decision.Outcome.STORE_UNAVAILABLE, OVERLOAD, Decision.UNCOUNTED, Decision.UNCOUNTED, Duration.ofSeconds(1), Duration.ZERO));
+        new Decision(
+            Decision.Outcome.STORE_UNAVAILABLE,
+            OVERLOAD,
+            Decision.UNCOUNTED,
+            Decision.UNCOUNTED,
+            Duration.ofSeconds(1),
+            Duration.ZERO));
   }
 
   /**
@@ -65,11 +87,14 @@ public final class ReactorBridge implements AutoCloseable {
    * subscriber's request. Cancelling the subscription cancels the waiter.
    */
   public <T> Mono<T> decide(Function<Waiter, CompletableFuture<T>> start) {
-    return decide(start, unwanted -> {});
+    return decide(start, unwanted -> Futures.DONE);
   }
 
-  /** As {@link #decide(Function)}. The consumer gets a result whose subscriber has left. */
-  <T> Mono<T> decide(Function<Waiter, CompletableFuture<T>> start, Consumer<T> ifCancelled) {
+  /**
+   * As {@link #decide(Function)}. The second function undoes a result whose subscriber has left.
+   */
+  <T> Mono<T> decide(
+      Function<Waiter, CompletableFuture<T>> start, Function<T, CompletableFuture<?>> ifCancelled) {
     return Mono.create(sink -> new Call<>(start, ifCancelled, sink).attempt());
   }
 
@@ -88,16 +113,27 @@ public final class ReactorBridge implements AutoCloseable {
     subscribers.close();
   }
 
+  private void runOn(Executor executor, Runnable task) {
+    try {
+      executor.execute(task);
+    } catch (RejectedExecutionException shuttingDown) {
+      subscribers.add(task);
+    }
+  }
+
   /** One subscription. */
   @SuppressWarnings("FutureReturnValueIgnored") // Every outcome goes to the sink.
   private final class Call<T> extends Waiter {
     private final Function<Waiter, CompletableFuture<T>> start;
-    private final Consumer<T> ifCancelled;
+    private final Function<T, CompletableFuture<?>> ifCancelled;
     private final MonoSink<T> sink;
     private final @Nullable RequestScope scope;
     private final boolean subscriberMayBlock = !Schedulers.isInNonBlockingThread();
 
-    Call(Function<Waiter, CompletableFuture<T>> start, Consumer<T> ifCancelled, MonoSink<T> sink) {
+    Call(
+        Function<Waiter, CompletableFuture<T>> start,
+        Function<T, CompletableFuture<?>> ifCancelled,
+        MonoSink<T> sink) {
       this.start = start;
       this.ifCancelled = ifCancelled;
       this.sink = sink;
@@ -150,7 +186,7 @@ public final class ReactorBridge implements AutoCloseable {
         return;
       }
       if (isCancelled()) {
-        ifCancelled.accept(value);
+        var unused = ifCancelled.apply(value);
       } else {
         sink.success(value);
       }
@@ -160,16 +196,14 @@ public final class ReactorBridge implements AutoCloseable {
       awaited.whenComplete(
           (value, failure) -> {
             Executor eventLoop = scope == null ? null : scope.eventLoop();
-            try {
-              if (subscriberMayBlock) {
-                subscribers.add(next);
-              } else if (eventLoop != null) {
-                eventLoop.execute(next);
-              } else {
-                Schedulers.parallel().schedule(next);
-              }
-            } catch (RejectedExecutionException shuttingDown) {
+            if (subscriberMayBlock) {
               subscribers.add(next);
+            } else {
+              runOn(
+                  eventLoop != null
+                      ? eventLoop
+                      : parallel.get(ThreadLocalRandom.current().nextInt(parallel.size())),
+                  next);
             }
           });
     }

@@ -1,11 +1,10 @@
 package dev.ratelimit.threads;
 
+import dev.ratelimit.RateLimitExceededException;
 import dev.ratelimit.engine.request.MethodRules;
 import dev.ratelimit.engine.request.RequestContext;
-import java.util.function.Supplier;
-
-import dev.ratelimit.RateLimitExceededException;
 import java.util.concurrent.Executor;
+import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -37,23 +36,25 @@ public abstract class RequestScope {
 
   /** Runs work on this thread on behalf of a request, or of none. */
   public static void run(@Nullable RequestScope scope, Runnable work) {
-    call(scope, () -> {
-      work.run();
-      return true;
-    });
+    call(
+        scope,
+        () -> {
+          work.run();
+          return true;
+        });
   }
 
   static <T> T call(@Nullable RequestScope scope, Supplier<T> work) {
     RequestScope outer = CURRENT.get();
     CURRENT.set(scope);
-    try { return work.get(); } finally {
+    try {
+      return work.get();
+    } finally {
       CURRENT.set(outer);
     }
   }
 
   public abstract RequestContext requestContext();
-
-  
 
   /** Returns the event loop of the request's connection, if the server has one. */
   public abstract @Nullable Executor eventLoop();

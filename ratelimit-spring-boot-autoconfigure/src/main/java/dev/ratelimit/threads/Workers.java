@@ -1,7 +1,6 @@
 package dev.ratelimit.threads;
 
 import dev.ratelimit.runtime.ThreadPool;
-
 import java.util.Queue;
 import java.util.concurrent.ConcurrentLinkedQueue;
 import java.util.concurrent.SynchronousQueue;

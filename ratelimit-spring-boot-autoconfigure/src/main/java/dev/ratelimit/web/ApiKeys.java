@@ -1,15 +1,14 @@
 package dev.ratelimit.web;
 
-import java.util.function.Supplier;
-
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.ratelimit.Caller;
 import dev.ratelimit.ClientRequest;
-import dev.ratelimit.support.Sha256;
 import dev.ratelimit.store.LimitKey;
+import dev.ratelimit.support.Sha256;
 import java.nio.charset.StandardCharsets;
 import java.util.Map;
+import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 import org.springframework.http.HttpHeaders;
 import org.springframework.util.StringUtils;

@@ -1,7 +1,6 @@
 package dev.ratelimit.web;
 
 import dev.ratelimit.runtime.ThreadPool;
-
 import dev.ratelimit.support.MicroClock;
 import java.time.Duration;
 import java.util.ArrayList;

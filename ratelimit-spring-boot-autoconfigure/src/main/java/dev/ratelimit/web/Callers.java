@@ -1,16 +1,15 @@
 package dev.ratelimit.web;
 
-import dev.ratelimit.policy.Tiers;
-import dev.ratelimit.threads.NonBlocking;
-import java.util.function.Supplier;
-
 import dev.ratelimit.Caller;
 import dev.ratelimit.CallerResolver;
-import dev.ratelimit.policy.AccessList;
 import dev.ratelimit.policy.Access;
+import dev.ratelimit.policy.AccessList;
+import dev.ratelimit.policy.Tiers;
 import dev.ratelimit.store.LimitKey;
+import dev.ratelimit.threads.NonBlocking;
 import dev.ratelimit.web.address.ClientAddresses;
 import java.security.Principal;
+import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 import org.springframework.util.StringUtils;
 

@@ -1,23 +1,19 @@
 package dev.ratelimit.web;
 
-import dev.ratelimit.engine.ChargeResult;
-import dev.ratelimit.engine.Limiter;
-import dev.ratelimit.engine.Waiter;
-import java.util.Optional;
-import java.util.concurrent.CompletableFuture;
-
 import static java.util.Objects.requireNonNull;
 
 import dev.ratelimit.Decision;
+import dev.ratelimit.engine.ChargeResult;
+import dev.ratelimit.engine.Limiter;
+import dev.ratelimit.engine.Waiter;
+import dev.ratelimit.engine.request.RequestAccount;
+import dev.ratelimit.engine.request.RequestContext;
+import dev.ratelimit.limit.Limit;
+import dev.ratelimit.policy.Access;
 import dev.ratelimit.policy.Charge;
-import dev.ratelimit.runtime.Engine;
 import dev.ratelimit.policy.KeyPart;
 import dev.ratelimit.policy.Policy;
-import dev.ratelimit.engine.request.RequestContext;
-import dev.ratelimit.policy.Access;
-import dev.ratelimit.engine.request.RequestAccount;
 import dev.ratelimit.policy.Tiers;
-import dev.ratelimit.limit.Limit;
 import dev.ratelimit.store.LimitKey;
 import dev.ratelimit.web.address.ClientAddresses;
 import io.micrometer.common.KeyValue;
@@ -25,13 +21,16 @@ import io.micrometer.observation.Observation;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
+import java.util.concurrent.CompletableFuture;
 import org.jspecify.annotations.Nullable;
 import org.springframework.http.server.PathContainer;
 
 /** One web request on its way through the limiter. */
 public final class Exchange implements RequestContext {
 
-  private static final CompletableFuture<Optional<Decision>> ADMITTED = CompletableFuture.completedFuture(Optional.empty());
+  private static final CompletableFuture<Optional<Decision>> ADMITTED =
+      CompletableFuture.completedFuture(Optional.empty());
 
   /** The request whose caller this thread is asking the application about. */
   private static final ThreadLocal<@Nullable Exchange> IDENTIFYING = new ThreadLocal<>();
@@ -73,25 +72,31 @@ public final class Exchange implements RequestContext {
    */
   public boolean arriveAt(boolean beforeAuthentication) {
     // An annotated bean that authentication itself called saw no user yet.
- identity = null; Access access = addressAccess();
+    identity = null;
+    Access access = addressAccess();
     boolean mayBeBlocked =
         beforeAuthentication ? access == Access.BLOCKED : callers.listed().blocksAnyone();
-    matches = access == Access.EXEMPT ? List.of() : pathRules.match(this, request, beforeAuthentication);
+    matches =
+        access == Access.EXEMPT ? List.of() : pathRules.match(this, request, beforeAuthentication);
     return !matches.isEmpty() || (mayBeBlocked && !isFree());
   }
 
   /**
-   * Charges the policies that {@link #arriveAt} has found, and gives the refusal, if any. It may ask the
-   * application who is calling, which can block, but does so before it charges anything.
+   * Charges the policies that {@link #arriveAt} has found, and gives the refusal, if any. It may
+   * ask the application who is calling, which can block, but does so before it charges anything.
    */
   public CompletableFuture<Optional<Decision>> admit(boolean beforeAuthentication, Waiter waiter) {
     if (beforeAuthentication) {
       // Nobody has a tier yet.
-      return addressAccess() == Access.BLOCKED && !isFree() ? refuseBlocked(Tiers.ANONYMOUS, waiter) : account.chargeAttempt(charges(null), isFree(), waiter);
+      return addressAccess() == Access.BLOCKED && !isFree()
+          ? refuseBlocked(Tiers.ANONYMOUS, waiter)
+          : account.chargeAttempt(charges(null), isFree(), waiter);
     } else if (callers.listed().blocksAnyone() && access() == Access.BLOCKED) {
       return refuseBlocked(tier(), waiter);
     }
-    return matches.isEmpty() || access() == Access.EXEMPT ? ADMITTED : account.chargeRequest(charges(tier()), request.handlerRules(), this, waiter);
+    return matches.isEmpty() || access() == Access.EXEMPT
+        ? ADMITTED
+        : account.chargeRequest(charges(tier()), request.handlerRules(), this, waiter);
   }
 
   @Override
@@ -108,8 +113,6 @@ public final class Exchange implements RequestContext {
   public boolean isIdentifying() {
     return equals(IDENTIFYING.get());
   }
-
-
 
   @Override
   public RequestAccount account() {
@@ -129,16 +132,14 @@ public final class Exchange implements RequestContext {
     } else if (isFree()) {
       return access == Access.EXEMPT ? access : Access.ORDINARY;
     }
-    return access == Access.BLOCKED
-        ? access
-        : access.and(callers.accessOf(identity(), request));
+    return access == Access.BLOCKED ? access : access.and(callers.accessOf(identity(), request));
   }
 
   @Override
   public LimitKey limitKey(Policy policy) {
     List<KeyPart> key = policy.behavior().key();
-    
-List<LimitKey> parts = new ArrayList<>(key.size());
+
+    List<LimitKey> parts = new ArrayList<>(key.size());
     for (KeyPart part : key) {
       parts.add(limitKey(part, policy));
     }
@@ -169,7 +170,6 @@ List<LimitKey> parts = new ArrayList<>(key.size());
     }
   }
 
-
   private List<Charge> charges(@Nullable String tier) {
     List<Charge> charges = new ArrayList<>(matches.size());
     for (PathRules.Match match : matches) {
@@ -178,7 +178,8 @@ List<LimitKey> parts = new ArrayList<>(key.size());
     return charges;
   }
 
-  private CompletableFuture<Optional<Decision>> refuseBlocked(@Nullable String tier, Waiter waiter) {
+  private CompletableFuture<Optional<Decision>> refuseBlocked(
+      @Nullable String tier, Waiter waiter) {
     return account.chargeAttempt(List.of(callers.listed().refusal(tier)), false, waiter);
   }
 
@@ -231,7 +232,7 @@ List<LimitKey> parts = new ArrayList<>(key.size());
 
   private LimitKey parameter(String name, Policy policy) {
     if (!policy.isShadow()) {
-      request.requireOneReadingOf(name);
+      request.requireUnambiguous(name);
     }
     return valueOrAddress(request.parameter(name));
   }
@@ -261,5 +262,4 @@ List<LimitKey> parts = new ArrayList<>(key.size());
         ? client().countedAs()
         : new LimitKey(LimitKey.Kind.VALUE, value);
   }
-
 }

@@ -1,12 +1,11 @@
 package dev.ratelimit.web;
 
-import dev.ratelimit.threads.NonBlocking;
-
 import static java.util.Objects.requireNonNull;
 
 import dev.ratelimit.ClientRequest;
 import dev.ratelimit.Decision;
 import dev.ratelimit.RejectionHandler;
+import dev.ratelimit.threads.NonBlocking;
 import org.apache.commons.logging.Log;
 import org.apache.commons.logging.LogFactory;
 import org.jspecify.annotations.Nullable;
@@ -32,7 +31,8 @@ public final class GuardedRejectionHandler implements RejectionHandler {
   @Override
   public Body body(Decision decision, ClientRequest request) {
     NonBlocking.mayBlock();
-try { Body body = requireNonNull(own.body(decision, request), "It returned null");
+    try {
+      Body body = requireNonNull(own.body(decision, request), "It returned null");
       requireNonNull(body.text(), "Its body's text is null");
       Assert.state(
           MediaType.parseMediaType(body.contentType()).isConcrete(),

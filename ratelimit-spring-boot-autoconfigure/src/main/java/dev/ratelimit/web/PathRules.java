@@ -2,7 +2,6 @@ package dev.ratelimit.web;
 
 import static java.util.Objects.requireNonNullElse;
 
-import dev.ratelimit.policy.Charge;
 import dev.ratelimit.policy.Policy;
 import java.util.ArrayList;
 import java.util.HashMap;
@@ -42,7 +41,6 @@ public final class PathRules {
     return policies;
   }
 
-
   /** Returns the policies that apply before authentication, or after it. */
   List<Match> match(Exchange exchange, WebRequest request, boolean attempts) {
     if (isSkipped(exchange, request, attempts)) {
@@ -65,7 +63,6 @@ public final class PathRules {
     return byPolicy.get(policy.name());
   }
 
-
   private boolean isSkipped(Exchange exchange, WebRequest request, boolean attempts) {
     return byPolicy.isEmpty()
         || (attempts && !countsAttempts)
@@ -73,7 +70,6 @@ public final class PathRules {
         // A free route must not be a place to guess passwords.
         || (exchange.isFree() && !(attempts && request.header(HttpHeaders.AUTHORIZATION) != null));
   }
-
 
   /** A policy may match two variants of one path, at different costs. */
   private static void keepHighestCost(List<Match> matches, Match match) {

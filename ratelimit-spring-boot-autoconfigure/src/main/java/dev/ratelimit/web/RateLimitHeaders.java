@@ -1,8 +1,8 @@
 package dev.ratelimit.web;
 
 import dev.ratelimit.Decision;
-import dev.ratelimit.policy.PolicyRegistry;
 import dev.ratelimit.limit.Limit;
+import dev.ratelimit.policy.PolicyRegistry;
 import dev.ratelimit.support.MicroClock;
 import java.time.Duration;
 import java.time.temporal.ChronoUnit;

@@ -1,15 +1,14 @@
 package dev.ratelimit.web;
 
-import dev.ratelimit.runtime.ThreadPool;
-import dev.ratelimit.threads.NonBlocking;
-
 import com.github.benmanes.caffeine.cache.Cache;
 import com.github.benmanes.caffeine.cache.Caffeine;
 import dev.ratelimit.ApiKeyResolver;
 import dev.ratelimit.Caller;
-import dev.ratelimit.support.MicroClock;
+import dev.ratelimit.runtime.ThreadPool;
 import dev.ratelimit.store.LimitKey;
 import dev.ratelimit.store.memory.MemoryStore;
+import dev.ratelimit.support.MicroClock;
+import dev.ratelimit.threads.NonBlocking;
 import java.time.Duration;
 import java.util.Arrays;
 import java.util.Map;
@@ -104,8 +103,8 @@ public final class ResolvedApiKeys {
       return last.owner;
     }
     LimitKey address = sender.get();
-if (key.length() <= LONGEST_KEY && mayLookUp(digest, address)) {
-NonBlocking.mayBlock();
+    if (key.length() <= LONGEST_KEY && mayLookUp(digest, address)) {
+      NonBlocking.mayBlock();
       Bulkhead bulkhead = ownerOf(last) == null ? firstLookups : refreshes;
       if (running(digest) == null && !bulkhead.run(() -> lookUp(key, digest, address))) {
         warn(() -> "The ApiKeyResolver is too slow for the keys that arrive.");

@@ -1,9 +1,9 @@
 package dev.ratelimit.web;
 
+import dev.ratelimit.limit.TokenBucket;
 import dev.ratelimit.store.Check;
 import dev.ratelimit.store.Counter;
 import dev.ratelimit.store.LimitKey;
-import dev.ratelimit.limit.TokenBucket;
 import dev.ratelimit.store.memory.MemoryStore;
 import java.util.List;
 

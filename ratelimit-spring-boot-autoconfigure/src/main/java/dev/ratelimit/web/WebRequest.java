@@ -20,7 +20,7 @@ public interface WebRequest extends ClientRequest {
   List<PathContainer> pathVariants();
 
   /** Fails the request if its handler could see another value than {@link #parameter} gives. */
-  default void requireOneReadingOf(String parameter) {}
+  default void requireUnambiguous(String parameter) {}
 
   /** Returns the connection's peer and the lines of that header, as they arrived. */
   Arrival arrival(AddressHeader header);

@@ -1,7 +1,6 @@
 package dev.ratelimit.web;
 
 import dev.ratelimit.runtime.BlockingWaiter;
-
 import dev.ratelimit.runtime.Engine;
 import dev.ratelimit.web.address.AddressHeader;
 import java.util.List;

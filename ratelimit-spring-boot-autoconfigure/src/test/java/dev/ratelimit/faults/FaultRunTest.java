@@ -10,6 +10,7 @@ import java.time.Duration;
 import java.util.List;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.DynamicTest;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.TestFactory;
 
 /**
@@ -17,6 +18,7 @@ import org.junit.jupiter.api.TestFactory;
  * failure policy, the longest request, and the time from Redis's return to that of all nodes. The
  * short form has less load and only the Cluster, which has every kind of fault.
  */
+@Tag("slow")
 class FaultRunTest {
   @TestFactory
   Stream<DynamicTest> aFleetRidesOutEveryFault() {

@@ -8,6 +8,8 @@ import static org.awaitility.Awaitility.await;
 import dev.ratelimit.Caller;
 import dev.ratelimit.Decision;
 import dev.ratelimit.RateLimitExceededException;
+import dev.ratelimit.engine.WaitQueue;
+import dev.ratelimit.runtime.Engine;
 import dev.ratelimit.testing.App;
 import dev.ratelimit.testing.Stack;
 import java.time.Duration;
@@ -54,11 +56,31 @@ class ReactiveRateLimiterTest {
   }
 
   @Test
-  void whatFollowsDoesNotRunOnTheLimitersThreads() {
+  void whatFollowsRunsOnItsOwnKindOfThread() {
     Mono<String> thread =
         limiter.peek("daily", "a").map(decision -> Thread.currentThread().getName());
     assertThat(onLoop(thread)).startsWith("parallel-");
-    assertThat(thread.block()).startsWith("boundedElastic-");
+    assertThat(thread.block()).matches("main|ratelimit-subscribers-.*");
+  }
+
+  @Test
+  void aBurstOfFortyThousandCallsIsCountedExactly() {
+    Flux<Decision> all =
+        Flux.range(0, 40_000).flatMap(i -> limiter.tryAcquire("daily", "burst-" + i % 200), 40_000);
+
+    assertThat(onLoop(all.filter(Decision::allowed).count())).isEqualTo(200 * 100);
+  }
+
+  @Test
+  void cancellingAWaitFreesItsPlace() {
+    WaitQueue waits = app.bean(Engine.class).waits();
+    Caller caller = new Caller("leaver", null);
+    onLoop(limiter.tryAcquire("daily", caller, 100));
+    Disposable waiting = limiter.tryAcquire("daily", caller, 1, Duration.ofDays(1)).subscribe();
+    await().until(() -> waits.size() == 1);
+
+    waiting.dispose();
+    await().until(() -> waits.size() == 0);
   }
 
   @Test

@@ -1,13 +1,12 @@
 package dev.ratelimit.store;
 
+import static org.assertj.core.api.Assertions.assertThat;
+
+import dev.ratelimit.limit.Algorithm;
 import dev.ratelimit.limit.Concurrency;
 import dev.ratelimit.limit.LeakyBucket;
 import dev.ratelimit.limit.Limit;
 import dev.ratelimit.limit.SlidingLog;
-
-import static org.assertj.core.api.Assertions.assertThat;
-
-import dev.ratelimit.limit.Algorithm;
 import dev.ratelimit.testing.Concurrently;
 import dev.ratelimit.testing.Parse;
 import java.time.Duration;
@@ -57,7 +56,8 @@ public abstract class AlgorithmContract extends StoreFixture {
   void aRefusalByAnotherLimitAndAPeekSpendNothing(Limit limit) {
     List<Check> both =
         List.of(
-            new Check(new Counter("test", limit), ACME, Check.Action.SPEND, 1, CheckResult.NEVER - 1),
+            new Check(
+                new Counter("test", limit), ACME, Check.Action.SPEND, 1, CheckResult.NEVER - 1),
             checks("1/day", 1).get(0));
     assertThat(passing(20, both)).isEqualTo(1);
     assertThat(
@@ -208,6 +208,14 @@ public abstract class AlgorithmContract extends StoreFixture {
     assertThat(spend(quota, 1).waitMicros()).isEqualTo(1);
     clock.advanceMicros(1);
     assertThat(spend(quota, 3).fits()).isTrue();
+  }
+
+  @Test
+  void spendingAHeldPermitsIdAgainTakesNoSecondPermit() {
+    Concurrency three = new Concurrency(3);
+    ask(three, Check.Action.SPEND, 1, 7);
+
+    assertThat(ask(three, Check.Action.SPEND, 1, 7).remaining()).isEqualTo(2);
   }
 
   @Test

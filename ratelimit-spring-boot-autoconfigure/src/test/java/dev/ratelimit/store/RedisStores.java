@@ -1,10 +1,9 @@
 package dev.ratelimit.store;
 
-import dev.ratelimit.support.MicroClock;
-
 import dev.ratelimit.store.redis.RedisOptions;
 import dev.ratelimit.store.redis.RedisStore;
 import dev.ratelimit.store.redis.Sharded;
+import dev.ratelimit.support.MicroClock;
 import java.time.Duration;
 import org.springframework.data.redis.connection.RedisConnectionFactory;
 

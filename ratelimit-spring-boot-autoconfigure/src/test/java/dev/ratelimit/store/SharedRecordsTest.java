@@ -44,26 +44,31 @@ public class SharedRecordsTest {
         .containsExactly(new SharedRecords.Item("brief", List.of("x"), 60_000_000), kept);
     assertThat(sharedRecords.read(BOARD, snapshot).join()).isSameAs(snapshot);
     clock.advance(Duration.ofMinutes(1));
-    assertThat(sharedRecords.read(BOARD, SharedRecords.Snapshot.BLANK).join().items()).containsExactly(kept);
+    assertThat(sharedRecords.read(BOARD, SharedRecords.Snapshot.BLANK).join().items())
+        .containsExactly(kept);
   }
 
   @Test
   void aFullBoardKeepsWhatItHas() {
     List<String> large = List.of("x".repeat(60_000));
-    IntStream.range(0, 20).forEach(i -> post(onRedis.sharedRecords(), "note" + i, large, CheckResult.NEVER));
+    IntStream.range(0, 20)
+        .forEach(i -> post(onRedis.sharedRecords(), "note" + i, large, CheckResult.NEVER));
 
-    assertThat(onRedis.sharedRecords().read(BOARD, SharedRecords.Snapshot.BLANK).join().items()).hasSize(17);
+    assertThat(onRedis.sharedRecords().read(BOARD, SharedRecords.Snapshot.BLANK).join().items())
+        .hasSize(17);
   }
 
   @Test
   void aDamagedBoardCanBeReadAndWritten() {
     redis.commands().set(prefix + ":1:overrides", "not a board at all, and rather long");
 
-    assertThat(onRedis.sharedRecords().read(BOARD, SharedRecords.Snapshot.BLANK).join().items()).isEmpty();
+    assertThat(onRedis.sharedRecords().read(BOARD, SharedRecords.Snapshot.BLANK).join().items())
+        .isEmpty();
     assertThat(post(onRedis.sharedRecords(), "new", List.of("x"), 60_000_000).items()).hasSize(1);
   }
 
-  private static SharedRecords.Snapshot post(SharedRecords sharedRecords, String id, List<String> fields, long life) {
+  private static SharedRecords.Snapshot post(
+      SharedRecords sharedRecords, String id, List<String> fields, long life) {
     return sharedRecords.post(BOARD, new SharedRecords.Item(id, fields, life)).join();
   }
 }

@@ -1,9 +1,8 @@
 package dev.ratelimit.store;
 
-import dev.ratelimit.limit.TokenBucket;
-
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.ratelimit.limit.TokenBucket;
 import dev.ratelimit.testing.Parse;
 import java.math.BigInteger;
 import java.time.Duration;

@@ -1,10 +1,9 @@
 package dev.ratelimit.store;
 
+import dev.ratelimit.limit.Algorithm;
 import dev.ratelimit.limit.Concurrency;
 import dev.ratelimit.limit.Limit;
 import dev.ratelimit.support.MicroClock;
-
-import dev.ratelimit.limit.Algorithm;
 import dev.ratelimit.testing.FakeClock;
 import dev.ratelimit.testing.Parse;
 import java.util.List;

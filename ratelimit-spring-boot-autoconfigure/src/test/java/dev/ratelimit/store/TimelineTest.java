@@ -1,5 +1,7 @@
 package dev.ratelimit.store;
 
+import static org.assertj.core.api.Assertions.assertThat;
+
 import dev.ratelimit.limit.Bucket;
 import dev.ratelimit.limit.CalendarQuota;
 import dev.ratelimit.limit.Concurrency;
@@ -10,9 +12,6 @@ import dev.ratelimit.limit.SlidingCounter;
 import dev.ratelimit.limit.SlidingLog;
 import dev.ratelimit.limit.TokenBucket;
 import dev.ratelimit.limit.Window;
-
-import static org.assertj.core.api.Assertions.assertThat;
-
 import dev.ratelimit.store.Check.Action;
 import dev.ratelimit.store.memory.MemoryStore;
 import dev.ratelimit.testing.FakeClock;
@@ -96,7 +95,8 @@ public class TimelineTest {
             Stream.generate(() -> request(random, limits, corrections))
                 .limit(1 + random.nextInt(6))
                 .toList();
-        List<CompletableFuture<List<CheckResult>>> answers = burst.stream().map(lua::decide).toList();
+        List<CompletableFuture<List<CheckResult>>> answers =
+            burst.stream().map(lua::decide).toList();
         for (int i = 0; i < burst.size(); i++) {
           List<CheckResult> expected = java.decideNow(burst.get(i));
           assertThat(answers.get(i).join())

@@ -7,7 +7,6 @@ import dev.ratelimit.runtime.Engine;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
-import org.springframework.beans.DirectFieldAccessor;
 
 /** Applications without a web server that share their counts, and a clock that the test moves. */
 public final class Nodes implements AutoCloseable {

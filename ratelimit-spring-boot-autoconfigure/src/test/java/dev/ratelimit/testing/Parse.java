@@ -1,8 +1,8 @@
 package dev.ratelimit.testing;
 
 import dev.ratelimit.limit.Algorithm;
-import dev.ratelimit.limit.LimitParser;
 import dev.ratelimit.limit.Limit;
+import dev.ratelimit.limit.LimitParser;
 import java.time.ZoneId;
 import java.util.List;
 

@@ -111,7 +111,8 @@ class PolicyOptionsTest {
   @Test
   void unlimitedAndBlockedNeverTouchTheStore() {
     // An earlier test's quota warning asks Redis in the background.
-    Executor events = (Executor) ReflectionTestUtils.getField(app.bean(EventPublisher.class), "thread");
+    Executor events =
+        (Executor) ReflectionTestUtils.getField(app.bean(EventPublisher.class), "thread");
     CompletableFuture.runAsync(() -> {}, events).join();
     long calls = RedisServer.shared().scriptCalls();
     App.Reply staff = app.send("/api/export/5", "X-API-Key", "staff-key");

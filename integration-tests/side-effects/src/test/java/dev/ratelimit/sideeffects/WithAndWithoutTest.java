@@ -21,11 +21,13 @@ import java.util.List;
 import java.util.Map;
 import java.util.TreeMap;
 import java.util.stream.Stream;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
 
 /** An application behaves the same with and without the starter, apart from being limited. */
+@Tag("slow")
 class WithAndWithoutTest {
 
   private static final String BOOT = "spring-boot-starter-";

@@ -1,9 +1,5 @@
 package dev.ratelimit.engine.guard;
 
-import java.util.function.Consumer;
-import org.slf4j.Logger;
-import org.slf4j.LoggerFactory;
-
 import dev.ratelimit.RateLimitEvent;
 import dev.ratelimit.store.Store;
 import dev.ratelimit.store.StoreException;
@@ -12,9 +8,12 @@ import java.time.Instant;
 import java.util.Collections;
 import java.util.Locale;
 import java.util.concurrent.atomic.AtomicReferenceArray;
+import java.util.function.Consumer;
 import java.util.function.IntSupplier;
 import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
 
 /** Knows which of a store's shards are counting, and logs when an outage begins and ends. */
 final class CircuitBreaker {
@@ -96,8 +95,7 @@ final class CircuitBreaker {
     Outage before = outage;
     if (before != null && count(State.UP) == shardCount.getAsInt()) {
       log.info("Redis is counting again.");
-      events.accept(
-          new RateLimitEvent.StoreBack(Duration.between(before.since(), Instant.now())));
+      events.accept(new RateLimitEvent.StoreBack(Duration.between(before.since(), Instant.now())));
       outage = null;
     } else if (before != null) {
       outage =

@@ -19,8 +19,8 @@ import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
 /**
- * A store with a timeout and a circuit breaker. No call waits past the timeout. After a failure, calls
- * to that shard fail at once, until a probe in the background gets an answer.
+ * A store with a timeout and a circuit breaker. No call waits past the timeout. After a failure,
+ * calls to that shard fail at once, until a probe in the background gets an answer.
  */
 public final class GuardedStore implements Store {
 
@@ -30,7 +30,10 @@ public final class GuardedStore implements Store {
   private final Store store;
   private final Duration timeout;
 
-  /** For a suspect shard, so that one request does not wait out a whole timeout for each silent shard. */
+  /**
+   * For a suspect shard, so that one request does not wait out a whole timeout for each silent
+   * shard.
+   */
   private final Duration shortTimeout;
 
   private final Scheduler scheduler;
@@ -39,7 +42,12 @@ public final class GuardedStore implements Store {
   private final CircuitBreaker breaker;
   private final HealthProbe probe;
 
-  public GuardedStore(Store store, Duration timeout, Scheduler scheduler, StoreListener listener, Consumer<RateLimitEvent> events) {
+  public GuardedStore(
+      Store store,
+      Duration timeout,
+      Scheduler scheduler,
+      StoreListener listener,
+      Consumer<RateLimitEvent> events) {
     this.store = store;
     this.timeout = timeout;
     this.shortTimeout = timeout.dividedBy(5);
@@ -60,7 +68,11 @@ public final class GuardedStore implements Store {
     boolean suspect = state == CircuitBreaker.State.SUSPECT;
     long start = scheduler.nanoTime();
     CompletableFuture<List<CheckResult>> answer = store.decide(checks);
-    watchdog.watch(answer, start, suspect ? shortTimeout : timeout, suspect ? Duration.ZERO : TimeoutWatchdog.MAX_EXTENSION);
+    watchdog.watch(
+        answer,
+        start,
+        suspect ? shortTimeout : timeout,
+        suspect ? Duration.ZERO : TimeoutWatchdog.MAX_EXTENSION);
     return answer.whenComplete(
         (results, failure) -> {
           if (failure == null) {
@@ -98,7 +110,11 @@ public final class GuardedStore implements Store {
 
   /** Gives a call to the unguarded store a longer timeout. Its failure opens no circuit. */
   public <T> CompletableFuture<T> forOperator(CompletableFuture<T> answer) {
-    watchdog.watch(answer, scheduler.nanoTime(), timeout.plus(MORE_FOR_OPERATORS), TimeoutWatchdog.MAX_EXTENSION);
+    watchdog.watch(
+        answer,
+        scheduler.nanoTime(),
+        timeout.plus(MORE_FOR_OPERATORS),
+        TimeoutWatchdog.MAX_EXTENSION);
     return answer;
   }
 
@@ -131,23 +147,24 @@ public final class GuardedStore implements Store {
         IntStream.range(from, to)
             .mapToObj(
                 shard ->
-                    probe.probe(shard, START_UP_TIMEOUT.plus(timeout))
-                        .handle((results, failure) -> {
-                          if (failure != null) {
-                            failed(shard, StoreException.of(failure), false);
-                          }
-                          return true;
-                        }))
+                    probe
+                        .probe(shard, START_UP_TIMEOUT.plus(timeout))
+                        .handle(
+                            (results, failure) -> {
+                              if (failure != null) {
+                                failed(shard, StoreException.of(failure), false);
+                              }
+                              return true;
+                            }))
             .toList());
   }
 
   private void failed(int shard, StoreException failure, boolean hadShortTimeout) {
-    if (failure.reason() == StoreException.Reason.OVERLOAD) {
-      listener.overloaded();
-    }
+
     listener.storeFailed(failure.reason());
     // Neither a full queue on this node nor a short wait says that the shard is down.
-    if (failure.reason() != StoreException.Reason.OVERLOAD && !(hadShortTimeout && failure.reason() == StoreException.Reason.TIMEOUT)) {
+    if (failure.reason() != StoreException.Reason.OVERLOAD
+        && !(hadShortTimeout && failure.reason() == StoreException.Reason.TIMEOUT)) {
       breaker.failed(shard, failure);
       probe.start();
     }

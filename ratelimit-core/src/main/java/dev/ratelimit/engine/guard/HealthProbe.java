@@ -18,17 +18,22 @@ import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.CopyOnWriteArraySet;
 import java.util.stream.IntStream;
 
-/** Tries, in the background, the shards that are not known to be up. No request is used for that. */
+/**
+ * Tries, in the background, the shards that are not known to be up. No request is used for that.
+ */
 final class HealthProbe {
 
   static final long INTERVAL_MICROS = 250_000;
 
   /** It is written to, since a replica or a full Redis still answers reads. */
-  private static final Counter COUNTER = new Counter("probe", new TokenBucket(1_000_000, 1_000_000, Limit.MAX_COUNT));
+  private static final Counter COUNTER =
+      new Counter("probe", new TokenBucket(1_000_000, 1_000_000, Limit.MAX_COUNT));
 
   /** These need commands of their own, which Redis may refuse. */
   private static final List<Counter> OTHER_KINDS =
-      List.of(new Counter("probe", new SlidingLog(SlidingLog.MAX_CAPACITY, 1_000)), new Counter("probe", new Concurrency(1)));
+      List.of(
+          new Counter("probe", new SlidingLog(SlidingLog.MAX_CAPACITY, 1_000)),
+          new Counter("probe", new Concurrency(1)));
 
   private final Store store;
   private final CircuitBreaker breaker;
@@ -38,7 +43,12 @@ final class HealthProbe {
   private final Set<Counter> counters = new CopyOnWriteArraySet<>(List.of(COUNTER));
   private final Set<Integer> beingProbed = ConcurrentHashMap.newKeySet();
 
-  HealthProbe(Store store, CircuitBreaker breaker, TimeoutWatchdog watchdog, Scheduler scheduler, Duration timeout) {
+  HealthProbe(
+      Store store,
+      CircuitBreaker breaker,
+      TimeoutWatchdog watchdog,
+      Scheduler scheduler,
+      Duration timeout) {
     this.store = store;
     this.breaker = breaker;
     this.watchdog = watchdog;
@@ -48,7 +58,9 @@ final class HealthProbe {
 
   /** Makes probes fail wherever requests under these limits would. */
   void register(List<Limit> limits) {
-    OTHER_KINDS.stream().filter(kind -> limits.stream().anyMatch(kind.limit().getClass()::isInstance)).forEach(counters::add);
+    OTHER_KINDS.stream()
+        .filter(kind -> limits.stream().anyMatch(kind.limit().getClass()::isInstance))
+        .forEach(counters::add);
   }
 
   /** Probes each shard that is not up, until it is. */
@@ -70,7 +82,8 @@ final class HealthProbe {
             .filter(candidate -> store.shardOf(candidate) == shard % store.shardCount())
             .findFirst()
             .orElseThrow();
-    CompletableFuture<?> answer = store.decide(counters.stream().map(counter -> new Check(counter, key, 1)).toList());
+    CompletableFuture<?> answer =
+        store.decide(counters.stream().map(counter -> new Check(counter, key, 1)).toList());
     watchdog.watch(answer, scheduler.nanoTime(), within, TimeoutWatchdog.MAX_EXTENSION);
     return answer;
   }

@@ -8,7 +8,4 @@ public interface StoreListener {
   default void storeAnswered(long nanos) {}
 
   default void storeFailed(StoreException.Reason reason) {}
-
-  /** A request found one of this node's queues full. */
-  default void overloaded() {}
 }

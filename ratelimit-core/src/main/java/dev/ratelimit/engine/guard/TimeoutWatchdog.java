@@ -13,17 +13,18 @@ import java.util.function.LongSupplier;
 /**
  * Fails the calls that a store has not answered in time. One timer serves them all.
  *
- * <p>It tells a silent store from a node that is too busy to hear it. If the timer is late, or a thread
- * that talks to the store is held up, this JVM has stalled, for garbage collection or for want of a
- * CPU. Then every timeout starts again. Otherwise the failure policy would decide each burst on a cold
- * node, with Redis in good health.
+ * <p>It tells a silent store from a node that is too busy to hear it. If the timer is late, or a
+ * thread that talks to the store is held up, this JVM has stalled, for garbage collection or for
+ * want of a CPU. Then every timeout starts again. Otherwise the failure policy would decide each
+ * burst on a cold node, with Redis in good health.
  */
 final class TimeoutWatchdog {
 
   static final Duration MAX_EXTENSION = Duration.ofSeconds(2);
   private static final long STALL_NANOS = TimeUnit.MILLISECONDS.toNanos(25);
 
-  private record Call(CompletableFuture<?> answer, long startNanos, long timeoutNanos, long maxExtensionNanos) {}
+  private record Call(
+      CompletableFuture<?> answer, long startNanos, long timeoutNanos, long maxExtensionNanos) {}
 
   private final Scheduler scheduler;
   private final LongSupplier storeLagNanos;
@@ -36,7 +37,7 @@ final class TimeoutWatchdog {
   private volatile boolean closed;
   private long lastStallNanos;
 
-    TimeoutWatchdog(Scheduler scheduler, Duration usualTimeout, LongSupplier storeLagNanos) {
+  TimeoutWatchdog(Scheduler scheduler, Duration usualTimeout, LongSupplier storeLagNanos) {
     this.scheduler = scheduler;
     this.storeLagNanos = storeLagNanos;
     this.tickNanos = Math.max(1_000_000, Math.min(STALL_NANOS, usualTimeout.toNanos() / 10));
@@ -44,7 +45,8 @@ final class TimeoutWatchdog {
   }
 
   /** Failing the future also withdraws a call that the store has not sent yet. */
-  void watch(CompletableFuture<?> answer, long startNanos, Duration timeout, Duration maxExtension) {
+  void watch(
+      CompletableFuture<?> answer, long startNanos, Duration timeout, Duration maxExtension) {
     calls.add(new Call(answer, startNanos, timeout.toNanos(), maxExtension.toNanos()));
     if (closed) {
       close();
@@ -57,7 +59,8 @@ final class TimeoutWatchdog {
   void close() {
     closed = true;
     for (Call call; (call = calls.poll()) != null; ) {
-      call.answer.completeExceptionally(new StoreException(StoreException.Reason.CONNECTION, "the limiter has stopped", null));
+      call.answer.completeExceptionally(
+          new StoreException(StoreException.Reason.CONNECTION, "the limiter has stopped", null));
     }
   }
 
@@ -77,12 +80,17 @@ final class TimeoutWatchdog {
     }
     long nextNanos = tickNanos;
     for (Call call : calls) {
-      long extension = Math.max(0, Math.min(lastStallNanos - call.startNanos, call.maxExtensionNanos));
+      long extension =
+          Math.max(0, Math.min(lastStallNanos - call.startNanos, call.maxExtensionNanos));
       long left = call.timeoutNanos + extension - (now - call.startNanos);
       if (left > 0) {
         nextNanos = Math.min(nextNanos, Math.max(left, 1_000_000));
       } else {
-        call.answer.completeExceptionally(new StoreException(StoreException.Reason.TIMEOUT, "no answer in " + call.timeoutNanos / 1_000_000 + " ms", null));
+        call.answer.completeExceptionally(
+            new StoreException(
+                StoreException.Reason.TIMEOUT,
+                "no answer in " + call.timeoutNanos / 1_000_000 + " ms",
+                null));
       }
     }
     ticking.set(false);

@@ -13,15 +13,18 @@ import org.jspecify.annotations.Nullable;
 /**
  * What this node may spend of one key's allowance without asking the store.
  *
- * <p>It serves requests from local blocks of permits, and reconciles each block with the store in the
- * background. The two kinds differ in when a block is paid for. State changes under the lease's
+ * <p>It serves requests from local blocks of permits, and reconciles each block with the store in
+ * the background. The two kinds differ in when a block is paid for. State changes under the lease's
  * monitor. Calls to the store are sent outside of it, since they can run other leases' callbacks.
  */
 abstract sealed class Lease permits PrefetchLease, WriteBehindLease {
 
   /** Permits that are reconciled with the store together. Guarded by their lease. */
   class Block implements ChargeResult.Block {
-    /** What is left of a prefetched block; for one that is paid afterwards, minus what has been spent. */
+    /**
+     * What is left of a prefetched block; for one that is paid afterwards, minus what has been
+     * spent.
+     */
     long balance;
 
     boolean reconciled;
@@ -73,7 +76,10 @@ abstract sealed class Lease permits PrefetchLease, WriteBehindLease {
   /** Hears the store's result for a request that the lease did not decide. */
   abstract void learn(ChargeResult result, long now);
 
-  /** Claims the lease's one call in flight, if it is free. Hold the monitor, and then call {@link #ask}. */
+  /**
+   * Claims the lease's one call in flight, if it is free. Hold the monitor, and then call {@link
+   * #ask}.
+   */
   boolean startAsking() {
     boolean free = !asking;
     asking = true;
@@ -84,14 +90,24 @@ abstract sealed class Lease permits PrefetchLease, WriteBehindLease {
     return asking;
   }
 
-  /** Runs {@code onResult} under the monitor, with null if the store fails, and then {@code afterwards}. */
-  void ask(Charge charge, AcquireOptions options, Consumer<@Nullable ChargeResult> onResult, Runnable afterwards) {
+  /**
+   * Runs {@code onResult} under the monitor, with null if the store fails, and then {@code
+   * afterwards}.
+   */
+  void ask(
+      Charge charge,
+      AcquireOptions options,
+      Consumer<@Nullable ChargeResult> onResult,
+      Runnable afterwards) {
     store.ask(
         Checks.of(List.of(charge), options),
         checks -> {
           synchronized (this) {
             asking = false;
-            ChargeResult result = checks == null ? null : new ChargeResult(charge, List.copyOf(checks), DecisionSource.STORE);
+            ChargeResult result =
+                checks == null
+                    ? null
+                    : new ChargeResult(charge, List.copyOf(checks), DecisionSource.STORE);
             if (result != null) {
               estimate = new UsageEstimate(result, clock.nowMicros());
             }

@@ -16,21 +16,26 @@ import org.jspecify.annotations.Nullable;
 public record LeaseStage(Stage next, Leases leases, AllOrNone allOrNone) implements Stage {
 
   @Override
-  public CompletableFuture<List<ChargeResult>> charge(List<Charge> charges, AcquireOptions options) {
+  public CompletableFuture<List<ChargeResult>> charge(
+      List<Charge> charges, AcquireOptions options) {
     for (int i = 0; i < charges.size(); i++) {
       if (charges.get(i).allowance().consistency() != Consistency.EXACT) {
-        return charges.size() == 1 ? chargeOne(charges, options) : chargeLeasesFirst(charges, options);
+        return charges.size() == 1
+            ? chargeOne(charges, options)
+            : chargeLeasesFirst(charges, options);
       }
     }
     return next.charge(charges, options);
   }
 
-  private CompletableFuture<List<ChargeResult>> chargeOne(List<Charge> one, AcquireOptions options) {
+  private CompletableFuture<List<ChargeResult>> chargeOne(
+      List<Charge> one, AcquireOptions options) {
     ChargeResult local = take(one.get(0), options, options.spends());
     return local != null ? CompletableFuture.completedFuture(List.of(local)) : passOn(one, options);
   }
 
-  private CompletableFuture<List<ChargeResult>> chargeLeasesFirst(List<Charge> charges, AcquireOptions options) {
+  private CompletableFuture<List<ChargeResult>> chargeLeasesFirst(
+      List<Charge> charges, AcquireOptions options) {
     List<Charge> rest = new ArrayList<>();
     List<AllOrNone.Part> parts = new ArrayList<>();
     for (Charge charge : charges) {
@@ -43,23 +48,28 @@ public record LeaseStage(Stage next, Leases leases, AllOrNone allOrNone) impleme
             return CompletableFuture.completedFuture(local == null ? List.of() : List.of(local));
           });
     }
-    parts.add(current -> rest.isEmpty() ? CompletableFuture.completedFuture(List.of()) : passOn(rest, current));
+    parts.add(
+        current ->
+            rest.isEmpty() ? CompletableFuture.completedFuture(List.of()) : passOn(rest, current));
     return allOrNone.inTurn(parts, options);
   }
 
   private @Nullable ChargeResult take(Charge charge, AcquireOptions asked, boolean spend) {
     Consistency consistency = charge.allowance().consistency();
     // A caller's peek goes to the store even in async mode, since this node may not know the key.
-    boolean forStore = consistency == Consistency.EXACT || (consistency == Consistency.ASYNC && !asked.spends());
+    boolean forStore =
+        consistency == Consistency.EXACT || (consistency == Consistency.ASYNC && !asked.spends());
     return forStore ? null : leases.take(charge, spend);
   }
 
-  private CompletableFuture<List<ChargeResult>> passOn(List<Charge> charges, AcquireOptions options) {
+  private CompletableFuture<List<ChargeResult>> passOn(
+      List<Charge> charges, AcquireOptions options) {
     return next.charge(charges, options)
         .thenApply(
             results -> {
               for (ChargeResult result : results) {
-                if (result.source() == DecisionSource.STORE && result.charge().allowance().consistency() != Consistency.EXACT) {
+                if (result.source() == DecisionSource.STORE
+                    && result.charge().allowance().consistency() != Consistency.EXACT) {
                   leases.learn(result);
                 }
               }

@@ -35,7 +35,8 @@ final class LeaseStore {
   }
 
   /** The callback gets null if the store fails. */
-  @SuppressWarnings("FutureReturnValueIgnored") // The callback hears of every outcome.
+  // The callback hears of every outcome, and futures are equal by identity.
+  @SuppressWarnings({"FutureReturnValueIgnored", "CollectionUndefinedEquality"})
   void ask(List<Check> checks, Consumer<@Nullable List<CheckResult>> callback) {
     CompletableFuture<Void> heard = new CompletableFuture<>();
     inFlight.add(heard);

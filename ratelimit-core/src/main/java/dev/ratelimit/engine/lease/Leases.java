@@ -38,7 +38,10 @@ public final class Leases {
 
     @Override
     public boolean equals(@Nullable Object other) {
-      return other instanceof Key key && allowance == key.allowance && kind == key.kind && id.equals(key.id);
+      return other instanceof Key key
+          && allowance == key.allowance
+          && kind == key.kind
+          && id.equals(key.id);
     }
 
     @Override
@@ -52,7 +55,9 @@ public final class Leases {
   private final Scheduler scheduler;
   private final NodeCount nodeCount;
 
-  /** Not a cache: a lease must be reconciled before it goes, and an eviction would cost a busy one. */
+  /**
+   * Not a cache: a lease must be reconciled before it goes, and an eviction would cost a busy one.
+   */
   private final Map<Key, Lease> leases = new ConcurrentHashMap<>();
 
   private final AtomicBoolean started = new AtomicBoolean();
@@ -85,7 +90,8 @@ public final class Leases {
   public void discard(Policy policy, String reference) {
     leases.forEach(
         (key, lease) -> {
-          if (key.allowance.policy().isSameAs(policy) && LimitKey.reference(key.kind, key.id).equals(reference)) {
+          if (key.allowance.policy().isSameAs(policy)
+              && LimitKey.reference(key.kind, key.id).equals(reference)) {
             lease.discard();
             leases.remove(key, lease);
           }
@@ -100,10 +106,14 @@ public final class Leases {
     if (!started.get()) {
       return Futures.DONE;
     }
-    return sweep(leases.entrySet().iterator(), Lease.Urgency.SHUTDOWN).thenRun(nodeCount::leave).thenCompose(left -> store.idle());
+    return sweep(leases.entrySet().iterator(), Lease.Urgency.SHUTDOWN)
+        .thenRun(nodeCount::leave)
+        .thenCompose(left -> store.idle());
   }
 
-  /** Returns the result of a charge whose allowance is not exact, or null if the store must decide. */
+  /**
+   * Returns the result of a charge whose allowance is not exact, or null if the store must decide.
+   */
   @Nullable ChargeResult take(Charge charge, boolean spend) {
     Key key = new Key(charge);
     Lease lease = leases.get(key);
@@ -115,7 +125,9 @@ public final class Leases {
       lease = leases.computeIfAbsent(key, unused -> open(charge));
     }
     ChargeResult result = lease.take(charge, spend, clock.nowMicros());
-    return result == null && lease.closed && leases.remove(key, lease) ? take(charge, spend) : result;
+    return result == null && lease.closed && leases.remove(key, lease)
+        ? take(charge, spend)
+        : result;
   }
 
   void learn(ChargeResult result) {
@@ -135,7 +147,10 @@ public final class Leases {
     if (!started.get() && !started.getAndSet(true)) {
       scheduler.repeat(this::heartbeat, HEARTBEAT_MICROS);
       scheduler.repeat(
-          () -> sweep(leases.entrySet().iterator(), leases.size() > MAX_LEASES / 2 ? Lease.Urgency.CROWDED : Lease.Urgency.NONE),
+          () ->
+              sweep(
+                  leases.entrySet().iterator(),
+                  leases.size() > MAX_LEASES / 2 ? Lease.Urgency.CROWDED : Lease.Urgency.NONE),
           SWEEP_MICROS);
     }
   }
@@ -148,7 +163,8 @@ public final class Leases {
     return store.currentCallsEnded();
   }
 
-  private CompletableFuture<Void> sweep(Iterator<Map.Entry<Key, Lease>> rest, Lease.Urgency urgency) {
+  private CompletableFuture<Void> sweep(
+      Iterator<Map.Entry<Key, Lease>> rest, Lease.Urgency urgency) {
     while (rest.hasNext()) {
       Map.Entry<Key, Lease> entry = rest.next();
       Lease lease = entry.getValue();
@@ -157,7 +173,9 @@ public final class Leases {
         leases.remove(entry.getKey(), lease);
       }
       if (store.callsInFlight() >= CALLS_AT_ONCE) {
-        return store.currentCallsEnded().thenComposeAsync(ended -> sweep(rest, urgency), task -> scheduler.schedule(task, 0));
+        return store
+            .currentCallsEnded()
+            .thenComposeAsync(ended -> sweep(rest, urgency), task -> scheduler.schedule(task, 0));
       }
     }
     return Futures.DONE;

@@ -8,7 +8,9 @@ import dev.ratelimit.store.LimitKey;
 import java.util.List;
 import java.util.concurrent.ThreadLocalRandom;
 
-/** Counts the live nodes. Each holds a permit of one concurrency limit, which expires if it dies. */
+/**
+ * Counts the live nodes. Each holds a permit of one concurrency limit, which expires if it dies.
+ */
 final class NodeCount {
 
   static final Counter NODES = new Counter("nodes", new Concurrency(1_000_000));

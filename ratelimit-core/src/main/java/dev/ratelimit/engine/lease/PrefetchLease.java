@@ -5,12 +5,11 @@ import dev.ratelimit.engine.ChargeResult;
 import dev.ratelimit.engine.Checks;
 import dev.ratelimit.engine.DecisionSource;
 import dev.ratelimit.engine.Refund;
-import dev.ratelimit.policy.Charge;
-
-import dev.ratelimit.store.Check;
-import dev.ratelimit.support.MicroClock;
-import dev.ratelimit.store.CheckResult;
 import dev.ratelimit.limit.Window;
+import dev.ratelimit.policy.Charge;
+import dev.ratelimit.store.Check;
+import dev.ratelimit.store.CheckResult;
+import dev.ratelimit.support.MicroClock;
 import java.util.ArrayList;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
@@ -119,10 +118,10 @@ final class PrefetchLease extends Lease {
 
   private void reconcileDue(long now) {
     List<Check> refunds;
-    
+
     while ((refunds = reconcileOldest(now)) != null) {
       store.send(refunds);
-}
+    }
   }
 
   @Override
@@ -155,7 +154,11 @@ final class PrefetchLease extends Lease {
 
   private void buy(Charge like, long permits, long now) {
     if (permits > 0) {
-      ask(like.costing(permits, 0), AcquireOptions.SPEND, paid -> add(paid, now), this::returnIfClosed);
+      ask(
+          like.costing(permits, 0),
+          AcquireOptions.SPEND,
+          paid -> add(paid, now),
+          this::returnIfClosed);
     }
   }
 
@@ -189,7 +192,8 @@ final class PrefetchLease extends Lease {
 
   private ChargeResult chargeTo(PaidBlock block, Charge charge, long credit, long now) {
     if (estimate.limits().size() == 1) {
-      return new ChargeResult(charge, List.of(resultFrom(block, 0, credit, now)), DecisionSource.LOCAL, block, null);
+      return new ChargeResult(
+          charge, List.of(resultFrom(block, 0, credit, now)), DecisionSource.LOCAL, block, null);
     }
     List<CheckResult> checks = new ArrayList<>(estimate.limits().size());
     for (int i = 0; i < estimate.limits().size(); i++) {
@@ -222,13 +226,12 @@ final class PrefetchLease extends Lease {
     }
     awaitingSweep = charge;
     double lastsMicros = (double) credit / (double) size * (double) lifeMicros / 2;
-    return lastsMicros > 2 * Leases.SWEEP_MICROS
-        ? 0
-        : claimPurchase(charge.due(), credit, now);
+    return lastsMicros > 2 * Leases.SWEEP_MICROS ? 0 : claimPurchase(charge.due(), credit, now);
   }
 
   /**
-   * Returns the permits for half a block's life at the current rate, at most four times the demand so far.
+   * Returns the permits for half a block's life at the current rate, at most four times the demand
+   * so far.
    */
   private long blockSize(long now) {
     double growth =

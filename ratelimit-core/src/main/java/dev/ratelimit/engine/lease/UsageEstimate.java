@@ -2,14 +2,13 @@ package dev.ratelimit.engine.lease;
 
 import dev.ratelimit.engine.ChargeResult;
 import dev.ratelimit.engine.DecisionSource;
-import dev.ratelimit.policy.Charge;
-
 import dev.ratelimit.limit.Bucket;
 import dev.ratelimit.limit.Limit;
 import dev.ratelimit.limit.Quotient;
 import dev.ratelimit.limit.SlidingCounter;
-import dev.ratelimit.store.CheckResult;
 import dev.ratelimit.limit.Window;
+import dev.ratelimit.policy.Charge;
+import dev.ratelimit.store.CheckResult;
 import java.util.List;
 
 /** What a node can tell of an allowance from the store's last answer, as time passes. */

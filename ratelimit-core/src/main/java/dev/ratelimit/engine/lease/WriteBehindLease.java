@@ -4,12 +4,11 @@ import dev.ratelimit.engine.AcquireOptions;
 import dev.ratelimit.engine.ChargeResult;
 import dev.ratelimit.engine.Checks;
 import dev.ratelimit.engine.DecisionSource;
-import dev.ratelimit.policy.Charge;
-
-import dev.ratelimit.store.Check;
-import dev.ratelimit.support.MicroClock;
-import dev.ratelimit.store.CheckResult;
 import dev.ratelimit.limit.Window;
+import dev.ratelimit.policy.Charge;
+import dev.ratelimit.store.Check;
+import dev.ratelimit.store.CheckResult;
+import dev.ratelimit.support.MicroClock;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.stream.IntStream;
@@ -103,10 +102,10 @@ final class WriteBehindLease extends Lease {
               : open.balance < 0 && isStale(now) ? startReport(now) : null;
     }
     if (due != null && closed) {
-store.send(due);
-} else {
-report(due);
-}
+      store.send(due);
+    } else {
+      report(due);
+    }
   }
 
   @Override
@@ -193,8 +192,6 @@ report(due);
     return reconcileOpenBlock(now);
   }
 
-  
-
   private void report(@Nullable List<Check> payment) {
     if (payment == null) {
       return;
@@ -210,7 +207,6 @@ report(due);
           reported = 0;
         },
         this::reportMoreIfDue);
-    
   }
 
   private synchronized Charge latestCharge() {

@@ -1,7 +1,6 @@
 package dev.ratelimit.engine.request;
 
 import dev.ratelimit.policy.Charge;
-
 import java.util.ArrayList;
 import java.util.List;
 

@@ -16,7 +16,8 @@ public final class MethodCall {
   private final @Nullable Decision refusal;
   private final AtomicBoolean ended = new AtomicBoolean();
 
-  MethodCall(RequestPayments all, List<Payment> own, boolean inRequest, @Nullable Decision refusal) {
+  MethodCall(
+      RequestPayments all, List<Payment> own, boolean inRequest, @Nullable Decision refusal) {
     this.all = all;
     this.own = own;
     this.inRequest = inRequest;
@@ -37,7 +38,8 @@ public final class MethodCall {
 
   /** Returns whether it matters when the call's work ends. */
   public boolean holdsPermits() {
-    return (inRequest ? own : all.find((payment, purpose) -> true)).stream().anyMatch(Payment::holdsPermits);
+    return (inRequest ? own : all.find((payment, purpose) -> true))
+        .stream().anyMatch(Payment::holdsPermits);
   }
 
   /** Ends a controller method's call, whose work lasts as long as the request. */

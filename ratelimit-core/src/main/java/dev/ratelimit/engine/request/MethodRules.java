@@ -1,7 +1,6 @@
 package dev.ratelimit.engine.request;
 
 import dev.ratelimit.policy.Policy;
-
 import java.lang.reflect.Method;
 import java.util.List;
 import org.jspecify.annotations.Nullable;

@@ -7,6 +7,7 @@ import dev.ratelimit.engine.Limiter;
 import dev.ratelimit.engine.Payment;
 import dev.ratelimit.engine.Reservation;
 import dev.ratelimit.engine.Waiter;
+import dev.ratelimit.engine.request.RequestPayments.Purpose;
 import dev.ratelimit.limit.Limit;
 import dev.ratelimit.policy.Charge;
 import dev.ratelimit.policy.Policy;
@@ -20,21 +21,25 @@ import java.util.function.Consumer;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
-import dev.ratelimit.engine.request.RequestPayments.Purpose;
-
 /**
  * Charges one request, for the filters and for annotated methods. It makes them add up to all or
- * none: nothing is charged twice, and a refusal gives back what was paid before it. No method blocks.
+ * none: nothing is charged twice, and a refusal gives back what was paid before it. No method
+ * blocks.
  */
 public final class RequestAccount {
 
-  /** The status of a request whose client left before its answer. It counts, whatever it would have been. */
+  /**
+   * The status of a request whose client left before its answer. It counts, whatever it would have
+   * been.
+   */
   public static final int UNANSWERED = 0;
 
   private final Limiter limiter;
   private final RequestPayments payments;
 
-  /** Orders the charges, since a request can hand work to other threads. It guards the bill's lines. */
+  /**
+   * Orders the charges, since a request can hand work to other threads. It guards the bill's lines.
+   */
   private final Sequence sequence = new Sequence();
 
   private List<Bill.Line> lines = List.of();
@@ -59,20 +64,36 @@ public final class RequestAccount {
     return account;
   }
 
-  /** Charges policies that count attempts, which no later refusal gives back. Gives the refusal, if any. */
-  public CompletableFuture<Optional<Decision>> chargeAttempt(List<Charge> charges, boolean onFreeRoute, Waiter waiter) {
-    return sequence.next(() -> pay(charges, List.of(), onFreeRoute ? Purpose.CREDENTIALS : Purpose.DONE, waiter, perCall -> {}));
+  /**
+   * Charges policies that count attempts, which no later refusal gives back. Gives the refusal, if
+   * any.
+   */
+  public CompletableFuture<Optional<Decision>> chargeAttempt(
+      List<Charge> charges, boolean onFreeRoute, Waiter waiter) {
+    return sequence.next(
+        () ->
+            pay(
+                charges,
+                List.of(),
+                onFreeRoute ? Purpose.CREDENTIALS : Purpose.DONE,
+                waiter,
+                perCall -> {}));
   }
 
   /**
-   * Charges the policies of the request's path, and in the same step the fixed demands of the method
-   * that will handle it. Gives the refusal, if any.
+   * Charges the policies of the request's path, and in the same step the fixed demands of the
+   * method that will handle it. Gives the refusal, if any.
    */
-  public CompletableFuture<Optional<Decision>> chargeRequest(List<Charge> charges, @Nullable MethodRules handler, RequestContext request, Waiter waiter) {
+  public CompletableFuture<Optional<Decision>> chargeRequest(
+      List<Charge> charges, @Nullable MethodRules handler, RequestContext request, Waiter waiter) {
     List<Demand> fixed = handler == null ? List.of() : handler.fixed(request);
     return sequence.next(
         () ->
-            pay(charges, fixed, Purpose.REQUEST, waiter,
+            pay(
+                charges,
+                fixed,
+                Purpose.REQUEST,
+                waiter,
                 advance -> {
                   if (handler != null) {
                     payments.addAdvance(handler, advance);
@@ -81,27 +102,33 @@ public final class RequestAccount {
   }
 
   /**
-   * Charges one call of an annotated method. After the request's end, the call holds its own permits,
-   * but does not pay again for what the request stays charged with.
+   * Charges one call of an annotated method. After the request's end, the call holds its own
+   * permits, but does not pay again for what the request stays charged with.
    *
    * @param fixed gives its demands that the filter may have paid in advance; called on this thread
    * @param computed its demands that depend on the arguments
    */
-  public CompletableFuture<MethodCall> chargeCall(MethodRules method, Supplier<List<Demand>> fixed, List<Demand> computed, Waiter waiter) {
+  public CompletableFuture<MethodCall> chargeCall(
+      MethodRules method, Supplier<List<Demand>> fixed, List<Demand> computed, Waiter waiter) {
     List<Payment> advance = payments.claimAdvance(method);
     if (advance != null && computed.isEmpty()) {
       return CompletableFuture.completedFuture(new MethodCall(payments, advance, true, null));
     }
     List<Demand> demands = new ArrayList<>(computed);
     demands.addAll(advance == null ? fixed.get() : List.of());
-    return sequence.next(() -> open || advance != null ? payCall(demands, advance == null ? new ArrayList<>(2) : advance, waiter) : payLateCall(demands, waiter));
+    return sequence.next(
+        () ->
+            open || advance != null
+                ? payCall(demands, advance == null ? new ArrayList<>(2) : advance, waiter)
+                : payLateCall(demands, waiter));
   }
 
   /** Sets what the request costs a policy in all. */
   public CompletableFuture<Void> settle(Policy policy, long cost) {
     return sequence.next(
         () -> {
-          List<Payment> paid = payments.find((payment, purpose) -> payment.charge().policy().isSameAs(policy));
+          List<Payment> paid =
+              payments.find((payment, purpose) -> payment.charge().policy().isSameAs(policy));
           if (paid.isEmpty()) {
             return Futures.DONE;
           }
@@ -110,7 +137,9 @@ public final class RequestAccount {
           return limiter
               .adjustments()
               .settle(paid, cost, extra -> payments.add(extra, Purpose.DONE))
-              .thenAccept(settled -> settled.filter(result -> !policy.isShadow()).ifPresent(this::keepIfNearer));
+              .thenAccept(
+                  settled ->
+                      settled.filter(result -> !policy.isShadow()).ifPresent(this::keepIfNearer));
         });
   }
 
@@ -127,7 +156,9 @@ public final class RequestAccount {
     payments.refundFor(status);
   }
 
-  /** Ends a request that was answered with this status. It may be repeated, with a better known one. */
+  /**
+   * Ends a request that was answered with this status. It may be repeated, with a better known one.
+   */
   public CompletableFuture<Void> close(int status) {
     open = false;
     return payments.endRequest(status);
@@ -158,13 +189,16 @@ public final class RequestAccount {
     return shadowRefusal;
   }
 
-  private CompletableFuture<MethodCall> payCall(List<Demand> demands, List<Payment> own, Waiter waiter) {
+  private CompletableFuture<MethodCall> payCall(
+      List<Demand> demands, List<Payment> own, Waiter waiter) {
     boolean inRequest = open;
     return Futures.then(
         pay(List.of(), demands, Purpose.REQUEST, waiter, own::addAll),
         refusal -> {
           if (refusal.isPresent()) {
-            return payments.refund(own).thenApply(done -> new MethodCall(payments, List.of(), inRequest, refusal.get()));
+            return payments
+                .refund(own)
+                .thenApply(done -> new MethodCall(payments, List.of(), inRequest, refusal.get()));
           }
           payments.addAll(own, Purpose.RUNNING_CALL);
           return CompletableFuture.completedFuture(new MethodCall(payments, own, inRequest, null));
@@ -173,12 +207,21 @@ public final class RequestAccount {
 
   private CompletableFuture<MethodCall> payLateCall(List<Demand> demands, Waiter waiter) {
     RequestAccount late = withoutRequest(limiter);
-    late.lines = linesAfterEnd != null ? linesAfterEnd : lines.stream().filter(line -> !payments.hasRefunded(line.charge())).toList();
-    return late.payCall(demands, new ArrayList<>(2), waiter).whenComplete((call, failure) -> linesAfterEnd = late.lines);
+    late.lines =
+        linesAfterEnd != null
+            ? linesAfterEnd
+            : lines.stream().filter(line -> !payments.hasRefunded(line.charge())).toList();
+    return late.payCall(demands, new ArrayList<>(2), waiter)
+        .whenComplete((call, failure) -> linesAfterEnd = late.lines);
   }
 
   /** If the charges are allowed, {@code onPaid} gets the payments that are for one call alone. */
-  private CompletableFuture<Optional<Decision>> pay(List<Charge> ofPath, List<Demand> demands, Purpose purpose, Waiter waiter, Consumer<List<Payment>> onPaid) {
+  private CompletableFuture<Optional<Decision>> pay(
+      List<Charge> ofPath,
+      List<Demand> demands,
+      Purpose purpose,
+      Waiter waiter,
+      Consumer<List<Payment>> onPaid) {
     Bill bill = new Bill(lines, ofPath, demands);
     List<Charge> due = bill.due();
     if (due.isEmpty()) {
@@ -221,7 +264,9 @@ public final class RequestAccount {
 
   private void keepIfNearer(ChargeResult candidate) {
     ChargeResult known = nearest;
-    if (known == null || candidate.headroom() <= known.headroom() || candidate.charge().policy().name().equals(known.charge().policy().name())) {
+    if (known == null
+        || candidate.headroom() <= known.headroom()
+        || candidate.charge().policy().name().equals(known.charge().policy().name())) {
       nearest = candidate;
     }
   }

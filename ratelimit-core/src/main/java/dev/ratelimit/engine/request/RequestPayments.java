@@ -25,7 +25,9 @@ final class RequestPayments {
   enum Purpose {
     /** An attempt, or a call that ran to its end: a refusal does not give it back. */
     DONE,
-    /** An attempt at a route that is not limited, which counts only if its credentials are wrong. */
+    /**
+     * An attempt at a route that is not limited, which counts only if its credentials are wrong.
+     */
     CREDENTIALS,
     REQUEST,
     /** A controller method that has not been called yet. */
@@ -46,7 +48,9 @@ final class RequestPayments {
     payments.put(payment, purpose);
     // A client can leave while its request is being decided.
     if (ended && purpose != Purpose.RUNNING_CALL) {
-      var unused = adjustments.finish(List.of(payment), late -> purpose == Purpose.ADVANCE ? Refund.UNUSED : Refund.NONE);
+      var unused =
+          adjustments.finish(
+              List.of(payment), late -> purpose == Purpose.ADVANCE ? Refund.UNUSED : Refund.NONE);
     }
   }
 
@@ -84,7 +88,9 @@ final class RequestPayments {
 
   /** Releases a call's permits. */
   synchronized void endCall(List<Payment> own, boolean refundable) {
-    own.forEach(adjustments::release);
+    for (Payment payment : own) {
+      var unused = adjustments.release(payment);
+    }
     addAll(own, refundable ? Purpose.REQUEST : Purpose.DONE);
     if (payments.size() > MAX_FINISHED) {
       var unused = adjustments.finish(own, payment -> Refund.NONE);
@@ -107,7 +113,9 @@ final class RequestPayments {
   /** Releases the request's permits, and gives back what was not used or does not count. */
   synchronized CompletableFuture<Void> endRequest(int status) {
     ended = true;
-    return payments.isEmpty() ? Futures.DONE : adjustments.finish(endingWithTheRequest(), payment -> refundAfter(status, payment));
+    return payments.isEmpty()
+        ? Futures.DONE
+        : adjustments.finish(endingWithTheRequest(), payment -> refundAfter(status, payment));
   }
 
   /** Makes the refunds of {@link #endRequest} ahead of it, newest first. Permits stay held. */
@@ -124,7 +132,10 @@ final class RequestPayments {
 
   /** Returns whether all that was paid on a charge's counts has been given back. */
   boolean hasRefunded(Charge charge) {
-    return charge.paid() > 0 && find((payment, purpose) -> payment.charge().sharesCountsWith(charge) && payment.amount() > 0).isEmpty();
+    return charge.paid() > 0
+        && find((payment, purpose) ->
+                payment.charge().sharesCountsWith(charge) && payment.amount() > 0)
+            .isEmpty();
   }
 
   /** A call whose work outlives the request releases its permits itself. */
@@ -137,7 +148,9 @@ final class RequestPayments {
     if (purpose == Purpose.ADVANCE) {
       return Refund.UNUSED;
     }
-    boolean counts = (purpose != Purpose.CREDENTIALS || status == UNAUTHORIZED) && payment.charge().policy().behavior().countStatus().includes(status);
+    boolean counts =
+        (purpose != Purpose.CREDENTIALS || status == UNAUTHORIZED)
+            && payment.charge().policy().behavior().countStatus().includes(status);
     return counts || status == RequestAccount.UNANSWERED ? Refund.NONE : Refund.UNCOUNTED;
   }
 }

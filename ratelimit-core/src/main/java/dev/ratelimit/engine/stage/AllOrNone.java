@@ -25,14 +25,15 @@ public final class AllOrNone {
   }
 
   /**
-   * Spends the parts in turn. If one is refused, the earlier ones are rolled back. The later ones are
-   * then only peeked at, since their waits may be longer.
+   * Spends the parts in turn. If one is refused, the earlier ones are rolled back. The later ones
+   * are then only peeked at, since their waits may be longer.
    */
   public CompletableFuture<List<ChargeResult>> inTurn(List<Part> parts, AcquireOptions options) {
     return from(parts.iterator(), options, new ArrayList<>());
   }
 
-  private CompletableFuture<List<ChargeResult>> from(Iterator<Part> parts, AcquireOptions options, List<ChargeResult> results) {
+  private CompletableFuture<List<ChargeResult>> from(
+      Iterator<Part> parts, AcquireOptions options, List<ChargeResult> results) {
     if (!parts.hasNext()) {
       return CompletableFuture.completedFuture(results);
     }
@@ -40,9 +41,11 @@ public final class AllOrNone {
         parts.next().charge(options),
         latest -> {
           boolean firstRefusal = options.spends() && !ChargeResult.allFit(latest);
-          CompletableFuture<Void> undone = firstRefusal ? adjustments.rollBack(results) : Futures.DONE;
+          CompletableFuture<Void> undone =
+              firstRefusal ? adjustments.rollBack(results) : Futures.DONE;
           results.addAll(latest);
-          return Futures.then(undone, done -> from(parts, firstRefusal ? options.peeking() : options, results));
+          return Futures.then(
+              undone, done -> from(parts, firstRefusal ? options.peeking() : options, results));
         });
   }
 }

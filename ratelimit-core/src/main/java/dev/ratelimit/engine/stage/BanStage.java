@@ -15,13 +15,14 @@ import java.util.List;
 import java.util.concurrent.CompletableFuture;
 
 /**
- * Logs each refusal by a policy that has a ban rule, and bans the key when the log is full. A ban in
- * force is found by the store, with the charge's other checks.
+ * Logs each refusal by a policy that has a ban rule, and bans the key when the log is full. A ban
+ * in force is found by the store, with the charge's other checks.
  */
 public record BanStage(Stage next, Stores stores, DecisionListener listener) implements Stage {
 
   @Override
-  public CompletableFuture<List<ChargeResult>> charge(List<Charge> charges, AcquireOptions options) {
+  public CompletableFuture<List<ChargeResult>> charge(
+      List<Charge> charges, AcquireOptions options) {
     for (int i = 0; i < charges.size(); i++) {
       if (charges.get(i).policy().banCounters() != null && options.refusalIsFinal()) {
         return Futures.then(next.charge(charges, options), this::logRefusals);
@@ -31,8 +32,10 @@ public record BanStage(Stage next, Stores stores, DecisionListener listener) imp
   }
 
   private CompletableFuture<List<ChargeResult>> logRefusals(List<ChargeResult> results) {
-    List<CompletableFuture<ChargeResult>> logged = results.stream().map(this::logIfRefused).toList();
-    return Futures.all(logged).thenApply(done -> logged.stream().map(CompletableFuture::join).toList());
+    List<CompletableFuture<ChargeResult>> logged =
+        results.stream().map(this::logIfRefused).toList();
+    return Futures.all(logged)
+        .thenApply(done -> logged.stream().map(CompletableFuture::join).toList());
   }
 
   private CompletableFuture<ChargeResult> logIfRefused(ChargeResult result) {
@@ -42,7 +45,10 @@ public record BanStage(Stage next, Stores stores, DecisionListener listener) imp
     }
     return spend(counters.refusals(), result)
         .thenCompose(
-            log -> log.remaining() > 0 ? CompletableFuture.completedFuture(result) : spend(counters.banned(), result).thenApply(ban -> banned(result, ban)))
+            log ->
+                log.remaining() > 0
+                    ? CompletableFuture.completedFuture(result)
+                    : spend(counters.banned(), result).thenApply(ban -> banned(result, ban)))
         .exceptionally(storeFailure -> result);
   }
 
@@ -56,11 +62,15 @@ public record BanStage(Stage next, Stores stores, DecisionListener listener) imp
   }
 
   private CompletableFuture<CheckResult> spend(Counter counter, ChargeResult refusal) {
-    return stores.of(refusal.source()).decide(List.of(new Check(counter, refusal.charge().limitKey(), 1))).thenApply(checks -> checks.get(0));
+    return stores
+        .of(refusal.source())
+        .decide(List.of(new Check(counter, refusal.charge().limitKey(), 1)))
+        .thenApply(checks -> checks.get(0));
   }
 
   /** An async node also refuses what fits the limit but not its own share, which is no offence. */
   private static boolean isOverALimit(ChargeResult result) {
-    return result.checks().stream().anyMatch(check -> !check.fits() && check.remaining() < result.charge().cost());
+    return result.checks().stream()
+        .anyMatch(check -> !check.fits() && check.remaining() < result.charge().cost());
   }
 }

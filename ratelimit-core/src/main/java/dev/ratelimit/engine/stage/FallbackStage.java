@@ -25,7 +25,8 @@ public record FallbackStage(Stage next, Stage local) implements Stage {
   private static final Duration RETRY_AFTER = Duration.ofSeconds(1);
 
   @Override
-  public CompletableFuture<List<ChargeResult>> charge(List<Charge> charges, AcquireOptions options) {
+  public CompletableFuture<List<ChargeResult>> charge(
+      List<Charge> charges, AcquireOptions options) {
     return next.charge(charges, options)
         .exceptionallyCompose(
             failure ->
@@ -34,8 +35,10 @@ public record FallbackStage(Stage next, Stage local) implements Stage {
                     : CompletableFuture.failedFuture(failure));
   }
 
-  private CompletableFuture<List<ChargeResult>> fallBack(List<Charge> charges, AcquireOptions options, StoreException cause) {
-    // Redis still counts when this node's queue is full, so a flood must not earn a second allowance.
+  private CompletableFuture<List<ChargeResult>> fallBack(
+      List<Charge> charges, AcquireOptions options, StoreException cause) {
+    // Redis still counts when this node's queue is full, so a flood must not earn a second
+    // allowance.
     boolean overloaded = cause.reason() == StoreException.Reason.OVERLOAD;
     List<Charge> counted = new ArrayList<>();
     List<ChargeResult> allowed = new ArrayList<>();
@@ -47,11 +50,18 @@ public record FallbackStage(Stage next, Stage local) implements Stage {
         allowed.add(ChargeResult.allowedUncounted(charge, DecisionSource.FALLBACK));
       } else {
         return CompletableFuture.completedFuture(
-            List.of(ChargeResult.refusedUncounted(charge, DecisionSource.FALLBACK, Decision.Outcome.STORE_UNAVAILABLE, RETRY_AFTER)));
+            List.of(
+                ChargeResult.refusedUncounted(
+                    charge,
+                    DecisionSource.FALLBACK,
+                    Decision.Outcome.STORE_UNAVAILABLE,
+                    RETRY_AFTER)));
       }
     }
     return counted.isEmpty()
         ? CompletableFuture.completedFuture(allowed)
-        : local.charge(counted, options).thenApply(results -> Stream.concat(results.stream(), allowed.stream()).toList());
+        : local
+            .charge(counted, options)
+            .thenApply(results -> Stream.concat(results.stream(), allowed.stream()).toList());
   }
 }

@@ -32,14 +32,21 @@ public final class RejectionCache implements DecisionListener {
   private static final int STRIPES = 1024;
 
   /** {@code version} is that of the charges' counts when the store was asked. */
-  private record Entry(List<ChargeResult> results, long askedMicros, long answeredMicros, long validMicros, long version, AtomicBoolean refreshing) {}
+  private record Entry(
+      List<ChargeResult> results,
+      long askedMicros,
+      long answeredMicros,
+      long validMicros,
+      long version,
+      AtomicBoolean refreshing) {}
 
   private final MicroClock clock;
 
   /** Raised by each adjustment, in the stripe of its counts. */
   private final AtomicLongArray versions = new AtomicLongArray(STRIPES);
 
-  private final Cache<List<Charge>, Entry> entries = Caffeine.newBuilder().maximumSize(MAX_ENTRIES).executor(Runnable::run).build();
+  private final Cache<List<Charge>, Entry> entries =
+      Caffeine.newBuilder().maximumSize(MAX_ENTRIES).executor(Runnable::run).build();
 
   public RejectionCache(MicroClock clock) {
     this.clock = clock;
@@ -56,7 +63,8 @@ public final class RejectionCache implements DecisionListener {
       List<ChargeResult> cached = find(charges, now, version);
       return cached != null
           ? CompletableFuture.completedFuture(cached)
-          : next.charge(charges, options).thenApply(results -> keepIfRefusal(charges, results, now, version));
+          : next.charge(charges, options)
+              .thenApply(results -> keepIfRefusal(charges, results, now, version));
     };
   }
 
@@ -76,13 +84,16 @@ public final class RejectionCache implements DecisionListener {
     if (entry == null) {
       return null;
     }
-    // The store decided between being asked and answering. Validity counts from the first and the wait
+    // The store decided between being asked and answering. Validity counts from the first and the
+    // wait
     // from the second, so nothing is refused too long and no retry comes too early.
     long age = now - entry.answeredMicros;
     if (age < 0 || now - entry.askedMicros >= entry.validMicros || version != entry.version) {
       entries.invalidate(charges);
       return null;
-    } else if (age >= REFRESH_AGE_MICROS && entry.validMicros == MAX_AGE_MICROS && !entry.refreshing.getAndSet(true)) {
+    } else if (age >= REFRESH_AGE_MICROS
+        && entry.validMicros == MAX_AGE_MICROS
+        && !entry.refreshing.getAndSet(true)) {
       return null;
     }
     List<ChargeResult> aged = new ArrayList<>(charges.size());
@@ -92,7 +103,8 @@ public final class RejectionCache implements DecisionListener {
     return aged;
   }
 
-  private List<ChargeResult> keepIfRefusal(List<Charge> charges, List<ChargeResult> results, long askedMicros, long version) {
+  private List<ChargeResult> keepIfRefusal(
+      List<Charge> charges, List<ChargeResult> results, long askedMicros, long version) {
     long wait = 0;
     for (int i = 0; i < results.size(); i++) {
       if (results.get(i).source() != DecisionSource.STORE) {
@@ -102,7 +114,15 @@ public final class RejectionCache implements DecisionListener {
     }
     if (wait > 0) {
       long answered = Math.max(clock.nowMicros(), askedMicros);
-      entries.put(List.copyOf(charges), new Entry(List.copyOf(results), askedMicros, answered, Math.min(wait, MAX_AGE_MICROS), version, new AtomicBoolean()));
+      entries.put(
+          List.copyOf(charges),
+          new Entry(
+              List.copyOf(results),
+              askedMicros,
+              answered,
+              Math.min(wait, MAX_AGE_MICROS),
+              version,
+              new AtomicBoolean()));
     }
     return results;
   }
@@ -111,7 +131,12 @@ public final class RejectionCache implements DecisionListener {
     List<CheckResult> checks = new ArrayList<>(result.checks().size());
     for (CheckResult check : result.checks()) {
       long wait = check.waitMicros();
-      checks.add(new CheckResult(wait == CheckResult.NEVER ? wait : Math.max(0, wait - micros), check.remaining(), Math.max(0, check.resetMicros() - micros), check.receipt()));
+      checks.add(
+          new CheckResult(
+              wait == CheckResult.NEVER ? wait : Math.max(0, wait - micros),
+              check.remaining(),
+              Math.max(0, check.resetMicros() - micros),
+              check.receipt()));
     }
     return new ChargeResult(result.charge(), checks, DecisionSource.LOCAL);
   }

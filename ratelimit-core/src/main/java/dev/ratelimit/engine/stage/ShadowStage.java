@@ -9,11 +9,14 @@ import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import java.util.stream.Stream;
 
-/** Lets each shadow policy count, by itself, the requests that the enforced policies have allowed. */
+/**
+ * Lets each shadow policy count, by itself, the requests that the enforced policies have allowed.
+ */
 public record ShadowStage(Stage next) implements Stage {
 
   @Override
-  public CompletableFuture<List<ChargeResult>> charge(List<Charge> charges, AcquireOptions options) {
+  public CompletableFuture<List<ChargeResult>> charge(
+      List<Charge> charges, AcquireOptions options) {
     for (int i = 0; i < charges.size(); i++) {
       if (charges.get(i).policy().isShadow()) {
         return withShadows(charges, options);
@@ -22,15 +25,21 @@ public record ShadowStage(Stage next) implements Stage {
     return next.charge(charges, options);
   }
 
-  private CompletableFuture<List<ChargeResult>> withShadows(List<Charge> charges, AcquireOptions options) {
+  private CompletableFuture<List<ChargeResult>> withShadows(
+      List<Charge> charges, AcquireOptions options) {
     List<Charge> enforced = charges.stream().filter(charge -> !charge.policy().isShadow()).toList();
     return Futures.then(
-        enforced.isEmpty() ? CompletableFuture.completedFuture(List.of()) : next.charge(enforced, options),
+        enforced.isEmpty()
+            ? CompletableFuture.completedFuture(List.of())
+            : next.charge(enforced, options),
         results -> {
           CompletableFuture<List<ChargeResult>> all = CompletableFuture.completedFuture(results);
           for (Charge charge : charges) {
             if (charge.policy().isShadow() && options.spends() && ChargeResult.allFit(results)) {
-              all = all.thenCombine(next.charge(List.of(charge), options.tryingOnce()), (some, more) -> Stream.concat(some.stream(), more.stream()).toList());
+              all =
+                  all.thenCombine(
+                      next.charge(List.of(charge), options.tryingOnce()),
+                      (some, more) -> Stream.concat(some.stream(), more.stream()).toList());
             }
           }
           return all;

@@ -15,7 +15,8 @@ import java.util.stream.Collectors;
 public record ShardSplitStage(Stage next, Store store, AllOrNone allOrNone) implements Stage {
 
   @Override
-  public CompletableFuture<List<ChargeResult>> charge(List<Charge> charges, AcquireOptions options) {
+  public CompletableFuture<List<ChargeResult>> charge(
+      List<Charge> charges, AcquireOptions options) {
     for (int i = 1; i < charges.size(); i++) {
       if (shardOf(charges.get(i)) != shardOf(charges.get(0))) {
         return allOrNone.inTurn(byShard(charges), options);

@@ -19,14 +19,17 @@ import java.util.concurrent.CompletableFuture;
 public record StoreStage(Store store, DecisionSource source, Permits permits) implements Stage {
 
   @Override
-  public CompletableFuture<List<ChargeResult>> charge(List<Charge> charges, AcquireOptions options) {
+  public CompletableFuture<List<ChargeResult>> charge(
+      List<Charge> charges, AcquireOptions options) {
     List<Check> checks = Checks.of(charges, options);
     CompletableFuture<List<CheckResult>> answer = store.decide(checks);
     if (options.mode() == AcquireOptions.Mode.HOLD && limitsConcurrency(charges)) {
       answer =
           answer.whenComplete(
               (results, failure) -> {
-                if (failure != null && Futures.unwrap(failure) instanceof StoreException cause && cause.mayHaveRun()) {
+                if (failure != null
+                    && Futures.unwrap(failure) instanceof StoreException cause
+                    && cause.mayHaveRun()) {
                   permits.releaseIfTaken(checks);
                 }
               });

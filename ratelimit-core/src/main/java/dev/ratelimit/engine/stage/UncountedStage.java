@@ -15,7 +15,8 @@ import java.util.stream.Stream;
 public record UncountedStage(Stage next) implements Stage {
 
   @Override
-  public CompletableFuture<List<ChargeResult>> charge(List<Charge> charges, AcquireOptions options) {
+  public CompletableFuture<List<ChargeResult>> charge(
+      List<Charge> charges, AcquireOptions options) {
     for (int i = 0; i < charges.size(); i++) {
       if (charges.get(i).allowance().counters().isEmpty()) {
         return withUncounted(charges, options);
@@ -24,13 +25,16 @@ public record UncountedStage(Stage next) implements Stage {
     return next.charge(charges, options);
   }
 
-  private CompletableFuture<List<ChargeResult>> withUncounted(List<Charge> charges, AcquireOptions options) {
+  private CompletableFuture<List<ChargeResult>> withUncounted(
+      List<Charge> charges, AcquireOptions options) {
     List<Charge> counted = new ArrayList<>();
     List<ChargeResult> unlimited = new ArrayList<>();
     for (Charge charge : charges) {
       if (charge.allowance().limits().blocked()) {
         return CompletableFuture.completedFuture(
-            List.of(ChargeResult.refusedUncounted(charge, DecisionSource.LOCAL, Decision.Outcome.BLOCKED, Decision.NEVER)));
+            List.of(
+                ChargeResult.refusedUncounted(
+                    charge, DecisionSource.LOCAL, Decision.Outcome.BLOCKED, Decision.NEVER)));
       } else if (charge.allowance().counters().isEmpty()) {
         unlimited.add(ChargeResult.allowedUncounted(charge, DecisionSource.LOCAL));
       } else {
@@ -39,6 +43,7 @@ public record UncountedStage(Stage next) implements Stage {
     }
     return counted.isEmpty()
         ? CompletableFuture.completedFuture(unlimited)
-        : next.charge(counted, options).thenApply(results -> Stream.concat(results.stream(), unlimited.stream()).toList());
+        : next.charge(counted, options)
+            .thenApply(results -> Stream.concat(results.stream(), unlimited.stream()).toList());
   }
 }

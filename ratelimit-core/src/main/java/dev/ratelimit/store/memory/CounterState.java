@@ -4,14 +4,13 @@ import dev.ratelimit.limit.Bucket;
 import dev.ratelimit.limit.Limit;
 import dev.ratelimit.limit.SlidingCounter;
 import dev.ratelimit.limit.SlidingLog;
-import dev.ratelimit.store.CheckResult;
 import dev.ratelimit.limit.Window;
+import dev.ratelimit.store.CheckResult;
 import java.util.concurrent.atomic.AtomicLong;
-import java.util.concurrent.locks.ReentrantLock;
 
 /**
- * One count under one algorithm. The store holds its monitor around every call. Each kind has a twin
- * in Lua, whose file explains the arithmetic.
+ * One count under one algorithm. The store holds its monitor around every call. Each kind has a
+ * twin in Lua, whose file explains the arithmetic.
  *
  * @param <L> the algorithm's kind of limit
  */
@@ -24,7 +23,6 @@ abstract class CounterState<L extends Limit> {
     STORED,
     DROPPED
   }
-
 
   /** The order in which several states are locked. */
   final long rank = RANKS.incrementAndGet();

@@ -2,10 +2,10 @@ package dev.ratelimit.store.memory;
 
 import com.github.benmanes.caffeine.cache.Cache;
 import com.github.benmanes.caffeine.cache.Caffeine;
-import dev.ratelimit.store.Counter;
 import dev.ratelimit.limit.Limit;
-import dev.ratelimit.support.MicroClock;
+import dev.ratelimit.store.Counter;
 import dev.ratelimit.store.LimitKey;
+import dev.ratelimit.support.MicroClock;
 import java.util.Collections;
 import java.util.Iterator;
 import java.util.List;
@@ -114,11 +114,11 @@ final class CounterStates {
       Map.Entry<Key, CounterState<Limit>> entry = unswept.next();
       CounterState<Limit> state = entry.getValue();
       synchronized (state) {
-          if (state.idleFromMicros + MicroClock.SKEW_MICROS < now) {
-            state.place = CounterState.Place.DROPPED;
-            cache.asMap().remove(entry.getKey(), state);
-          }
+        if (state.idleFromMicros + MicroClock.SKEW_MICROS < now) {
+          state.place = CounterState.Place.DROPPED;
+          cache.asMap().remove(entry.getKey(), state);
         }
+      }
     }
   }
 }

@@ -29,8 +29,7 @@ final class MemoryRecords implements SharedRecords {
   @Override
   public synchronized CompletableFuture<Snapshot> post(RecordSet set, Item item) {
     notesOn(set).remove(item.id());
-    notesOn(set)
-        .put(item.id(), new Posted(item, Item.endOf(item.lifeMicros(), clock.nowMicros())));
+    notesOn(set).put(item.id(), new Posted(item, Item.endOf(item.lifeMicros(), clock.nowMicros())));
     version++;
     return CompletableFuture.completedFuture(snapshot(set));
   }

@@ -1,20 +1,19 @@
 package dev.ratelimit.store.memory;
 
-import java.util.Iterator;
-import java.util.function.Supplier;
-
-import dev.ratelimit.store.SharedRecords;
-import dev.ratelimit.store.Check;
-import dev.ratelimit.store.Counter;
 import dev.ratelimit.limit.Limit;
-import dev.ratelimit.support.MicroClock;
-import dev.ratelimit.store.Store;
-import dev.ratelimit.store.LimitKey;
+import dev.ratelimit.store.Check;
 import dev.ratelimit.store.CheckResult;
+import dev.ratelimit.store.Counter;
+import dev.ratelimit.store.LimitKey;
+import dev.ratelimit.store.SharedRecords;
+import dev.ratelimit.store.Store;
+import dev.ratelimit.support.MicroClock;
 import java.util.ArrayList;
 import java.util.Comparator;
+import java.util.Iterator;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
+import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
 /** Keeps a bounded number of counts in the heap. A decision holds the monitors of its states. */
@@ -111,7 +110,8 @@ public final class MemoryStore implements Store {
   }
 
   /** Returns null if the states must be looked up again. */
-  private @Nullable List<CheckResult> decideLocked(List<Check> checks, List<CounterState<Limit>> found) {
+  private @Nullable List<CheckResult> decideLocked(
+      List<Check> checks, List<CounterState<Limit>> found) {
     long now = clock.nowMicros();
     long[] waits = new long[checks.size()];
     boolean allFit = true;

@@ -1,8 +1,8 @@
 package dev.ratelimit.store.memory;
 
 import dev.ratelimit.limit.Limit;
-import dev.ratelimit.store.CheckResult;
 import dev.ratelimit.limit.Window;
+import dev.ratelimit.store.CheckResult;
 
 /** The fixed window and the calendar quota: the twin of {@code window.lua}. */
 final class WindowState extends CounterState<Window> {
@@ -34,7 +34,8 @@ final class WindowState extends CounterState<Window> {
   @Override
   CheckResult result(Window limit, long waitMicros, long token, long now) {
     return now < endMicros && used > 0
-        ? new CheckResult(waitMicros, Math.max(0, limit.capacity() - used), endMicros - now, endMicros)
+        ? new CheckResult(
+            waitMicros, Math.max(0, limit.capacity() - used), endMicros - now, endMicros)
         : new CheckResult(waitMicros, limit.capacity(), 0, 0);
   }
 

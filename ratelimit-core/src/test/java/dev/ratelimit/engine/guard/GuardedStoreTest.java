@@ -1,5 +1,9 @@
 package dev.ratelimit.engine.guard;
 
+import static dev.ratelimit.testing.TestPolicy.policy;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import dev.ratelimit.Decision.Outcome;
 import dev.ratelimit.RateLimitEvent;
 import dev.ratelimit.engine.AcquireOptions;
 import dev.ratelimit.engine.Reservation;
@@ -9,10 +13,6 @@ import dev.ratelimit.testing.TestNode;
 import java.time.Duration;
 import java.util.concurrent.CompletableFuture;
 import org.junit.jupiter.api.Test;
-import static org.assertj.core.api.Assertions.assertThat;
-
-import static dev.ratelimit.testing.TestPolicy.policy;
-import dev.ratelimit.Decision.Outcome;
 
 class GuardedStoreTest {
 

@@ -1,5 +1,9 @@
 package dev.ratelimit.engine.lease;
 
+import static dev.ratelimit.testing.TestPolicy.policy;
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.awaitility.Awaitility.await;
+
 import dev.ratelimit.engine.ChargeResult;
 import dev.ratelimit.policy.Consistency;
 import dev.ratelimit.testing.TestNode;
@@ -8,11 +12,6 @@ import java.lang.ref.WeakReference;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
-import static org.assertj.core.api.Assertions.assertThat;
-import static org.awaitility.Awaitility.await;
-
-import static dev.ratelimit.testing.TestPolicy.policy;
-import dev.ratelimit.Decision.Outcome;
 
 class LeaseStageTest {
 
@@ -60,6 +59,9 @@ class LeaseStageTest {
 
   /** Spends until another block than this one pays. */
   private ChargeResult.Block blockAfter(ChargeResult.Block earlier) {
-    return Stream.generate(() -> node.spend("p", "a", 1).nearest().block()).filter(block -> block != null && !block.equals(earlier)).findFirst().orElseThrow();
+    return Stream.generate(() -> node.spend("p", "a", 1).nearest().block())
+        .filter(block -> block != null && !block.equals(earlier))
+        .findFirst()
+        .orElseThrow();
   }
 }

@@ -1,7 +1,10 @@
 package dev.ratelimit.engine.request;
 
+import static dev.ratelimit.testing.TestPolicy.policy;
+import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatExceptionOfType;
 import static org.assertj.core.api.Assertions.assertThatNoException;
+
 import dev.ratelimit.Decision;
 import dev.ratelimit.RateLimitExceededException;
 import dev.ratelimit.engine.Waiter;
@@ -15,14 +18,15 @@ import java.util.concurrent.CompletableFuture;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
-import static org.assertj.core.api.Assertions.assertThat;
-
-import static dev.ratelimit.testing.TestPolicy.policy;
-import dev.ratelimit.Decision.Outcome;
 
 class RequestAccountTest {
 
-  private final TestNode node = new TestNode(policy("plan", "100/day").with(OnStoreFailure.DENY), policy("tight", "1/day"), policy("ok", "9/day").counting("2xx"), policy("one", "1 concurrent"));
+  private final TestNode node =
+      new TestNode(
+          policy("plan", "100/day").with(OnStoreFailure.DENY),
+          policy("tight", "1/day"),
+          policy("ok", "9/day").counting("2xx"),
+          policy("one", "1 concurrent"));
   private final RequestAccount account = new RequestAccount(node.engine.limiter());
 
   @Test
@@ -39,7 +43,8 @@ class RequestAccountTest {
   @Test
   void aRequestThatIsAnsweredWithARefusalIsRefunded() {
     request(node.charge("plan", "a", 5)).join();
-    assertThatExceptionOfType(RateLimitExceededException.class).isThrownBy(call("tight", 2)::requireAllowed);
+    assertThatExceptionOfType(RateLimitExceededException.class)
+        .isThrownBy(call("tight", 2)::requireAllowed);
     assertThat(node.stored("plan", "a")).isEqualTo(95);
 
     account.refundRefused().join();
@@ -92,7 +97,8 @@ class RequestAccountTest {
   }
 
   private CompletableFuture<MethodCall> start(String policy, long cost) {
-    List<Demand> demands = List.of(new Demand(node.charge(policy, "a", cost), true, policy.equals("plan")));
+    List<Demand> demands =
+        List.of(new Demand(node.charge(policy, "a", cost), true, policy.equals("plan")));
     MethodRules method =
         new MethodRules() {
           @Override

@@ -1,5 +1,9 @@
 package dev.ratelimit.engine.stage;
 
+import static dev.ratelimit.testing.TestPolicy.policy;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import dev.ratelimit.Decision.Outcome;
 import dev.ratelimit.RateLimitEvent;
 import dev.ratelimit.engine.AcquireOptions;
 import dev.ratelimit.policy.Consistency;
@@ -8,10 +12,6 @@ import dev.ratelimit.testing.TestPolicy;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
-import static org.assertj.core.api.Assertions.assertThat;
-
-import static dev.ratelimit.testing.TestPolicy.policy;
-import dev.ratelimit.Decision.Outcome;
 
 class BanStageTest {
 
@@ -21,10 +21,12 @@ class BanStageTest {
     TestNode node = new TestNode(policy);
 
     assertThat(Stream.generate(() -> node.spend("p", "a", 1).decision().outcome()).limit(5))
-        .containsExactly(Outcome.ALLOWED, Outcome.LIMITED, Outcome.LIMITED, Outcome.BANNED, Outcome.BANNED);
+        .containsExactly(
+            Outcome.ALLOWED, Outcome.LIMITED, Outcome.LIMITED, Outcome.BANNED, Outcome.BANNED);
     assertThat(node.events(RateLimitEvent.Banned.class)).hasSize(1);
     node.time.advanceMillis(120_000);
-    assertThat(new TestNode(node, policy).spend("p", "a", 1).decision().outcome()).isEqualTo(Outcome.BANNED);
+    assertThat(new TestNode(node, policy).spend("p", "a", 1).decision().outcome())
+        .isEqualTo(Outcome.BANNED);
   }
 
   @Test
@@ -32,7 +34,14 @@ class BanStageTest {
     TestNode node = new TestNode(policy("p", "1/min").banAfter(2));
     node.spend("p", "a", 1);
 
-    assertThat(Stream.generate(() -> node.decide(AcquireOptions.PEEK, node.charge("p", "a", 1)).decision().outcome()).limit(5)).containsOnly(Outcome.LIMITED);
+    assertThat(
+            Stream.generate(
+                    () ->
+                        node.decide(AcquireOptions.PEEK, node.charge("p", "a", 1))
+                            .decision()
+                            .outcome())
+                .limit(5))
+        .containsOnly(Outcome.LIMITED);
   }
 
   @Test
@@ -43,7 +52,8 @@ class BanStageTest {
     node.time.advanceMillis(1_000);
     node.store.holdReplies();
 
-    assertThat(Stream.generate(() -> node.spend("p", "a", 1).decision().outcome()).limit(12)).containsOnly(Outcome.ALLOWED, Outcome.LIMITED);
+    assertThat(Stream.generate(() -> node.spend("p", "a", 1).decision().outcome()).limit(12))
+        .containsOnly(Outcome.ALLOWED, Outcome.LIMITED);
     node.store.answer();
     assertThat(node.spend("p", "a", 1).allowed()).isTrue();
   }

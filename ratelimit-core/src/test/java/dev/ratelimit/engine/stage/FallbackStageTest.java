@@ -1,5 +1,9 @@
 package dev.ratelimit.engine.stage;
 
+import static dev.ratelimit.testing.TestPolicy.policy;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import dev.ratelimit.Decision.Outcome;
 import dev.ratelimit.engine.AcquireOptions;
 import dev.ratelimit.policy.OnStoreFailure;
 import dev.ratelimit.store.StoreException;
@@ -7,20 +11,21 @@ import dev.ratelimit.testing.TestNode;
 import java.util.List;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
-import static org.assertj.core.api.Assertions.assertThat;
-
-import static dev.ratelimit.testing.TestPolicy.policy;
-import dev.ratelimit.Decision.Outcome;
 
 class FallbackStageTest {
 
-  private final TestNode node = new TestNode(policy("local", "2/day"), policy("allow", "2/day").with(OnStoreFailure.ALLOW), policy("deny", "2/day").with(OnStoreFailure.DENY));
+  private final TestNode node =
+      new TestNode(
+          policy("local", "2/day"),
+          policy("allow", "2/day").with(OnStoreFailure.ALLOW),
+          policy("deny", "2/day").with(OnStoreFailure.DENY));
 
   @Test
   void eachPolicyFailsInItsOwnWay() {
     node.store.failWith(StoreException.Reason.CONNECTION);
 
-    assertThat(outcomes("local")).containsExactly(Outcome.ALLOWED, Outcome.ALLOWED, Outcome.LIMITED);
+    assertThat(outcomes("local"))
+        .containsExactly(Outcome.ALLOWED, Outcome.ALLOWED, Outcome.LIMITED);
     assertThat(outcomes("allow")).containsOnly(Outcome.ALLOWED);
     assertThat(outcomes("deny")).containsOnly(Outcome.STORE_UNAVAILABLE);
   }

@@ -1,15 +1,14 @@
 package dev.ratelimit.engine.stage;
 
+import static dev.ratelimit.testing.TestPolicy.policy;
+import static org.assertj.core.api.Assertions.assertThat;
+
 import dev.ratelimit.Caller;
 import dev.ratelimit.engine.AcquireOptions;
 import dev.ratelimit.engine.DecisionSource;
 import dev.ratelimit.engine.Reservation;
 import dev.ratelimit.testing.TestNode;
 import org.junit.jupiter.api.Test;
-import static org.assertj.core.api.Assertions.assertThat;
-
-import static dev.ratelimit.testing.TestPolicy.policy;
-import dev.ratelimit.Decision.Outcome;
 
 class RejectionCacheTest {
 
@@ -56,7 +55,10 @@ class RejectionCacheTest {
     assertThat(node.spend("p", "a", 5).allowed()).isFalse();
 
     assertThat(node.spend("p", "a", 2).allowed()).isTrue();
-    assertThat(node.decide(AcquireOptions.SPEND, node.policy("p").charge(new Caller("a", "pro"), 5)).allowed()).isTrue();
+    assertThat(
+            node.decide(AcquireOptions.SPEND, node.policy("p").charge(new Caller("a", "pro"), 5))
+                .allowed())
+        .isTrue();
   }
 
   @Test

@@ -1,18 +1,22 @@
 package dev.ratelimit.engine.stage;
 
+import static dev.ratelimit.testing.TestPolicy.policy;
+import static org.assertj.core.api.Assertions.assertThat;
+
 import dev.ratelimit.engine.AcquireOptions;
 import dev.ratelimit.policy.Charge;
 import dev.ratelimit.store.CheckResult;
 import dev.ratelimit.testing.TestNode;
 import org.junit.jupiter.api.Test;
-import static org.assertj.core.api.Assertions.assertThat;
-
-import static dev.ratelimit.testing.TestPolicy.policy;
-import dev.ratelimit.Decision.Outcome;
 
 class ShardSplitStageTest {
 
-  private final TestNode node = new TestNode(2, policy("wide", "9/day, 9 concurrent"), policy("minute", "1/min"), policy("hour", "1/hour"));
+  private final TestNode node =
+      new TestNode(
+          2,
+          policy("wide", "9/day, 9 concurrent"),
+          policy("minute", "1/min"),
+          policy("hour", "1/hour"));
 
   @Test
   void aRefusalInOneShardRollsBackTheOther() {
@@ -20,7 +24,9 @@ class ShardSplitStageTest {
 
     assertThat(node.decide(AcquireOptions.HOLD, both).allowed()).isTrue();
     assertThat(node.decide(AcquireOptions.HOLD, both).allowed()).isFalse();
-    assertThat(node.decide(AcquireOptions.PEEK, both[0]).nearest().checks()).extracting(CheckResult::remaining).containsExactly(8L, 8L);
+    assertThat(node.decide(AcquireOptions.PEEK, both[0]).nearest().checks())
+        .extracting(CheckResult::remaining)
+        .containsExactly(8L, 8L);
   }
 
   @Test

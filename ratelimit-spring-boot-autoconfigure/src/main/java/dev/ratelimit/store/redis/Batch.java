@@ -1,10 +1,10 @@
 package dev.ratelimit.store.redis;
 
-import dev.ratelimit.store.Check;
 import dev.ratelimit.limit.Limit;
-import dev.ratelimit.support.MicroClock;
-import dev.ratelimit.store.StoreException;
+import dev.ratelimit.store.Check;
 import dev.ratelimit.store.CheckResult;
+import dev.ratelimit.store.StoreException;
+import dev.ratelimit.support.MicroClock;
 import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
 import java.util.ArrayList;

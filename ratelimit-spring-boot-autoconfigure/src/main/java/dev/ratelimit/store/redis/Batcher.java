@@ -77,8 +77,8 @@ final class Batcher {
   }
 
   /**
-   * Returns for how long this node has been holding requests up: by sending one call, or by having more
-   * than it can send although Redis keeps answering.
+   * Returns for how long this node has been holding requests up: by sending one call, or by having
+   * more than it can send although Redis keeps answering.
    */
   long lagMicros() {
     long now = Request.nowMicros();
@@ -95,8 +95,8 @@ final class Batcher {
         long now = Request.nowMicros();
         lastSentMicros = now;
         Batch batch = drain();
- caughtUpMicros = behind ? caughtUpMicros : now;
- behind = batch.isFull();
+        caughtUpMicros = behind ? caughtUpMicros : now;
+        behind = batch.isFull();
         if (!batch.isEmpty()) {
           inFlight.incrementAndGet();
           sender.accept(batch, now);

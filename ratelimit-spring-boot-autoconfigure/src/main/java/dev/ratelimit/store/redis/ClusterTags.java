@@ -16,9 +16,7 @@ final class ClusterTags {
 
   private ClusterTags() {}
 
-  /**
-   * Returns the index of the key's tag, by Fibonacci hashing, which spreads serial ids evenly.
-   */
+  /** Returns the index of the key's tag, by Fibonacci hashing, which spreads serial ids evenly. */
   static int indexOf(LimitKey limitKey) {
     return (int) ((Integer.toUnsignedLong(limitKey.id().hashCode() * 0x9E3779B9) * COUNT) >>> 32);
   }

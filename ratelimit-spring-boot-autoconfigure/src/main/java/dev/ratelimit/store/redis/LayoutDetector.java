@@ -23,7 +23,8 @@ final class LayoutDetector {
   private final List<SharedRecords> routes;
 
   /**
-   * The route of the writes. Its tag is not the record set's, so a Cluster refuses the very first call.
+   * The route of the writes. Its tag is not the record set's, so a Cluster refuses the very first
+   * call.
    */
   private final SharedRecords home;
 
@@ -86,10 +87,13 @@ final class LayoutDetector {
   }
 
   private CompletableFuture<Boolean> findsTheNote(SharedRecords route) {
-    return route.read(SharedRecords.RecordSet.LAYOUT, SharedRecords.Snapshot.BLANK).thenApply(snapshot -> snapshot.has(itemId));
+    return route
+        .read(SharedRecords.RecordSet.LAYOUT, SharedRecords.Snapshot.BLANK)
+        .thenApply(snapshot -> snapshot.has(itemId));
   }
 
   private CompletableFuture<SharedRecords.Snapshot> post(long lifeMicros) {
-    return home.post(SharedRecords.RecordSet.LAYOUT, new SharedRecords.Item(itemId, List.of(), lifeMicros));
+    return home.post(
+        SharedRecords.RecordSet.LAYOUT, new SharedRecords.Item(itemId, List.of(), lifeMicros));
   }
 }

@@ -1,5 +1,6 @@
 package dev.ratelimit.store.redis;
 
+import dev.ratelimit.support.Futures;
 import io.lettuce.core.RedisChannelHandler;
 import io.lettuce.core.api.StatefulRedisConnection;
 import io.lettuce.core.codec.ByteArrayCodec;
@@ -24,9 +25,14 @@ final class LettucePipe implements Connection {
   private final EventExecutor loop;
   private final AtomicInteger queued = new AtomicInteger();
 
+  // These two belong to the event loop.
+  private CompletableFuture<?> previous = Futures.DONE;
+  private boolean flushDue;
+
   LettucePipe(StatefulRedisConnection<byte[], byte[]> connection, EventExecutor loop) {
     this.connection = connection;
     this.loop = loop;
+    connection.setAutoFlushCommands(false);
   }
 
   @Override
@@ -67,9 +73,22 @@ final class LettucePipe implements Connection {
     }
   }
 
+  /** While Redis is busy with an earlier call, the calls of several shards leave in one write. */
   private void dispatch(AsyncCommand<byte[], byte[], List<Object>> call) {
     try {
       connection.dispatch(call);
+      boolean idle = previous.isDone();
+      previous = call;
+      if (idle) {
+        connection.flushCommands();
+      } else if (!flushDue) {
+        flushDue = true;
+        loop.execute(
+            () -> {
+              flushDue = false;
+              connection.flushCommands();
+            });
+      }
     } catch (RuntimeException e) {
       call.completeExceptionally(e);
     }

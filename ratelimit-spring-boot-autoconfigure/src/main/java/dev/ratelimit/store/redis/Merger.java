@@ -1,11 +1,11 @@
 package dev.ratelimit.store.redis;
 
 import dev.ratelimit.limit.Bucket;
-import dev.ratelimit.store.Check;
 import dev.ratelimit.limit.Concurrency;
 import dev.ratelimit.limit.LeakyBucket;
 import dev.ratelimit.limit.Limit;
 import dev.ratelimit.limit.Quotient;
+import dev.ratelimit.store.Check;
 import dev.ratelimit.store.CheckResult;
 import java.util.ArrayList;
 import java.util.List;

@@ -2,8 +2,8 @@ package dev.ratelimit.store.redis;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
-import dev.ratelimit.store.SharedRecords;
 import dev.ratelimit.store.Check;
+import dev.ratelimit.store.SharedRecords;
 import dev.ratelimit.support.Sha256;
 import java.nio.ByteBuffer;
 import java.util.ArrayList;
@@ -17,9 +17,9 @@ import org.jspecify.annotations.Nullable;
  * Names counts in Redis: {@code <prefix>:<format version>:<14 characters>}, and on a sharded Redis
  * with a hash tag in front of the characters.
  *
- * <p>The characters are 84 bits of the key's SHA-256 xor the counter's. So a key holds no
- * client's text and has a fixed length, short enough for Redis's 32-byte allocation if the prefix
- * has at most 13 characters.
+ * <p>The characters are 84 bits of the key's SHA-256 xor the counter's. So a key holds no client's
+ * text and has a fixed length, short enough for Redis's 32-byte allocation if the prefix has at
+ * most 13 characters.
  */
 final class RedisKeys {
 
@@ -30,6 +30,11 @@ final class RedisKeys {
 
   /** See {@link KeyLayout#ROUTED}. */
   private final @Nullable RedisKey routingKey;
+
+  /** The last request's keys, which on a hot key are the next one's too. A race only loses them. */
+  private @Nullable Named last;
+
+  private record Named(List<Check> checks, List<RedisKey> keys) {}
 
   private RedisKeys(byte[] prefix, @Nullable RedisKey routingKey) {
     this.prefix = prefix;
@@ -70,6 +75,10 @@ final class RedisKeys {
 
   /** Returns each check's key. */
   List<RedisKey> of(List<Check> checks) {
+    Named known = last;
+    if (known != null && known.checks.equals(checks)) {
+      return known.keys;
+    }
     List<RedisKey> keys = new ArrayList<>(checks.size());
     for (Check check : checks) {
       ByteBuffer limitKey = ByteBuffer.wrap(Sha256.of(check.limitKey().qualifiedId()));
@@ -82,6 +91,7 @@ final class RedisKeys {
           Base64.getUrlEncoder().encode(mixed.array()), 0, key, prefix.length, DIGEST_CHARACTERS);
       keys.add(new RedisKey(key, mixed.getInt(0)));
     }
+    last = new Named(checks, keys);
     return keys;
   }
 

@@ -1,12 +1,12 @@
 package dev.ratelimit.store.redis;
 
-import dev.ratelimit.store.SharedRecords;
 import dev.ratelimit.store.Check;
-import dev.ratelimit.store.Counter;
-import dev.ratelimit.support.Daemons;
-import dev.ratelimit.store.Store;
-import dev.ratelimit.store.LimitKey;
 import dev.ratelimit.store.CheckResult;
+import dev.ratelimit.store.Counter;
+import dev.ratelimit.store.LimitKey;
+import dev.ratelimit.store.SharedRecords;
+import dev.ratelimit.store.Store;
+import dev.ratelimit.support.Daemons;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ScheduledExecutorService;

@@ -1,11 +1,9 @@
 package dev.ratelimit.store.redis;
 
-import java.util.function.Consumer;
-
 import dev.ratelimit.store.Check;
-import dev.ratelimit.support.MicroClock;
-import dev.ratelimit.store.StoreException;
 import dev.ratelimit.store.CheckResult;
+import dev.ratelimit.store.StoreException;
+import dev.ratelimit.support.MicroClock;
 import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
 import java.time.Duration;
@@ -14,6 +12,7 @@ import java.util.concurrent.CancellationException;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ScheduledExecutorService;
 import java.util.concurrent.TimeUnit;
+import java.util.function.Consumer;
 import java.util.function.Function;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
@@ -56,7 +55,8 @@ final class Shard {
     return batcher.lagMicros() * 1_000;
   }
 
-  private CompletableFuture<List<CheckResult>> decideAlone(List<Check> checks, long deadlineMicros) {
+  private CompletableFuture<List<CheckResult>> decideAlone(
+      List<Check> checks, long deadlineMicros) {
     Request request = request(checks, deadlineMicros);
     Batch batch = new Batch();
     batch.add(request);
@@ -83,7 +83,8 @@ final class Shard {
                 receive(
                     batch,
                     ByteBuffer.wrap(reply).position(Long.BYTES).order(ByteOrder.LITTLE_ENDIAN),
-                    sentMicros, () -> ended.accept(true));
+                    sentMicros,
+                    () -> ended.accept(true));
                 return;
               }
               if (RedisErrors.keysAreApart(failure)) {
@@ -99,8 +100,8 @@ final class Shard {
               } else {
                 batch.fail(RedisErrors.explain(failure));
               }
-ended.accept(false);
-});
+              ended.accept(false);
+            });
   }
 
   private byte[][] encode(Batch batch) {

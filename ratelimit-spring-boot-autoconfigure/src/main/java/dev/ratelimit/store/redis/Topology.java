@@ -23,10 +23,10 @@ record Topology(Router router, @Nullable KeyLayout layout, LongSupplier lagNanos
    * For connecting and for replies. A handshake in a cold JVM can take far longer than a request
    * may wait.
    */
-  private static final Duration MIN_PATIENCE = Duration.ofSeconds(2);
+  private static final Duration MIN_TIMEOUT = Duration.ofSeconds(2);
 
   static Topology of(RedisConnectionFactory factory, Duration timeout) {
-    Duration patience = timeout.compareTo(MIN_PATIENCE) > 0 ? timeout : MIN_PATIENCE;
+    Duration patience = timeout.compareTo(MIN_TIMEOUT) > 0 ? timeout : MIN_TIMEOUT;
     if (factory instanceof LettuceConnectionFactory lettuce) {
       RedisConfiguration servers = servers(lettuce, lettuce.getStandaloneConfiguration());
       return of(servers, new LettuceDialer(lettuce, servers, patience));

@@ -83,7 +83,7 @@ public final class ClientAddresses {
     return address == null ? null : limitKey(address);
   }
 
-  /** Returns the standing of what {@link #countedAs} gave; for a /64, that of its first address. */
+  /** Returns the access of what {@link #countedAs} gave; for a /64, that of its first address. */
   public Access accessOf(LimitKey counted) {
     IPAddress address = parseCounted(counted.id());
     return address == null ? Access.ORDINARY : accessOf(address);
@@ -104,10 +104,20 @@ public final class ClientAddresses {
       return new Client(limitKey(arrival.peer()), Access.ORDINARY);
     } else if (hop.trustedAsPeer && !arrival.forwarded().isEmpty()) {
       return forwardedBy(hop, arrival.forwarded());
-    } else if (hop.isPrivate
-        && proxies.source() == TrustedProxies.Source.UNSET
-        && warning.get() == null) {
-      warnIfForwarded(arrival, headers);
+    } else if (warning.get() == null && hop.trustedAsPeer) {
+      warnIfForwarded(
+          arrival,
+          headers,
+          "not " + header.name(),
+          "Make the proxy write that header, or set ratelimit.client-address-header.");
+    } else if (warning.get() == null
+        && hop.isPrivate
+        && proxies.source() == TrustedProxies.Source.UNSET) {
+      warnIfForwarded(
+          arrival,
+          headers,
+          "no proxy is trusted",
+          "Set ratelimit.trusted-proxies to the proxies' addresses, or to none.");
     }
     return hop.client;
   }
@@ -135,14 +145,15 @@ public final class ClientAddresses {
         : hop.client.withoutExemption();
   }
 
-  private void warnIfForwarded(Arrival arrival, Function<String, @Nullable String> headers) {
+  private void warnIfForwarded(
+      Arrival arrival, Function<String, @Nullable String> headers, String problem, String fix) {
     for (String name :
         List.of(
             header.name(), AddressHeader.X_FORWARDED_FOR, AddressHeader.FORWARDED, "X-Real-IP")) {
       if (!arrival.forwarded().isEmpty() || headers.apply(name) != null) {
         String text =
-            "A request from %s has the header %s, but no proxy is trusted, so all anonymous clients behind that address share one allowance. Set ratelimit.trusted-proxies to the proxies' addresses, or to none."
-                .formatted(arrival.peer(), name);
+            "A request from %s has the header %s, but %s, so all anonymous clients behind that address share one allowance. %s"
+                .formatted(arrival.peer(), name, problem, fix);
         if (warning.compareAndSet(null, text)) {
           log.warn(text);
         }

@@ -11,7 +11,7 @@ import org.springframework.util.StringUtils;
  * The proxies whose word on a client's address is believed.
  *
  * @param description the ranges or patterns, for operators
- * @param asPeer says whether an addressis a proxy's when a connection comes from it
+ * @param asPeer says whether an address is a proxy's when a connection comes from it
  * @param asEntry says the same of an entry in the header
  */
 public record TrustedProxies(
@@ -40,6 +40,8 @@ public record TrustedProxies(
      * They follow from the application's own forwarding. A client may be in such wide ranges too.
      */
     APPLICATION,
+    /** A list matches every address, so that a client's entries cannot be told from a proxy's. */
+    EVERYONE,
     /** Nobody did, so there are none. */
     UNSET
   }
@@ -69,14 +71,23 @@ public record TrustedProxies(
                   || pattern.test(address.toCanonicalString());
       proxies = new TrustedProxies(Source.APPLICATION, list, matches, matches);
     }
-    // A list that takes in everyone, such as ".*", would let a client's own entries count.
+    return proxies.guardedAgainstCatchAll();
+  }
+
+  /**
+   * A list that matches everyone, such as {@code .*} or {@code 0.0.0.0/0}, would let a client's own
+   * entries count.
+   */
+  public TrustedProxies guardedAgainstCatchAll() {
     boolean everyone =
-        Stream.of("192.0.2.1", "203.0.113.254")
-            .map(AddressRanges::parseRange)
-            .allMatch(proxies.asEntry);
+        trustsAll("192.0.2.1", "203.0.113.254") || trustsAll("2001:db8::1", "3fff::1");
     return everyone
-        ? new TrustedProxies(Source.APPLICATION, list, proxies.asPeer, PRIVATE.asEntry)
-        : proxies;
+        ? new TrustedProxies(Source.EVERYONE, description, asPeer, PRIVATE.asEntry)
+        : this;
+  }
+
+  private boolean trustsAll(String... addresses) {
+    return Stream.of(addresses).map(AddressRanges::parseRange).allMatch(asEntry);
   }
 
   public TrustedProxies or(TrustedProxies other) {

@@ -1,8 +1,8 @@
 package dev.ratelimit.web.reactive;
 
 import dev.ratelimit.RateLimitExceededException;
-import dev.ratelimit.threads.Workers;
 import dev.ratelimit.threads.ReactorBridge;
+import dev.ratelimit.threads.Workers;
 import dev.ratelimit.web.Refusals;
 import java.util.function.Supplier;
 import org.springframework.beans.DirectFieldAccessor;

@@ -2,9 +2,9 @@ package dev.ratelimit.web.reactive;
 
 import static java.util.Objects.requireNonNull;
 
+import dev.ratelimit.threads.ReactorBridge;
 import dev.ratelimit.threads.RequestScope;
 import dev.ratelimit.threads.Workers;
-import dev.ratelimit.threads.ReactorBridge;
 import java.util.concurrent.Executor;
 import java.util.concurrent.RejectedExecutionException;
 import java.util.function.Predicate;

@@ -1,20 +1,20 @@
 package dev.ratelimit.web.reactive;
 
-import dev.ratelimit.Decision;
 import dev.ratelimit.RateLimitExceededException;
 import dev.ratelimit.threads.ReactorBridge;
-import dev.ratelimit.web.Exchange;
 import org.springframework.context.ApplicationContext;
 import org.springframework.core.Ordered;
 import org.springframework.web.server.ServerWebExchange;
 import org.springframework.web.server.WebFilter;
 import org.springframework.web.server.WebFilterChain;
 import reactor.core.publisher.Mono;
-import reactor.util.context.ContextView;
 
 /** Enforces the policies that have paths. There are two, around Spring Security. */
 public record RateLimitWebFilter(
-    ApplicationContext application, ReactorBridge bridge, RefusalWriter refusals, boolean beforeSecurity)
+    ApplicationContext application,
+    ReactorBridge bridge,
+    RefusalWriter refusals,
+    boolean beforeSecurity)
     implements WebFilter, Ordered {
 
   /** Spring Security's filter is at -100. As for servlets, there is room for one more after it. */
@@ -37,14 +37,14 @@ public record RateLimitWebFilter(
               .flatMap(
                   refusal -> {
                     if (refusal.isPresent()) {
-                      return refusals.handle(exchange, new RateLimitExceededException(refusal.get()));
+                      return refusals.handle(
+                          exchange, new RateLimitExceededException(refusal.get()));
                     }
                     current.requestContext().reportUsage();
                     return chain.filter(exchange);
                   });
         });
   }
-
 
   /** Actuator's own server is a child context, which inherits the application's filters. */
   private boolean isOnManagementPort(ServerWebExchange exchange) {

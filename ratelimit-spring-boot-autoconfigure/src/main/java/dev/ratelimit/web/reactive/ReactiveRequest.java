@@ -2,8 +2,8 @@ package dev.ratelimit.web.reactive;
 
 import dev.ratelimit.RateLimitExceededException;
 import dev.ratelimit.engine.request.MethodRules;
-import dev.ratelimit.threads.RequestScope;
 import dev.ratelimit.engine.request.RequestAccount;
+import dev.ratelimit.threads.RequestScope;
 import dev.ratelimit.web.Exchange;
 import dev.ratelimit.web.WebRules;
 import java.util.concurrent.Executor;

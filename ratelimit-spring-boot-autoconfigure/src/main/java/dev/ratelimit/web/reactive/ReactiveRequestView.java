@@ -1,13 +1,9 @@
 package dev.ratelimit.web.reactive;
 
-import dev.ratelimit.threads.NonBlocking;
-import java.util.Map;
-import java.util.concurrent.CompletableFuture;
-import java.util.concurrent.ConcurrentHashMap;
-
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.ratelimit.engine.request.MethodRules;
+import dev.ratelimit.threads.NonBlocking;
 import dev.ratelimit.web.WebRequest;
 import dev.ratelimit.web.address.AddressHeader;
 import dev.ratelimit.web.address.Arrival;
@@ -17,9 +13,11 @@ import java.util.ArrayDeque;
 import java.util.ArrayList;
 import java.util.Deque;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.ConcurrentHashMap;
 import java.util.function.Function;
-import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 import org.springframework.http.HttpHeaders;
 import org.springframework.http.HttpStatus;
@@ -29,15 +27,13 @@ import org.springframework.http.server.reactive.ServerHttpRequestDecorator;
 import org.springframework.http.server.reactive.observation.ServerRequestObservationContext;
 import org.springframework.security.authentication.AnonymousAuthenticationToken;
 import org.springframework.util.ClassUtils;
-import org.springframework.util.function.SingletonSupplier;
 import org.springframework.web.server.ResponseStatusException;
 import org.springframework.web.server.ServerWebExchange;
 import org.springframework.web.util.UriUtils;
 import reactor.core.publisher.Mono;
 import reactor.util.context.ContextView;
 
-/**
- * A WebFlux request, as the rules see it. */
+/** A WebFlux request, as the rules see it. */
 final class ReactiveRequestView implements WebRequest {
 
   private static final boolean SECURITY =
@@ -46,9 +42,14 @@ final class ReactiveRequestView implements WebRequest {
           ReactiveRequestView.class.getClassLoader());
 
   /** The request as a filter saw it, with the context in which Spring Security keeps the user. */
-  private record Seen(ServerWebExchange exchange, ContextView context, Map<String, CompletableFuture<? extends Optional<?>>> answers) {
+  private record Seen(
+      ServerWebExchange exchange,
+      ContextView context,
+      Map<String, CompletableFuture<? extends Optional<?>>> answers) {
 
-    /** Asks each question once. Most are answered at once; see {@link NonBlocking} for the others. */
+    /**
+     * Asks each question once. Most are answered at once; see {@link NonBlocking} for the others.
+     */
     @SuppressWarnings("unchecked") // A question's name fixes the type of its answer.
     <T> @Nullable T await(String name, Function<ServerWebExchange, Mono<T>> question) {
       CompletableFuture<? extends Optional<?>> answer = answers.get(name);
@@ -134,15 +135,17 @@ final class ReactiveRequestView implements WebRequest {
     Seen last = seen;
     return value != null || last == null
         ? value
-        : last.await("lenient field " + name, exchange -> form.field(exchange, name).onErrorComplete());
+        : last.await(
+            "lenient field " + name, exchange -> form.field(exchange, name).onErrorComplete());
   }
 
   /** WebFlux keeps query and form apart, so a client could have one counted and the other used. */
   @Override
-  public void requireOneReadingOf(String name) {
+  public void requireUnambiguous(String name) {
     String value = request.getQueryParams().getFirst(name);
     Seen last = seen;
-    String field = last == null ? null : last.await("field " + name, exchange -> form.field(exchange, name));
+    String field =
+        last == null ? null : last.await("field " + name, exchange -> form.field(exchange, name));
     if (value != null && field != null && !value.equals(field)) {
       throw new ResponseStatusException(
           HttpStatus.BAD_REQUEST, "The query and the form disagree on '" + name + "'");
@@ -158,7 +161,8 @@ final class ReactiveRequestView implements WebRequest {
   @Override
   public @Nullable Principal principal() {
     Seen last = seen;
-    Principal user = last == null ? null : last.<Principal>await("principal", ServerWebExchange::getPrincipal);
+    Principal user =
+        last == null ? null : last.<Principal>await("principal", ServerWebExchange::getPrincipal);
     // A servlet request hides this stand-in, under whose name all strangers would be one caller.
     return SECURITY && user instanceof AnonymousAuthenticationToken ? null : user;
   }

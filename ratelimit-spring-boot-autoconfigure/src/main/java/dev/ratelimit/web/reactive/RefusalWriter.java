@@ -1,7 +1,5 @@
 package dev.ratelimit.web.reactive;
 
-import java.util.concurrent.CompletableFuture;
-
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.ratelimit.Decision;
@@ -11,6 +9,7 @@ import dev.ratelimit.threads.ReactorBridge;
 import dev.ratelimit.web.ProblemBody;
 import dev.ratelimit.web.RateLimitHeaders;
 import dev.ratelimit.web.Refusals;
+import java.util.concurrent.CompletableFuture;
 import java.util.function.Supplier;
 import org.apache.commons.logging.Log;
 import org.apache.commons.logging.LogFactory;
@@ -25,7 +24,6 @@ import org.springframework.web.method.HandlerMethod;
 import org.springframework.web.server.ServerWebExchange;
 import org.springframework.web.server.WebExceptionHandler;
 import reactor.core.publisher.Mono;
-import reactor.util.context.ContextView;
 
 /** Writes the response to a refused request, whoever refused it. */
 public final class RefusalWriter implements WebExceptionHandler, Ordered {
@@ -38,7 +36,10 @@ public final class RefusalWriter implements WebExceptionHandler, Ordered {
 
   /** Looks the application's beans up at the first refusal. */
   public RefusalWriter(
-      ApplicationContext context, Handlers handlers, ReactorBridge bridge, RejectionHandler bodies) {
+      ApplicationContext context,
+      Handlers handlers,
+      ReactorBridge bridge,
+      RejectionHandler bodies) {
     this.bridge = bridge;
     this.bodies = bodies;
     this.cors = SingletonSupplier.of(() -> new RefusalCors(context, handlers));
@@ -52,8 +53,7 @@ public final class RefusalWriter implements WebExceptionHandler, Ordered {
     if (refusal == null || exchange.getResponse().isCommitted()) {
       return Mono.error(failure);
     }
-    return Mono.deferContextual(
-        context -> answer(exchange, ReactiveRequest.of(context), refusal));
+    return Mono.deferContextual(context -> answer(exchange, ReactiveRequest.of(context), refusal));
   }
 
   @Override
@@ -61,28 +61,43 @@ public final class RefusalWriter implements WebExceptionHandler, Ordered {
     return Ordered.HIGHEST_PRECEDENCE;
   }
 
-
-  private Mono<Void> answer(ServerWebExchange exchange, ReactiveRequest current, RateLimitExceededException refusal) {
+  private Mono<Void> answer(
+      ServerWebExchange exchange, ReactiveRequest current, RateLimitExceededException refusal) {
     return cors.get()
         .headersFor(exchange)
         .singleOptional()
-        .flatMap(headers -> start(exchange.getResponse(), current, refusal.decision(), headers.orElse(null)))
+        .flatMap(
+            headers ->
+                start(exchange.getResponse(), current, refusal.decision(), headers.orElse(null)))
         .then(exceptionHandlers.get().find(exchange).singleOptional())
-        .flatMap(handler -> handler.isPresent() ? run(handler.get(), exchange, current, refusal) : writeBody(exchange, current, refusal.decision()));
+        .flatMap(
+            handler ->
+                handler.isPresent()
+                    ? run(handler.get(), exchange, current, refusal)
+                    : writeBody(exchange, current, refusal.decision()));
   }
 
-  private Mono<Void> writeBody(ServerWebExchange exchange, ReactiveRequest current, Decision decision) {
+  private Mono<Void> writeBody(
+      ServerWebExchange exchange, ReactiveRequest current, Decision decision) {
     return bridge
         .decide(waiter -> CompletableFuture.completedFuture(bodies.body(decision, current.view())))
-        .onErrorResume(RateLimitExceededException.class, overload -> Mono.just(new ProblemBody().body(decision, current.view())))
+        .onErrorResume(
+            RateLimitExceededException.class,
+            overload -> Mono.just(new ProblemBody().body(decision, current.view())))
         .flatMap(body -> write(exchange.getResponse(), body));
   }
 
-  private Mono<Void> run(HandlerMethod handler, ServerWebExchange exchange, ReactiveRequest current, RateLimitExceededException refusal) {
+  private Mono<Void> run(
+      HandlerMethod handler,
+      ServerWebExchange exchange,
+      ReactiveRequest current,
+      RateLimitExceededException refusal) {
     return Mono.defer(() -> exceptionHandlers.get().run(handler, exchange, refusal))
         // Such as a client that accepts nothing that the handler can write.
         .doOnError(failure -> log.debug("The handler for a refusal failed", failure))
-        .onErrorResume(failure -> !exchange.getResponse().isCommitted(), failure -> withoutTheApplication(exchange, current, refusal.decision()));
+        .onErrorResume(
+            failure -> !exchange.getResponse().isCommitted(),
+            failure -> withoutTheApplication(exchange, current, refusal.decision()));
   }
 
   private static Mono<Void> withoutTheApplication(
@@ -92,11 +107,17 @@ public final class RefusalWriter implements WebExceptionHandler, Ordered {
   }
 
   private static Mono<Void> start(
-      ServerHttpResponse response, ReactiveRequest current, Decision decision, @Nullable HttpHeaders cors) {
+      ServerHttpResponse response,
+      ReactiveRequest current,
+      Decision decision,
+      @Nullable HttpHeaders cors) {
     return Mono.fromRunnable(
         () -> {
           var unused = current.account().refundRefused();
-          current.view().responseHeaders().refuse(() -> current.requestContext().writeHeaders(decision));
+          current
+              .view()
+              .responseHeaders()
+              .refuse(() -> current.requestContext().writeHeaders(decision));
           response.setStatusCode(RateLimitHeaders.status(decision));
           if (cors != null && response.getHeaders().getAccessControlAllowOrigin() == null) {
             cors.forEach(response.getHeaders()::put);

@@ -2,8 +2,8 @@ package dev.ratelimit.web.reactive;
 
 import static java.util.Objects.requireNonNullElse;
 
-import dev.ratelimit.threads.RequestScope;
 import dev.ratelimit.engine.request.RequestAccount;
+import dev.ratelimit.threads.RequestScope;
 import dev.ratelimit.web.WebRules;
 import java.util.List;
 import org.springframework.http.HttpStatus;
@@ -15,10 +15,11 @@ import org.springframework.http.server.reactive.ServerHttpResponse;
 import reactor.core.publisher.Mono;
 
 /**
- * Opens and ends each request's {@link ReactiveRequest}. A filter could not: Spring drops the forwarding
- * headers before the first one, and turns errors into statuses after the last.
+ * Opens and ends each request's {@link ReactiveRequest}. A filter could not: Spring drops the
+ * forwarding headers before the first one, and turns errors into statuses after the last.
  */
-public record RequestLifecycle(WebRules rules, Handlers handlers, List<Origin.Reader> origins, Forms forms)
+public record RequestLifecycle(
+    WebRules rules, Handlers handlers, List<Origin.Reader> origins, Forms forms)
     implements HttpHandlerDecoratorFactory {
 
   @Override
@@ -40,8 +41,13 @@ public record RequestLifecycle(WebRules rules, Handlers handlers, List<Origin.Re
                 .contextWrite(context -> context.put(RequestScope.KEY, current)),
         current -> {
           current.view().detach();
-          var unused = current.account().close(
-                  response.isCommitted() ? statusOf(response).value() : RequestAccount.UNANSWERED);
+          var unused =
+              current
+                  .account()
+                  .close(
+                      response.isCommitted()
+                          ? statusOf(response).value()
+                          : RequestAccount.UNANSWERED);
         });
   }
 

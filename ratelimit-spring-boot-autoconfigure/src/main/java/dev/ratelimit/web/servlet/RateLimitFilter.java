@@ -64,7 +64,8 @@ public final class RateLimitFilter implements Filter {
     RequestEnd end = beforeSecurity ? new RequestEnd(exchange.account(), response) : null;
     boolean answered = false;
     try {
-      Decision refusal = exchange.arriveAt(beforeSecurity) ? exchanges.admit(exchange, beforeSecurity) : null;
+      Decision refusal =
+          exchange.arriveAt(beforeSecurity) ? exchanges.admit(exchange, beforeSecurity) : null;
       if (refusal == null) {
         chain.doFilter(
             request,

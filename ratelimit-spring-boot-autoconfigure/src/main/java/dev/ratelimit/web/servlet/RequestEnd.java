@@ -8,8 +8,11 @@ import jakarta.servlet.http.HttpServletRequest;
 import jakarta.servlet.http.HttpServletResponse;
 import jakarta.servlet.http.HttpServletResponseWrapper;
 import java.io.IOException;
+import java.io.PrintWriter;
 
-/** Closes a request's account when the request really ends, which for an asynchronous one is later. */
+/**
+ * Closes a request's account when the request really ends, which for an asynchronous one is later.
+ */
 final class RequestEnd implements AsyncListener {
 
   private final RequestAccount account;
@@ -37,6 +40,24 @@ final class RequestEnd implements AsyncListener {
       }
 
       @Override
+      public PrintWriter getWriter() throws IOException {
+        PrintWriter writer = super.getWriter();
+        return !account.holdsPermits()
+            ? writer
+            : new PrintWriter(writer) {
+              /** A writer reports a failed write only here. */
+              @Override
+              public boolean checkError() {
+                boolean failed = super.checkError();
+                if (failed) {
+                  onWriteFailure();
+                }
+                return failed;
+              }
+            };
+      }
+
+      @Override
       public void flushBuffer() throws IOException {
         try {
           super.flushBuffer();
@@ -57,10 +78,12 @@ final class RequestEnd implements AsyncListener {
         account.close(RequestAccount.UNANSWERED).join();
       }
     } else {
-      account.close(
-          answered || response.isCommitted()
-              ? response.getStatus()
-              : HttpServletResponse.SC_INTERNAL_SERVER_ERROR).join();
+      account
+          .close(
+              answered || response.isCommitted()
+                  ? response.getStatus()
+                  : HttpServletResponse.SC_INTERNAL_SERVER_ERROR)
+          .join();
     }
   }
 

@@ -1,9 +1,8 @@
 package dev.ratelimit.web.servlet;
 
 import dev.ratelimit.Decision;
-import dev.ratelimit.runtime.BlockingWaiter;
-
 import dev.ratelimit.engine.request.RequestContext;
+import dev.ratelimit.runtime.BlockingWaiter;
 import dev.ratelimit.web.Exchange;
 import dev.ratelimit.web.WebRules;
 import dev.ratelimit.web.servlet.form.Parameters;

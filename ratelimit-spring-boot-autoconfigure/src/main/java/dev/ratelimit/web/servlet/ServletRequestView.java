@@ -70,7 +70,7 @@ final class ServletRequestView implements WebRequest {
   }
 
   @Override
-  public void requireOneReadingOf(String name) {
+  public void requireUnambiguous(String name) {
     Parameters.requireReadable(request, name);
   }
 

@@ -1,7 +1,6 @@
 package dev.ratelimit.web.servlet;
 
 import dev.ratelimit.runtime.ThreadPool;
-
 import java.util.List;
 import java.util.concurrent.CopyOnWriteArrayList;
 import org.apache.catalina.connector.Connector;

@@ -1,7 +1,5 @@
 package dev.ratelimit.autoconfigure.sideeffects;
 
-import dev.ratelimit.runtime.NoOpRateLimiter;
-
 import static org.assertj.core.api.Assertions.assertThat;
 
 import com.tngtech.archunit.core.domain.JavaMethod;
@@ -9,6 +7,7 @@ import com.tngtech.archunit.core.importer.ClassFileImporter;
 import com.tngtech.archunit.core.importer.ImportOption;
 import dev.ratelimit.RateLimiter;
 import dev.ratelimit.autoconfigure.sideeffects.plain.PlainApplication;
+import dev.ratelimit.runtime.NoOpRateLimiter;
 import dev.ratelimit.testing.App;
 import jakarta.servlet.Filter;
 import jakarta.servlet.http.HttpServletResponse;

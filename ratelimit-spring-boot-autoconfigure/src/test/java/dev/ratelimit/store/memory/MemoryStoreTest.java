@@ -3,12 +3,12 @@ package dev.ratelimit.store.memory;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.ratelimit.store.Check;
+import dev.ratelimit.store.CheckResult;
 import dev.ratelimit.store.Counter;
-import dev.ratelimit.support.MicroClock;
+import dev.ratelimit.store.LimitKey;
 import dev.ratelimit.store.Store;
 import dev.ratelimit.store.StoreContract;
-import dev.ratelimit.store.LimitKey;
-import dev.ratelimit.store.CheckResult;
+import dev.ratelimit.support.MicroClock;
 import dev.ratelimit.testing.Concurrently;
 import dev.ratelimit.testing.FakeClock;
 import java.util.List;

@@ -3,14 +3,14 @@ package dev.ratelimit.store.redis;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.ratelimit.limit.Algorithm;
-import dev.ratelimit.store.Check;
-import dev.ratelimit.store.Counter;
 import dev.ratelimit.limit.FixedWindow;
 import dev.ratelimit.limit.Limit;
+import dev.ratelimit.store.Check;
+import dev.ratelimit.store.CheckResult;
+import dev.ratelimit.store.Counter;
+import dev.ratelimit.store.LimitKey;
 import dev.ratelimit.store.RedisStores;
 import dev.ratelimit.store.Store;
-import dev.ratelimit.store.LimitKey;
-import dev.ratelimit.store.CheckResult;
 import dev.ratelimit.testing.FakeClock;
 import dev.ratelimit.testing.Parse;
 import dev.ratelimit.testing.RedisServer;
@@ -74,7 +74,8 @@ public class DamagedStateTest {
               store
                   .decide(
                       List.of(
-                          new Check(counter, DAMAGED, Check.Action.SPEND, 1, CheckResult.NEVER - i)))
+                          new Check(
+                              counter, DAMAGED, Check.Action.SPEND, 1, CheckResult.NEVER - i)))
                   .join()
                   .get(0)
                   .receipt();

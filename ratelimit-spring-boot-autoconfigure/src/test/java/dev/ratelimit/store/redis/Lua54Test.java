@@ -1,18 +1,20 @@
 package dev.ratelimit.store.redis;
 
-import dev.ratelimit.store.SharedRecordsTest;
-import dev.ratelimit.support.MicroClock;
 import dev.ratelimit.store.RedisStores;
+import dev.ratelimit.store.SharedRecordsTest;
 import dev.ratelimit.store.Store;
 import dev.ratelimit.store.StoreContract;
 import dev.ratelimit.store.TimelineTest;
+import dev.ratelimit.support.MicroClock;
 import dev.ratelimit.testing.Lua54Proxy;
 import dev.ratelimit.testing.RedisServer;
 import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.Nested;
+import org.junit.jupiter.api.Tag;
 import org.springframework.data.redis.connection.RedisConnectionFactory;
 
 /** The tests of the scripts again, on the Lua version of Dragonfly. */
+@Tag("slow")
 class Lua54Test {
 
   @AutoClose private static final Lua54Proxy proxy = new Lua54Proxy(RedisServer.shared());

@@ -5,6 +5,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import dev.ratelimit.policy.Access;
 import java.util.HashSet;
 import java.util.List;
+import java.util.Map;
 import java.util.Random;
 import java.util.Set;
 import java.util.stream.Collectors;
@@ -137,6 +138,26 @@ class ClientAddressesTest {
   }
 
   @Test
+  void aListThatMatchesEveryoneBelievesNoEntryOfAClients() {
+    ClientAddresses open =
+        behind(
+            TrustedProxies.ofRanges(TrustedProxies.Source.LISTED, List.of("0.0.0.0/0"))
+                .guardedAgainstCatchAll(),
+            "X-Forwarded-For");
+
+    assertThat(clientOf(open, PROXY, "203.0.113.9, 198.51.100.7, 10.0.0.2").countedAs().id())
+        .isEqualTo("198.51.100.7");
+    assertThat(clientOf(open, "198.51.100.7", "203.0.113.9").access()).isEqualTo(Access.ORDINARY);
+  }
+
+  @Test
+  void aTrustedProxyThatSendsOnlyAnotherHeaderGetsAWarning() {
+    addresses.clientOf(new Arrival(PROXY, ""), Map.of("Forwarded", "for=198.51.100.7")::get);
+
+    assertThat(addresses.warning()).contains("has the header Forwarded, but not X-Forwarded-For");
+  }
+
+  @Test
   void aBlockedHostInAPrivateRangeIsNoProxy() {
     ClientAddresses inferred =
         new ClientAddresses(
@@ -145,8 +166,7 @@ class ClientAddressesTest {
             ranges("203.0.113.9"),
             ranges("10.6.6.6"));
 
-    assertThat(clientOf(inferred, "10.6.6.6", "198.51.100.7").access())
-        .isEqualTo(Access.BLOCKED);
+    assertThat(clientOf(inferred, "10.6.6.6", "198.51.100.7").access()).isEqualTo(Access.BLOCKED);
     assertThat(clientOf(inferred, PROXY, "198.51.100.7, 10.6.6.6").access())
         .isEqualTo(Access.BLOCKED);
   }

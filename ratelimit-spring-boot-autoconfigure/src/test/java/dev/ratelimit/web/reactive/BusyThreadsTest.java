@@ -1,24 +1,22 @@
 package dev.ratelimit.web.reactive;
 
-import dev.ratelimit.runtime.Engine;
-
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
 
 import dev.ratelimit.Caller;
 import dev.ratelimit.CallerResolver;
 import dev.ratelimit.ClientRequest;
-import dev.ratelimit.Decision;
-import dev.ratelimit.runtime.EngineListener;
-import dev.ratelimit.policy.PolicyRegistry;
 import dev.ratelimit.policy.Policy;
-import dev.ratelimit.threads.Workers;
-import dev.ratelimit.threads.ReactorBridge;
+import dev.ratelimit.policy.PolicyRegistry;
 import dev.ratelimit.reactive.ReactiveRateLimiter;
+import dev.ratelimit.runtime.Engine;
+import dev.ratelimit.runtime.EngineListener;
 import dev.ratelimit.testing.App;
 import dev.ratelimit.testing.Concurrently;
 import dev.ratelimit.testing.RedisServer;
 import dev.ratelimit.testing.Stack;
+import dev.ratelimit.threads.ReactorBridge;
+import dev.ratelimit.threads.Workers;
 import io.micrometer.core.instrument.MeterRegistry;
 import java.io.IOException;
 import java.net.Socket;
@@ -82,21 +80,26 @@ class BusyThreadsTest {
         Socket hanging = app.open("/limited", "X-Hang", "1")) {
       Gate gate = app.bean(Gate.class);
       await().atMost(PATIENCE).until(gate.entered::tryAcquire);
-      CompletableFuture<App.Reply> first = CompletableFuture.supplyAsync(() -> app.send("/limited"));
-      CompletableFuture<App.Reply> second = CompletableFuture.supplyAsync(() -> app.send("/limited"));
+      CompletableFuture<App.Reply> first =
+          CompletableFuture.supplyAsync(() -> app.send("/limited"));
+      CompletableFuture<App.Reply> second =
+          CompletableFuture.supplyAsync(() -> app.send("/limited"));
 
       App.Reply refused = first.applyToEither(second, reply -> reply).join();
       assertThat(refused.status()).isEqualTo(503);
       assertThat(refused.header("Retry-After")).isEqualTo("1");
       assertThat(refused.body()).contains("temporary-reduced-capacity");
-      assertThat(app.bean(ReactiveRateLimiter.class).tryAcquire("p", "b").block().allowed()).as("code needs no resolver").isTrue();
+      assertThat(app.bean(ReactiveRateLimiter.class).tryAcquire("p", "b").block().allowed())
+          .as("code needs no resolver")
+          .isTrue();
       assertThat(app.bean(MeterRegistry.class).get("ratelimit.overloads").counter().count())
           .isEqualTo(1);
       assertThat(app.send("/elsewhere").status()).isEqualTo(200);
       assertThat(app.send("/actuator/health").status()).isEqualTo(200);
 
       gate.open.complete(null);
-      assertThat(List.of(first.join().status(), second.join().status())).containsExactlyInAnyOrder(200, 503);
+      assertThat(List.of(first.join().status(), second.join().status()))
+          .containsExactlyInAnyOrder(200, 503);
       assertThat(app.send("/limited").remaining()).isEqualTo(6);
     }
   }

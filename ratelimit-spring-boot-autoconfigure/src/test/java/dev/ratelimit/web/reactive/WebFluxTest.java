@@ -6,10 +6,10 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.awaitility.Awaitility.await;
 
 import dev.ratelimit.RateLimited;
-import dev.ratelimit.runtime.Engine;
-import dev.ratelimit.policy.PolicyRegistry;
 import dev.ratelimit.policy.Policy;
+import dev.ratelimit.policy.PolicyRegistry;
 import dev.ratelimit.reactive.ReactiveRateLimiter;
+import dev.ratelimit.runtime.Engine;
 import dev.ratelimit.store.LimitKey;
 import dev.ratelimit.testing.App;
 import dev.ratelimit.testing.EventLoops;

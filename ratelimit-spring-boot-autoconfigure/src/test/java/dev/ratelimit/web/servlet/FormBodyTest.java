@@ -6,6 +6,8 @@ import static org.assertj.core.api.Assertions.assertThat;
 import dev.ratelimit.RateLimited;
 import dev.ratelimit.testing.App;
 import dev.ratelimit.testing.Stack;
+import dev.ratelimit.web.servlet.form.FormLimits;
+import dev.ratelimit.web.servlet.form.Parameters;
 import jakarta.servlet.AsyncContext;
 import jakarta.servlet.ReadListener;
 import jakarta.servlet.ServletInputStream;
@@ -23,6 +25,10 @@ import org.junit.jupiter.params.ParameterizedClass;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
 import org.springframework.http.ResponseEntity;
+import org.springframework.mock.web.MockHttpServletRequest;
+import org.springframework.mock.web.MockHttpServletResponse;
+import org.springframework.mock.web.MockServletContext;
+import org.springframework.test.web.servlet.request.MockMvcRequestBuilders;
 import org.springframework.util.MultiValueMap;
 import org.springframework.web.bind.annotation.ExceptionHandler;
 import org.springframework.web.bind.annotation.RequestBody;
@@ -68,6 +74,11 @@ class FormBodyTest {
     @RequestMapping("/*/fields")
     String fields(@RequestParam MultiValueMap<String, String> fields) {
       return fields.toString();
+    }
+
+    @RequestMapping("/*/both")
+    String both(@RequestBody byte[] body, @RequestParam String name) {
+      return name + " " + body.length;
     }
 
     @RequestMapping("/*/listener")
@@ -144,6 +155,36 @@ class FormBodyTest {
         .isEqualTo(app.send("POST /unlimited" + request, FORM).body())
         .contains("a=[0, 1]", "b=[~ /, ]", "text=[é]");
     assertThat(app.send("POST /hook" + request, FORM).status()).isEqualTo(429);
+  }
+
+  @Test
+  void aHandlerThatReadsTheBodyFirstGetsOnlyTheQuerysParameters() {
+    assertThat(app.send("POST /unlimited/both?name=n name=body", FORM).body()).isEqualTo("n 9");
+    assertThat(app.send("POST /unlimited/both?name=n 50%", FORM).body()).isEqualTo("n 3");
+    // Jetty refuses to give any parameter of a form that is too large, with or without the limiter.
+    assertThat(app.send("POST /trial/both?name=n " + "x".repeat(60_000), FORM).status())
+        .isEqualTo(server.equals("jetty") ? 400 : 200);
+  }
+
+  @Test
+  void theServersLimitOnFieldsHolds() {
+    assertThat(app.send("POST /trial/fields team=t" + "&a=1".repeat(1_500), FORM).status())
+        .isEqualTo(413);
+  }
+
+  @Test
+  void aMockRequestsFieldsAreNotDoubled() {
+    MockHttpServletRequest mock =
+        MockMvcRequestBuilders.post("/")
+            .queryParam("team", "q")
+            .formField("team", "a")
+            .buildRequest(new MockServletContext());
+    HttpServletRequest kept =
+        new Parameters(FormLimits.of(100, 100), () -> true)
+            .keepingTheBody(mock, new MockHttpServletResponse());
+
+    assertThat(Parameters.first(kept, "other")).isNull();
+    assertThat(kept.getParameterValues("team")).containsExactly("q", "a");
   }
 
   @Test

@@ -14,6 +14,7 @@ import jakarta.servlet.http.HttpFilter;
 import jakarta.servlet.http.HttpServletRequest;
 import jakarta.servlet.http.HttpServletResponse;
 import java.io.IOException;
+import java.io.PrintWriter;
 import java.net.Socket;
 import java.time.Duration;
 import java.util.List;
@@ -147,6 +148,20 @@ class RequestEndTest {
       return emitter;
     }
 
+    @GetMapping("/left/writer")
+    void writer(HttpServletRequest request, HttpServletResponse response) throws IOException {
+      keep(request.startAsync()).setTimeout(0);
+      PrintWriter writer = response.getWriter();
+      new Thread(
+              () -> {
+                awaitReset();
+                while (!writer.checkError()) {
+                  writer.println("more");
+                }
+              })
+          .start();
+    }
+
     @GetMapping("/left/flux")
     Flux<ServerSentEvent<Long>> flux() {
       awaitReset();
@@ -245,7 +260,8 @@ class RequestEndTest {
   }
 
   @ParameterizedTest
-  @ValueSource(strings = {"early-event", "late-event", "flux", "download", "future", "plain"})
+  @ValueSource(
+      strings = {"early-event", "late-event", "writer", "flux", "download", "future", "plain"})
   void theClientResetsTheConnection(String handler) throws IOException, InterruptedException {
     try (Socket client = app.open("/left/" + handler)) {
       assertThat(endings().entered.tryAcquire(10, TimeUnit.SECONDS)).isTrue();

@@ -1,12 +1,11 @@
 package dev.ratelimit.web.servlet;
 
-import dev.ratelimit.runtime.Engine;
-
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
 
 import dev.ratelimit.Decision;
+import dev.ratelimit.runtime.Engine;
 import dev.ratelimit.testing.App;
 import dev.ratelimit.testing.Concurrently;
 import dev.ratelimit.testing.RedisServer;
@@ -79,7 +78,9 @@ class SmoothingTest {
             .getOutputStream()
             .write(("GET /slow?caller=" + i / 6 + " HTTP/1.1\r\nHost: a\r\n\r\n").getBytes(UTF_8));
       }
-      await().atMost(Duration.ofSeconds(30)).until(() -> app.bean(Engine.class).waits().size() == 1_000);
+      await()
+          .atMost(Duration.ofSeconds(30))
+          .until(() -> app.bean(Engine.class).waits().size() == 1_000);
       assertThat(app.statuses(50, "/unlimited")).containsOnly(200);
       assertThat(app.send("/slow?caller=0").status()).as("a full queue").isEqualTo(429);
 

@@ -1,8 +1,12 @@
 package dev.ratelimit.web.servlet.form;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.util.Objects.requireNonNullElse;
+
 import java.net.URLDecoder;
 import java.nio.charset.Charset;
 import java.util.Arrays;
+import org.jspecify.annotations.Nullable;
 import org.springframework.util.LinkedMultiValueMap;
 import org.springframework.util.MultiValueMap;
 
@@ -14,14 +18,16 @@ import org.springframework.util.MultiValueMap;
  */
 record FormFields(MultiValueMap<String, String> values, boolean complete, boolean malformed) {
 
-  /** As many as Tomcat takes by default. */
-  private static final int MAX_FIELDS = 10_000;
+  /** Reads a query, whose length the server has bounded. */
+  static MultiValueMap<String, String> ofQuery(@Nullable String query) {
+    return parse(requireNonNullElse(query, ""), UTF_8, true, Integer.MAX_VALUE - 1).values;
+  }
 
   /** If the text is only the start of a form, its last field is cut off and does not count. */
-  static FormFields parse(String text, Charset charset, boolean whole) {
+  static FormFields parse(String text, Charset charset, boolean whole, int maxFields) {
     MultiValueMap<String, String> values = new LinkedMultiValueMap<>();
-    String[] pairs = text.split("&", MAX_FIELDS + 1);
-    boolean complete = whole && pairs.length <= MAX_FIELDS;
+    String[] pairs = text.split("&", maxFields + 1);
+    boolean complete = whole && pairs.length <= maxFields;
     boolean malformed = false;
     for (String pair :
         Arrays.asList(pairs).subList(0, complete ? pairs.length : pairs.length - 1)) {

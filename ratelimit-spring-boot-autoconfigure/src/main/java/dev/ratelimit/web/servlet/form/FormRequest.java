@@ -31,7 +31,7 @@ import org.springframework.util.StringUtils;
 final class FormRequest extends HttpServletRequestWrapper {
 
   private final ServletResponse response;
-  private final int maxBytes;
+  private final FormLimits limits;
   private final boolean fieldMayBeCounted;
   private final ReentrantLock lock = new ReentrantLock();
 
@@ -43,14 +43,22 @@ final class FormRequest extends HttpServletRequestWrapper {
   /** Null unless the body is buffered. */
   private volatile @Nullable FormFields form;
 
+  /**
+   * As in a server, the body's fields are parameters unless the application has read the body
+   * first.
+   */
+  private volatile boolean fieldsAskedFor;
+
+  private volatile boolean bodyReadFirst;
+
   FormRequest(
       HttpServletRequest request,
       ServletResponse response,
-      int maxBytes,
+      FormLimits limits,
       boolean fieldMayBeCounted) {
     super(request);
     this.response = response;
-    this.maxBytes = maxBytes;
+    this.limits = limits;
     this.fieldMayBeCounted = fieldMayBeCounted;
   }
 
@@ -72,6 +80,7 @@ final class FormRequest extends HttpServletRequestWrapper {
   public ServletInputStream getInputStream() throws IOException {
     lock.lock();
     try {
+      bodyReadFirst |= !fieldsAskedFor;
       if (fieldMayBeCounted) {
         // An annotated method may ask for the field after its arguments have been read.
         buffer();
@@ -94,7 +103,7 @@ final class FormRequest extends HttpServletRequestWrapper {
 
   @Override
   public @Nullable String getParameter(String name) {
-    if (form == null) {
+    if (fieldsForApplication() == null) {
       return super.getParameter(name);
     }
     String[] values = getParameterValues(name);
@@ -103,24 +112,30 @@ final class FormRequest extends HttpServletRequestWrapper {
 
   @Override
   public String @Nullable [] getParameterValues(String name) {
-    FormFields fields = form;
+    FormFields fields = fieldsForApplication();
     List<String> ofBody = fields == null ? null : valid(fields).get(name);
     String[] ofQuery = super.getParameterValues(name);
-    return ofBody == null
+    // MockMvc, and a filter that caches the body, give the body's values too.
+    boolean hasTheBodys =
+        ofBody != null
+            && ofQuery != null
+            && ofQuery.length
+                > FormFields.ofQuery(getQueryString()).getOrDefault(name, List.of()).size();
+    return ofBody == null || hasTheBodys
         ? ofQuery
         : StringUtils.concatenateStringArrays(ofQuery, StringUtils.toStringArray(ofBody));
   }
 
   @Override
   public Enumeration<String> getParameterNames() {
-    return form == null
+    return fieldsForApplication() == null
         ? super.getParameterNames()
         : Collections.enumeration(getParameterMap().keySet());
   }
 
   @Override
   public Map<String, String[]> getParameterMap() {
-    FormFields fields = form;
+    FormFields fields = fieldsForApplication();
     if (fields == null) {
       return super.getParameterMap();
     }
@@ -136,6 +151,11 @@ final class FormRequest extends HttpServletRequestWrapper {
     return form == null ? super.startAsync() : startAsync(this, response);
   }
 
+  private @Nullable FormFields fieldsForApplication() {
+    fieldsAskedFor = true;
+    return bodyReadFirst ? null : form;
+  }
+
   /** Returns null if somebody else is reading the body. */
   private @Nullable FormFields buffer() {
     lock.lock();
@@ -143,9 +163,14 @@ final class FormRequest extends HttpServletRequestWrapper {
       if (body == null) {
         Charset charset = Charset.forName(encoding());
         ServletInputStream sent = super.getInputStream();
-        byte[] start = sent.readNBytes(maxBytes + 1);
+        byte[] start = sent.readNBytes(limits.maxBytes() + 1);
         body = new ReplayedInputStream(start, sent);
-        form = FormFields.parse(new String(start, charset), charset, start.length <= maxBytes);
+        form =
+            FormFields.parse(
+                new String(start, charset),
+                charset,
+                start.length <= limits.maxBytes(),
+                limits.maxFields());
       }
     } catch (IllegalStateException | IllegalArgumentException readerInUseOrUnknownCharset) {
       // The body is untouched, and the server decides what that means.

@@ -1,7 +1,5 @@
 package dev.ratelimit.web.servlet.form;
 
-import static java.nio.charset.StandardCharsets.UTF_8;
-
 import jakarta.servlet.ServletResponse;
 import jakarta.servlet.http.HttpServletRequest;
 import java.util.function.BooleanSupplier;
@@ -17,19 +15,16 @@ public final class Parameters {
 
   private static final Log log = LogFactory.getLog(Parameters.class);
 
-  private final int maxFormBytes;
+  private final FormLimits limits;
   private final BooleanSupplier anyIsCounted;
 
   /**
    * Creates the reader.
    *
-   * @param maxFormBytes the server's own limit; negative for none
    * @param anyIsCounted says whether a policy in force has a {@code param:} key
    */
-  public Parameters(long maxFormBytes, BooleanSupplier anyIsCounted) {
-    long largestArray = Integer.MAX_VALUE - 16;
-    this.maxFormBytes =
-        (int) (maxFormBytes < 0 ? largestArray : Math.min(maxFormBytes, largestArray));
+  public Parameters(FormLimits limits, BooleanSupplier anyIsCounted) {
+    this.limits = limits;
     this.anyIsCounted = anyIsCounted;
   }
 
@@ -37,7 +32,7 @@ public final class Parameters {
   public HttpServletRequest keepingTheBody(HttpServletRequest request, ServletResponse response) {
     return request.getMethod().equals("POST")
             && hasType(request, MediaType.APPLICATION_FORM_URLENCODED_VALUE)
-        ? new FormRequest(request, response, maxFormBytes, anyIsCounted.getAsBoolean())
+        ? new FormRequest(request, response, limits, anyIsCounted.getAsBoolean())
         : request;
   }
 
@@ -47,7 +42,7 @@ public final class Parameters {
     String query = request.getQueryString();
     String value =
         query != null && (form != null || hasType(request, "multipart/"))
-            ? FormFields.parse(query, UTF_8, true).values().getFirst(name)
+            ? FormFields.ofQuery(query).getFirst(name)
             : null;
     try {
       return value != null ? value : form != null ? form.field(name) : request.getParameter(name);
