@@ -50,4 +50,4 @@ groups:
           severity: critical
         annotations:
           summary: "{{ $labels.job }}: {{ $value }} node(s) are limiting without Redis"
-          description: Each policy's on-store-failure is in force. The node's log names the cause and the mend.
+          description: Each policy's on-store-failure is in force. The node's log names the cause and the fix.

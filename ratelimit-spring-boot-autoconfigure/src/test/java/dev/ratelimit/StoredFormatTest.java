@@ -86,18 +86,18 @@ class StoredFormatTest {
     }
   }
 
-  /** A version, then a note: its end, its id and its text, each of those two after its length. */
+  /** A version, then an item: its end, its id and its text, each of those two after its length. */
   @Test
   void writesAndReadsFormatOneForOverrides() {
     String id = "override:" + Sha256.hex("plan cacme").substring(0, 32);
     String text = "plan cacme caller%3Aacme  7%2Fmin";
-    String board = "struct.pack('<dHc0Hc0', 2^53, #ARGV[1], ARGV[1], #ARGV[2], ARGV[2])";
+    String records = "struct.pack('<dHc0Hc0', 2^53, #ARGV[1], ARGV[1], #ARGV[2], ARGV[2])";
     String[] key = {"shop:1:overrides"};
     try (RedisServer redis = new RedisServer().start()) {
       redis
           .commands()
           .eval(
-              "return redis.call('SET', KEYS[1], 'version!' .. " + board + ")",
+              "return redis.call('SET', KEYS[1], 'version!' .. " + records + ")",
               ScriptOutputType.STATUS,
               key,
               id,
@@ -111,7 +111,7 @@ class StoredFormatTest {
               redis
                   .commands()
                   .<Boolean>eval(
-                      "return redis.call('GET', KEYS[1]):sub(9) == " + board,
+                      "return redis.call('GET', KEYS[1]):sub(9) == " + records,
                       ScriptOutputType.BOOLEAN,
                       key,
                       id,

@@ -40,7 +40,7 @@ public final class QuotaWarnings implements DecisionListener {
     this.store = store;
   }
 
-  /** Returns the count, of one in each of a quota's periods, that the node which warns spends. */
+  /** Returns a quota of 1 for each period. The node that spends it publishes the warning. */
   static Counter claimFor(Counter counter, CalendarQuota quota) {
     return new Counter(
         counter.id() + "|warning/" + quota.capacity(),

@@ -76,7 +76,8 @@ public final class Adjustments {
   }
 
   /**
-   * Brings payments on the same counts to a cost in all. Run one such call at a time for them.
+   * Adjusts payments on the same counts so that they total {@code cost}. Run one such call at a
+   * time for them.
    *
    * @param onExtra gets the further payment, if the cost is higher
    * @return how the counts then stand, if that is known
@@ -94,8 +95,7 @@ public final class Adjustments {
     }
     // This follows the refunds to the store, so with nothing owed it reads their result.
     Payment last = payments.get(payments.size() - 1);
-    // As a later payment of its request, it takes no permit.
-    Charge extra = last.charge().costing(owed + 1, 1);
+    Charge extra = last.charge().extraPayment(owed);
     return raise(extra, last.result().source())
         .thenApply(
             raised -> {

@@ -80,7 +80,7 @@ public final class Permits {
     return Futures.all(held.stream().map(this::release).toList());
   }
 
-  /** A release can safely be repeated, so it is until it arrives or the permit has expired. */
+  /** Retries the release until it arrives or the permit expires. */
   private CompletableFuture<?> send(List<Check> releases, DecisionSource source, long firstNanos) {
     return stores
         .send(releases, source)

@@ -9,8 +9,7 @@ import java.util.concurrent.CompletableFuture;
 public interface Stage {
 
   /**
-   * Spends all charges or none. It never blocks, and the last stages see to it that it does not
-   * fail.
+   * Spends all charges or none. It never blocks. Only the stages behind the fallback can fail.
    *
    * @param charges at least one, and no two on the same counts
    * @return a result for each charge, in any order. After a refusal, some may be missing.

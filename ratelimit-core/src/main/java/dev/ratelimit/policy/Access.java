@@ -10,7 +10,7 @@ public enum Access {
     return blocked ? BLOCKED : exempt ? EXEMPT : ORDINARY;
   }
 
-  /** Returns the standing of a client to whom both apply. */
+  /** Returns the access of a client to whom both apply. */
   public Access and(Access other) {
     return this == BLOCKED || other == ORDINARY ? this : other;
   }

@@ -23,6 +23,11 @@ public record Charge(Allowance allowance, LimitKey limitKey, long cost, long pai
     return new Charge(allowance, limitKey, newCost, newPaid);
   }
 
+  /** Returns a further payment of this amount. As it is not the first, it takes no permit. */
+  public Charge extraPayment(long amount) {
+    return costing(amount + 1, 1);
+  }
+
   public long due() {
     return cost - paid;
   }

@@ -12,12 +12,13 @@ public final class Sequence {
   private final AtomicReference<CompletableFuture<Void>> last = new AtomicReference<>(Futures.DONE);
 
   /** Starts the step once all earlier ones are done: on this thread if they are already. */
-  @SuppressWarnings("FutureReturnValueIgnored") // The caller gets the step's outcome.
   public <T> CompletableFuture<T> next(Supplier<CompletableFuture<T>> step) {
-    CompletableFuture<Void> done = new CompletableFuture<>();
-    CompletableFuture<T> result =
-        requireNonNull(last.getAndSet(done)).thenCompose(previous -> step.get());
-    result.whenComplete((value, failure) -> done.complete(null));
+    // Completing the next step's future from a callback would deepen the stack with each step.
+    CompletableFuture<CompletableFuture<Void>> started = new CompletableFuture<>();
+    CompletableFuture<Void> previous =
+        requireNonNull(last.getAndSet(started.thenCompose(ended -> ended)));
+    CompletableFuture<T> result = previous.thenCompose(ended -> step.get());
+    started.complete(result.handle((value, failure) -> null));
     return result;
   }
 }

@@ -101,7 +101,7 @@ class EngineConfiguration {
             properties.maxWaiting()),
         clock,
         Scheduler::onThread,
-        Workers.besides(threads.getIfAvailable(() -> change -> {})),
+        Workers.compensating(threads.getIfAvailable(() -> change -> {})),
         listeners.getIfAvailable(() -> new EngineListener() {}),
         events);
   }

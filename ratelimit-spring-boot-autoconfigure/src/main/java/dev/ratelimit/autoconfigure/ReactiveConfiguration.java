@@ -51,7 +51,7 @@ class ReactiveConfiguration {
   @Bean("dev.ratelimit.rateLimitWorkers")
   @Primary
   ThreadPool rateLimitWorkers() {
-    return Workers.besides(change -> {});
+    return Workers.compensating(change -> {});
   }
 
   @Bean("dev.ratelimit.rateLimitHandlers")

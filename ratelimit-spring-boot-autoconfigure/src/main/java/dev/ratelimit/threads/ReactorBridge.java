@@ -22,12 +22,16 @@ import reactor.core.scheduler.Schedulers;
 
 /**
  * Turns a decision's future into a {@link Mono}. The decision starts on the subscriber's thread,
- * and if this node can make it, ends there too. Otherwise the subscriber goes on on its own kind of
- * thread, never on Redis's.
+ * and if this node can make it, ends there too. Otherwise the subscriber continues on its request's
+ * event loop, on Reactor's parallel scheduler, or on a thread that may block; never on Redis's.
  */
 public final class ReactorBridge implements AutoCloseable {
 
   private static final int THREADS = 256;
+
+  /** More than a server has, since each of its threads may wait for a subscriber that blocks. */
+  private static final int SUBSCRIBER_THREADS = 1_024;
+
   private static final int MAX_QUEUED = 50_000;
 
   /** Stands for the policy where a full queue refuses a request before any is known. */
@@ -36,12 +40,9 @@ public final class ReactorBridge implements AutoCloseable {
   /** For the application's resolvers and handlers, which may block. */
   private final Workers resolvers;
 
-  /**
-   * For subscribers that were allowed to block, and so still are. Each task follows from a
-   * decision.
-   */
+  /** For subscribers whose own thread may block. */
   private final Workers subscribers =
-      new Workers("ratelimit-subscribers-", Schedulers.DEFAULT_BOUNDED_ELASTIC_SIZE, MAX_QUEUED);
+      new Workers("ratelimit-subscribers-", SUBSCRIBER_THREADS, MAX_QUEUED);
 
   /**
    * For the other subscribers that have no event loop. Scheduling each would cost more than its

@@ -40,7 +40,7 @@ public final class Workers implements AutoCloseable {
   }
 
   /** Returns a pool that makes up for any worker that waits, and leaves other threads to theirs. */
-  public static ThreadPool besides(ThreadPool others) {
+  public static ThreadPool compensating(ThreadPool others) {
     return change -> {
       if (Thread.currentThread() instanceof Worker worker) {
         worker.waiting(change);

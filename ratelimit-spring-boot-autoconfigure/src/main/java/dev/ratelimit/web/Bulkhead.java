@@ -33,7 +33,7 @@ final class Bulkhead {
   }
 
   private final int slots;
-  private final long patienceNanos;
+  private final long maxWaitNanos;
   private final long longestWaitNanos;
   private final Semaphore waitingPlaces;
   private final ThreadPool pool;
@@ -46,18 +46,18 @@ final class Bulkhead {
   /**
    * Creates a bulkhead.
    *
-   * @param patience how long threads wait for a queue that does not move
+   * @param maxWait how long threads wait for a queue that does not move
    * @param longestWait how long they wait for one that does
    */
   Bulkhead(
       int slots,
-      Duration patience,
+      Duration maxWait,
       Duration longestWait,
       int waitingPlaces,
       ThreadPool pool,
       MicroClock clock) {
     this.slots = slots;
-    this.patienceNanos = patience.toNanos();
+    this.maxWaitNanos = maxWait.toNanos();
     this.longestWaitNanos = longestWait.toNanos();
     this.waitingPlaces = new Semaphore(waitingPlaces);
     this.pool = pool;
@@ -73,7 +73,7 @@ final class Bulkhead {
     try {
       join(turn);
       await(
-          turn.granted, () -> Math.min(deadline - System.nanoTime(), patienceLeft(lastEntryNanos)));
+          turn.granted, () -> Math.min(deadline - System.nanoTime(), maxWaitLeft(lastEntryNanos)));
       if (!stopWaiting(turn)) {
         return false;
       }
@@ -87,10 +87,10 @@ final class Bulkhead {
 
   /** Waits for another thread's work, until that has taken too long. */
   void await(CompletableFuture<Void> work, long startNanos) {
-    if (patienceLeft(startNanos) > 0) {
+    if (maxWaitLeft(startNanos) > 0) {
       pool.waiting(1);
       try {
-        await(work, () -> patienceLeft(startNanos));
+        await(work, () -> maxWaitLeft(startNanos));
       } finally {
         pool.waiting(-1);
       }
@@ -116,8 +116,8 @@ final class Bulkhead {
     }
   }
 
-  private long patienceLeft(long sinceNanos) {
-    return patienceNanos - (System.nanoTime() - sinceNanos);
+  private long maxWaitLeft(long sinceNanos) {
+    return maxWaitNanos - (System.nanoTime() - sinceNanos);
   }
 
   private synchronized void join(Turn turn) {

@@ -44,7 +44,7 @@ public final class Exchange implements RequestContext {
   private volatile ClientAddresses.@Nullable Client client;
 
   /** The path that {@link #free} is about; a filter between ours may rewrite it. */
-  private volatile @Nullable List<PathContainer> judgedPath;
+  private volatile @Nullable List<PathContainer> checkedPath;
 
   private volatile boolean free;
 
@@ -149,9 +149,9 @@ public final class Exchange implements RequestContext {
   /** Returns whether the request is for one of Actuator's routes. */
   boolean isFree() {
     List<PathContainer> path = request.pathVariants();
-    if (!path.equals(judgedPath)) {
+    if (!path.equals(checkedPath)) {
       free = rules.isFree(request);
-      judgedPath = path;
+      checkedPath = path;
     }
     return free;
   }

@@ -154,7 +154,7 @@ class FleetOperationsTest {
     assertThat(here.send("/actuator/ratelimit").body()).doesNotContain("s3cret");
     assertThat(
             Stream.of("overrides", "top")
-                .map(board -> RedisServer.shared().commands().get(prefix + ":1:" + board)))
+                .map(records -> RedisServer.shared().commands().get(prefix + ":1:" + records)))
         .allSatisfy(stored -> assertThat(stored).contains("tenant").doesNotContain("s3cret"));
   }
 

@@ -16,7 +16,7 @@ import org.springframework.data.redis.connection.RedisConnectionFactory;
 
 public class SharedRecordsTest {
 
-  private static final SharedRecords.RecordSet BOARD = SharedRecords.RecordSet.OVERRIDES;
+  private static final SharedRecords.RecordSet SET = SharedRecords.RecordSet.OVERRIDES;
 
   private final FakeClock clock = new FakeClock();
   private final RedisServer redis = RedisServer.shared();
@@ -42,9 +42,9 @@ public class SharedRecordsTest {
     SharedRecords.Item kept = new SharedRecords.Item("kept", odd, CheckResult.NEVER);
     assertThat(snapshot.items())
         .containsExactly(new SharedRecords.Item("brief", List.of("x"), 60_000_000), kept);
-    assertThat(sharedRecords.read(BOARD, snapshot).join()).isSameAs(snapshot);
+    assertThat(sharedRecords.read(SET, snapshot).join()).isSameAs(snapshot);
     clock.advance(Duration.ofMinutes(1));
-    assertThat(sharedRecords.read(BOARD, SharedRecords.Snapshot.BLANK).join().items())
+    assertThat(sharedRecords.read(SET, SharedRecords.Snapshot.BLANK).join().items())
         .containsExactly(kept);
   }
 
@@ -54,21 +54,21 @@ public class SharedRecordsTest {
     IntStream.range(0, 20)
         .forEach(i -> post(onRedis.sharedRecords(), "note" + i, large, CheckResult.NEVER));
 
-    assertThat(onRedis.sharedRecords().read(BOARD, SharedRecords.Snapshot.BLANK).join().items())
+    assertThat(onRedis.sharedRecords().read(SET, SharedRecords.Snapshot.BLANK).join().items())
         .hasSize(17);
   }
 
   @Test
   void aDamagedBoardCanBeReadAndWritten() {
-    redis.commands().set(prefix + ":1:overrides", "not a board at all, and rather long");
+    redis.commands().set(prefix + ":1:overrides", "not a record set at all, and rather long");
 
-    assertThat(onRedis.sharedRecords().read(BOARD, SharedRecords.Snapshot.BLANK).join().items())
+    assertThat(onRedis.sharedRecords().read(SET, SharedRecords.Snapshot.BLANK).join().items())
         .isEmpty();
     assertThat(post(onRedis.sharedRecords(), "new", List.of("x"), 60_000_000).items()).hasSize(1);
   }
 
   private static SharedRecords.Snapshot post(
       SharedRecords sharedRecords, String id, List<String> fields, long life) {
-    return sharedRecords.post(BOARD, new SharedRecords.Item(id, fields, life)).join();
+    return sharedRecords.post(SET, new SharedRecords.Item(id, fields, life)).join();
   }
 }

@@ -67,7 +67,9 @@ public final class GuardedStore implements Store {
     }
     boolean suspect = state == CircuitBreaker.State.SUSPECT;
     long start = scheduler.nanoTime();
-    CompletableFuture<List<CheckResult>> answer = store.decide(checks);
+    CompletableFuture<List<CheckResult>> call = store.decide(checks);
+    // A timeout withdraws a charge, but a refund stays queued: late is better than lost.
+    CompletableFuture<List<CheckResult>> answer = checks.get(0).cost() < 0 ? call.copy() : call;
     watchdog.watch(
         answer,
         start,

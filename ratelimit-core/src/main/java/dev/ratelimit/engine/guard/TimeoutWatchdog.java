@@ -70,6 +70,19 @@ final class TimeoutWatchdog {
   }
 
   private void tick(long dueNanos) {
+    long nextNanos = tickNanos;
+    try {
+      nextNanos = failOverdueCalls(dueNanos);
+    } finally {
+      ticking.set(false);
+      if (!calls.isEmpty() && !ticking.getAndSet(true)) {
+        scheduleTick(nextNanos);
+      }
+    }
+  }
+
+  /** Returns the time until the next tick. */
+  private long failOverdueCalls(long dueNanos) {
     long now = scheduler.nanoTime();
     calls.removeIf(call -> call.answer.isDone());
     Call oldest = calls.peek();
@@ -93,9 +106,6 @@ final class TimeoutWatchdog {
                 null));
       }
     }
-    ticking.set(false);
-    if (!calls.isEmpty() && !ticking.getAndSet(true)) {
-      scheduleTick(nextNanos);
-    }
+    return nextNanos;
   }
 }

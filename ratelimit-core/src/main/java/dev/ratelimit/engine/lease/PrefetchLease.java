@@ -28,7 +28,8 @@ final class PrefetchLease extends Lease {
   private static final long PART_OF_REMAINDER = 8;
 
   /**
-   * No block is bought from the last so many, which gives the others time to be spent or go back.
+   * No block is bought once fewer requests remain, so that the blocks in use can be spent or
+   * returned.
    */
   private static final long EXACT_REQUESTS = 100;
 

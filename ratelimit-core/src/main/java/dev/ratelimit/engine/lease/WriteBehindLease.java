@@ -44,7 +44,7 @@ final class WriteBehindLease extends Lease {
   /** What has been reported, but is not in the estimate yet. */
   private long reported;
 
-  private boolean informed;
+  private boolean hasStoreAnswer;
   private Charge latest;
 
   WriteBehindLease(Charge first, LeaseStore store, NodeCount nodeCount, MicroClock clock) {
@@ -118,9 +118,9 @@ final class WriteBehindLease extends Lease {
   private ChargeResult decide(Charge charge, boolean spend, long now) {
     long cost =
         charge.cost() > charge.allowance().smallestCapacity() ? charge.cost() : charge.due();
-    long unknown = reported - open.balance;
+    long unconfirmed = reported - open.balance;
     long ban = estimate.banMicros(now);
-    boolean fits = ban == 0 && withinShare(estimate.remaining(now), unknown, cost);
+    boolean fits = ban == 0 && withinShare(estimate.remaining(now), unconfirmed, cost);
     long spent = fits && spend ? cost : 0;
     open.balance -= spent;
     List<CheckResult> checks = new ArrayList<>(estimate.limits().size());
@@ -129,8 +129,8 @@ final class WriteBehindLease extends Lease {
       checks.add(
           estimate.result(
               i,
-              remaining - unknown - spent,
-              fits || withinShare(remaining, unknown, cost) ? 0 : cost,
+              remaining - unconfirmed - spent,
+              fits || withinShare(remaining, unconfirmed, cost) ? 0 : cost,
               now));
     }
     ChargeResult answer = new ChargeResult(charge, checks, DecisionSource.LOCAL, open, null);
@@ -152,7 +152,7 @@ final class WriteBehindLease extends Lease {
   }
 
   private boolean isStale(long now) {
-    return !informed || Math.abs(now - estimate.answeredMicros()) >= delayMicros;
+    return !hasStoreAnswer || Math.abs(now - estimate.answeredMicros()) >= delayMicros;
   }
 
   private boolean hasSpentMuch(long now) {
@@ -188,7 +188,7 @@ final class WriteBehindLease extends Lease {
     if (!startAsking()) {
       return null;
     }
-    reported = -open.balance;
+    reported -= open.balance;
     return reconcileOpenBlock(now);
   }
 
@@ -203,8 +203,9 @@ final class WriteBehindLease extends Lease {
         charge.costing(charge.cost(), 0),
         AcquireOptions.PEEK,
         answer -> {
-          informed |= answer != null;
-          reported = 0;
+          hasStoreAnswer |= answer != null;
+          // Without an answer, what was spent still counts against this node's share.
+          reported = answer != null ? 0 : reported;
         },
         this::reportMoreIfDue);
   }

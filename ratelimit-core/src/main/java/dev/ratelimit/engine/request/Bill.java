@@ -45,7 +45,7 @@ final class Bill {
   }
 
   /** Returns the lines as they stand once what is due has been paid. */
-  List<Line> settled() {
+  List<Line> afterPayment() {
     List<Line> settled = new ArrayList<>(lines.size());
     for (Line line : lines) {
       long paid = Math.max(line.charge.cost(), line.charge.paid());

@@ -35,6 +35,7 @@ public final class RequestAccount {
   public static final int UNANSWERED = 0;
 
   private final Limiter limiter;
+  private final boolean inRequest;
   private final RequestPayments payments;
 
   /**
@@ -50,18 +51,22 @@ public final class RequestAccount {
   private volatile @Nullable ChargeResult nearest;
   private volatile @Nullable ChargeResult lastRefusal;
   private volatile @Nullable Policy shadowRefusal;
-  private volatile boolean open = true;
+  private volatile boolean open;
 
   public RequestAccount(Limiter limiter) {
+    this(limiter, true);
+  }
+
+  private RequestAccount(Limiter limiter, boolean inRequest) {
+    this.inRequest = inRequest;
+    this.open = inRequest;
     this.limiter = limiter;
     this.payments = new RequestPayments(limiter.adjustments());
   }
 
   /** Returns an account for one call that no request is behind. */
   public static RequestAccount withoutRequest(Limiter limiter) {
-    RequestAccount account = new RequestAccount(limiter);
-    account.open = false;
-    return account;
+    return new RequestAccount(limiter, false);
   }
 
   /**
@@ -191,7 +196,7 @@ public final class RequestAccount {
 
   private CompletableFuture<MethodCall> payCall(
       List<Demand> demands, List<Payment> own, Waiter waiter) {
-    boolean inRequest = open;
+
     return Futures.then(
         pay(List.of(), demands, Purpose.REQUEST, waiter, own::addAll),
         refusal -> {
@@ -225,7 +230,7 @@ public final class RequestAccount {
     Bill bill = new Bill(lines, ofPath, demands);
     List<Charge> due = bill.due();
     if (due.isEmpty()) {
-      lines = bill.settled();
+      lines = bill.afterPayment();
       onPaid.accept(List.of());
       return CompletableFuture.completedFuture(Optional.empty());
     }
@@ -257,7 +262,7 @@ public final class RequestAccount {
         shadowRefusal = result.charge().policy();
       }
     }
-    lines = bill.settled();
+    lines = bill.afterPayment();
     keepIfNearer(allowed.nearest());
     return perCall;
   }

@@ -4,17 +4,20 @@ import dev.ratelimit.engine.Adjustments;
 import dev.ratelimit.engine.Payment;
 import dev.ratelimit.engine.Refund;
 import dev.ratelimit.policy.Charge;
-import dev.ratelimit.support.Futures;
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.BiPredicate;
 import org.jspecify.annotations.Nullable;
 
-/** One request's payments, and what each was for, which decides what becomes of it. Thread-safe. */
+/**
+ * One request's payments, and what each was for. Thread-safe. It calls the store outside of its
+ * monitor, since that can run other requests' callbacks.
+ */
 final class RequestPayments {
 
   private static final int UNAUTHORIZED = 401;
@@ -44,13 +47,19 @@ final class RequestPayments {
     this.adjustments = adjustments;
   }
 
-  synchronized void add(Payment payment, Purpose purpose) {
-    payments.put(payment, purpose);
+  void add(Payment payment, Purpose purpose) {
     // A client can leave while its request is being decided.
-    if (ended && purpose != Purpose.RUNNING_CALL) {
+    if (putAndCheckEnded(payment, purpose) && purpose != Purpose.RUNNING_CALL) {
       var unused =
           adjustments.finish(
               List.of(payment), late -> purpose == Purpose.ADVANCE ? Refund.UNUSED : Refund.NONE);
+    }
+  }
+
+  void addAdvance(MethodRules handler, List<Payment> advance) {
+    addAll(advance, Purpose.ADVANCE);
+    synchronized (this) {
+      paidInAdvance = handler;
     }
   }
 
@@ -58,11 +67,6 @@ final class RequestPayments {
     for (int i = 0; i < some.size(); i++) {
       add(some.get(i), purpose);
     }
-  }
-
-  synchronized void addAdvance(MethodRules handler, List<Payment> advance) {
-    addAll(advance, Purpose.ADVANCE);
-    paidInAdvance = handler;
   }
 
   /** Returns what the filter has paid for this method, the first time; or null if it has not. */
@@ -87,14 +91,13 @@ final class RequestPayments {
   }
 
   /** Releases a call's permits. */
-  synchronized void endCall(List<Payment> own, boolean refundable) {
+  void endCall(List<Payment> own, boolean refundable) {
     for (Payment payment : own) {
       var unused = adjustments.release(payment);
     }
     addAll(own, refundable ? Purpose.REQUEST : Purpose.DONE);
-    if (payments.size() > MAX_FINISHED) {
+    if (removeIfTooMany(own)) {
       var unused = adjustments.finish(own, payment -> Refund.NONE);
-      own.forEach(payments::remove);
     }
   }
 
@@ -111,15 +114,15 @@ final class RequestPayments {
   }
 
   /** Releases the request's permits, and gives back what was not used or does not count. */
-  synchronized CompletableFuture<Void> endRequest(int status) {
-    ended = true;
-    return payments.isEmpty()
-        ? Futures.DONE
-        : adjustments.finish(endingWithTheRequest(), payment -> refundAfter(status, payment));
+  CompletableFuture<Void> endRequest(int status) {
+    synchronized (this) {
+      ended = true;
+    }
+    return adjustments.finish(endingWithTheRequest(), payment -> refundAfter(status, payment));
   }
 
   /** Makes the refunds of {@link #endRequest} ahead of it, newest first. Permits stay held. */
-  synchronized void refundFor(int status) {
+  void refundFor(int status) {
     List<Payment> ending = endingWithTheRequest();
     Collections.reverse(ending);
     for (Payment payment : ending) {
@@ -143,7 +146,16 @@ final class RequestPayments {
     return find((payment, purpose) -> purpose != Purpose.RUNNING_CALL || !payment.holdsPermits());
   }
 
-  private Refund refundAfter(int status, Payment payment) {
+  private synchronized boolean putAndCheckEnded(Payment payment, Purpose purpose) {
+    payments.put(payment, purpose);
+    return ended;
+  }
+
+  private synchronized boolean removeIfTooMany(List<Payment> finished) {
+    return payments.size() > MAX_FINISHED && payments.keySet().removeAll(Set.copyOf(finished));
+  }
+
+  private synchronized Refund refundAfter(int status, Payment payment) {
     Purpose purpose = payments.get(payment);
     if (purpose == Purpose.ADVANCE) {
       return Refund.UNUSED;

@@ -43,7 +43,9 @@ public final class AllOrNone {
           boolean firstRefusal = options.spends() && !ChargeResult.allFit(latest);
           CompletableFuture<Void> undone =
               firstRefusal ? adjustments.rollBack(results) : Futures.DONE;
-          results.addAll(latest);
+          // A shard that is down must not turn an earlier part's refusal into its own.
+          boolean refused = !ChargeResult.allFit(results);
+          latest.stream().filter(result -> result.isCounted() || !refused).forEach(results::add);
           return Futures.then(
               undone, done -> from(parts, firstRefusal ? options.peeking() : options, results));
         });

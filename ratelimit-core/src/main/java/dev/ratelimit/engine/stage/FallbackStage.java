@@ -37,8 +37,7 @@ public record FallbackStage(Stage next, Stage local) implements Stage {
 
   private CompletableFuture<List<ChargeResult>> fallBack(
       List<Charge> charges, AcquireOptions options, StoreException cause) {
-    // Redis still counts when this node's queue is full, so a flood must not earn a second
-    // allowance.
+    // A flood that fills this node's queue must not earn a second allowance.
     boolean overloaded = cause.reason() == StoreException.Reason.OVERLOAD;
     List<Charge> counted = new ArrayList<>();
     List<ChargeResult> allowed = new ArrayList<>();

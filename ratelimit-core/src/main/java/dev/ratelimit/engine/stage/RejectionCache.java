@@ -84,9 +84,8 @@ public final class RejectionCache implements DecisionListener {
     if (entry == null) {
       return null;
     }
-    // The store decided between being asked and answering. Validity counts from the first and the
-    // wait
-    // from the second, so nothing is refused too long and no retry comes too early.
+    // The store decided between being asked and answering. Validity counts from the first
+    // and the wait from the second, so nothing is refused too long or retried too early.
     long age = now - entry.answeredMicros;
     if (age < 0 || now - entry.askedMicros >= entry.validMicros || version != entry.version) {
       entries.invalidate(charges);

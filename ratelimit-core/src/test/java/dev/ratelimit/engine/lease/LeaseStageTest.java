@@ -6,6 +6,7 @@ import static org.awaitility.Awaitility.await;
 
 import dev.ratelimit.engine.ChargeResult;
 import dev.ratelimit.policy.Consistency;
+import dev.ratelimit.store.StoreException;
 import dev.ratelimit.testing.TestNode;
 import dev.ratelimit.testing.TestPolicy;
 import java.lang.ref.WeakReference;
@@ -29,6 +30,15 @@ class LeaseStageTest {
     // The bucket regains one permit in this time.
     node.time.advanceMillis(1_100);
     assertThat(node.stored("p", "a")).isEqualTo(95_001);
+  }
+
+  @Test
+  void anAsyncNodeKeepsToItsShareWhileItsQueueIsFull() {
+    TestNode async = new TestNode(policy("p", "100/day").with(Consistency.ASYNC));
+    async.store.failWith(StoreException.Reason.OVERLOAD);
+
+    assertThat(IntStream.range(0, 1_000).filter(i -> async.spend("p", "a", 1).allowed()))
+        .hasSize(100);
   }
 
   @Test

@@ -3,9 +3,12 @@ package dev.ratelimit.engine.stage;
 import static dev.ratelimit.testing.TestPolicy.policy;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.ratelimit.Decision;
 import dev.ratelimit.engine.AcquireOptions;
 import dev.ratelimit.policy.Charge;
+import dev.ratelimit.policy.OnStoreFailure;
 import dev.ratelimit.store.CheckResult;
+import dev.ratelimit.store.StoreException;
 import dev.ratelimit.testing.TestNode;
 import org.junit.jupiter.api.Test;
 
@@ -27,6 +30,27 @@ class ShardSplitStageTest {
     assertThat(node.decide(AcquireOptions.PEEK, both[0]).nearest().checks())
         .extracting(CheckResult::remaining)
         .containsExactly(8L, 8L);
+  }
+
+  @Test
+  void aFailedShardDoesNotReplaceAnEarlierRefusal() {
+    TestNode strict =
+        new TestNode(
+            2, policy("fast", "1/100ms"), policy("deny", "9/day").with(OnStoreFailure.DENY));
+    strict.spend("fast", "a", 1);
+    strict.store.failWith(StoreException.Reason.CONNECTION);
+    strict.spend("deny", "b", 1);
+    strict.store.answer();
+
+    assertThat(
+            strict
+                .decide(
+                    AcquireOptions.SPEND,
+                    strict.charge("fast", "a", 1),
+                    strict.charge("deny", "b", 1))
+                .decision()
+                .outcome())
+        .isEqualTo(Decision.Outcome.LIMITED);
   }
 
   @Test

@@ -63,7 +63,7 @@ final class Batcher {
       return;
     }
     waiting.add(request);
-    sendWhatMayLeave();
+    sendWaiting();
   }
 
   /** Only a reply says how far away Redis is: a failure can be instant. */
@@ -73,7 +73,7 @@ final class Batcher {
       roundTrip.add(sentMicros, answeredMicros);
     }
     inFlight.decrementAndGet();
-    sendWhatMayLeave();
+    sendWaiting();
   }
 
   /**
@@ -89,25 +89,28 @@ final class Batcher {
   }
 
   /** Whoever finds another thread sending can leave: that one looks again afterwards. */
-  private void sendWhatMayLeave() {
-    while (mayLeave() && !waiting.isEmpty() && sending.compareAndSet(false, true)) {
-      if (mayLeave()) {
-        long now = Request.nowMicros();
-        lastSentMicros = now;
-        Batch batch = drain();
-        caughtUpMicros = behind ? caughtUpMicros : now;
-        behind = batch.isFull();
-        if (!batch.isEmpty()) {
-          inFlight.incrementAndGet();
-          sender.accept(batch, now);
+  private void sendWaiting() {
+    while (maySendNow() && !waiting.isEmpty() && sending.compareAndSet(false, true)) {
+      try {
+        if (maySendNow()) {
+          long now = Request.nowMicros();
+          lastSentMicros = now;
+          Batch batch = drain();
+          caughtUpMicros = behind ? caughtUpMicros : now;
+          behind = batch.isFull();
+          if (!batch.isEmpty()) {
+            inFlight.incrementAndGet();
+            sender.accept(batch, now);
+          }
         }
+      } finally {
+        sending.set(false);
       }
-      sending.set(false);
     }
   }
 
   /** If it is only too soon, this sets a timer for the waiting requests. */
-  private boolean mayLeave() {
+  private boolean maySendNow() {
     int calls = inFlight.get();
     long roundTripMicros = roundTrip.micros();
     if (calls == 0 || calls >= MAX_IN_FLIGHT || roundTripMicros < FAR_MICROS) {
@@ -122,7 +125,7 @@ final class Batcher {
 
   private void onTimer() {
     timerSet.set(false);
-    sendWhatMayLeave();
+    sendWaiting();
   }
 
   private Batch drain() {

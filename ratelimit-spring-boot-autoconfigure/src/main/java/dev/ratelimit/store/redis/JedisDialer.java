@@ -16,15 +16,15 @@ import redis.clients.jedis.JedisClientConfig;
 /** Connects with Jedis, outside of the application's pool, which may be exhausted. */
 final class JedisDialer implements Dialer {
   private final JedisClientConfig settings;
-  private final int patienceMillis;
+  private final int callTimeoutMillis;
   private final Set<JedisPipe> pipes = ConcurrentHashMap.newKeySet();
 
-  JedisDialer(JedisConnectionFactory application, Duration patience) {
+  JedisDialer(JedisConnectionFactory application, Duration callTimeout) {
     // No getter gives the settings as the application's customizers have left them.
     this.settings =
         (JedisClientConfig)
             requireNonNull(new DirectFieldAccessor(application).getPropertyValue("clientConfig"));
-    this.patienceMillis = (int) patience.toMillis();
+    this.callTimeoutMillis = (int) callTimeout.toMillis();
   }
 
   @Override
@@ -55,7 +55,7 @@ final class JedisDialer implements Dialer {
         JedisPipe.start(
             new redis.clients.jedis.Connection(
                 new HostAndPort(address.host(), address.port()),
-                own.timeoutMillis(patienceMillis).build()));
+                own.timeoutMillis(callTimeoutMillis).build()));
     pipes.removeIf(other -> !other.isOpen());
     pipes.add(pipe);
     return pipe;

@@ -36,12 +36,12 @@ final class LettuceDialer implements Dialer {
 
   private final Supplier<Optional<RedisCredentialsProvider>> sentinelLogin;
   private final ClientResources resources;
-  private final Duration patience;
+  private final Duration callTimeout;
   private final RedisClient client;
   private final LettuceLoops loops = new LettuceLoops();
 
   LettuceDialer(
-      LettuceConnectionFactory application, RedisConfiguration servers, Duration patience) {
+      LettuceConnectionFactory application, RedisConfiguration servers, Duration callTimeout) {
     this.settings = application.getClientConfiguration();
     this.servers = servers;
     RedisCredentialsProviderFactory credentials =
@@ -57,7 +57,7 @@ final class LettuceDialer implements Dialer {
                 Optional.ofNullable(
                     credentials.createSentinelCredentialsProvider(
                         (RedisSentinelConfiguration) servers)));
-    this.patience = patience;
+    this.callTimeout = callTimeout;
     this.resources = unobserved(settings.getClientResources());
     this.client = RedisClient.create(resources);
     client.addListener(loops);
@@ -70,8 +70,8 @@ final class LettuceDialer implements Dialer {
             // Proxies do not know HELLO, and nothing here needs the newer protocol.
             .protocolVersion(ProtocolVersion.RESP2)
             .disconnectedBehavior(ClientOptions.DisconnectedBehavior.REJECT_COMMANDS)
-            .timeoutOptions(TimeoutOptions.enabled(patience))
-            .socketOptions(theirs.getSocketOptions().mutate().connectTimeout(patience).build())
+            .timeoutOptions(TimeoutOptions.enabled(callTimeout))
+            .socketOptions(theirs.getSocketOptions().mutate().connectTimeout(callTimeout).build())
             .build());
   }
 
@@ -92,8 +92,8 @@ final class LettuceDialer implements Dialer {
 
   @Override
   public void close() {
-    client.shutdown(Duration.ZERO, patience);
-    var unused = resources.shutdown(0, patience.toMillis(), TimeUnit.MILLISECONDS);
+    client.shutdown(Duration.ZERO, callTimeout);
+    var unused = resources.shutdown(0, callTimeout.toMillis(), TimeUnit.MILLISECONDS);
   }
 
   /**
@@ -127,11 +127,11 @@ final class LettuceDialer implements Dialer {
                 .withVerifyPeer(settings.getVerifyMode())
                 .build();
     uri.setDatabase(database);
-    uri.setTimeout(patience);
+    uri.setTimeout(callTimeout);
     settings.getClientName().ifPresent(uri::setClientName);
     provider.ifPresent(uri::setCredentialsProvider);
     StatefulRedisConnection<byte[], byte[]> connection =
         client.connect(ByteArrayCodec.INSTANCE, uri);
-    return new LettucePipe(connection, loops.of(connection, patience));
+    return new LettucePipe(connection, loops.of(connection, callTimeout));
   }
 }

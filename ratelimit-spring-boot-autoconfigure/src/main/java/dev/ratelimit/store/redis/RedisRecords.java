@@ -19,7 +19,7 @@ import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
-/** Calls {@code set.lua}, which describes the format. Boards are in the first shard. */
+/** Calls {@code records.lua}, which describes the format. Record sets are in the first shard. */
 final class RedisRecords implements SharedRecords {
 
   private static final int MAX_BOARD_BYTES = 1 << 20;
@@ -68,7 +68,7 @@ final class RedisRecords implements SharedRecords {
           RedisKey routing = ofShard.routingKey();
           byte[] argument = argument(operation, known, item);
           return new Script.Call(
-              Script.BOARD,
+              Script.RECORDS,
               routing == null
                   ? new byte[][] {key, argument}
                   : new byte[][] {routing.bytes(), key, argument});

@@ -14,7 +14,7 @@ import org.springframework.data.redis.core.script.RedisScript;
 /** The Lua scripts, each with its files joined into one text. */
 enum Script {
   DECIDE("prelude", "bucket", "window", "sliding-counter", "sliding-log", "concurrency", "decide"),
-  BOARD("board");
+  RECORDS("records");
 
   /**
    * One run of a script.

@@ -26,14 +26,14 @@ record Topology(Router router, @Nullable KeyLayout layout, LongSupplier lagNanos
   private static final Duration MIN_TIMEOUT = Duration.ofSeconds(2);
 
   static Topology of(RedisConnectionFactory factory, Duration timeout) {
-    Duration patience = timeout.compareTo(MIN_TIMEOUT) > 0 ? timeout : MIN_TIMEOUT;
+    Duration callTimeout = timeout.compareTo(MIN_TIMEOUT) > 0 ? timeout : MIN_TIMEOUT;
     if (factory instanceof LettuceConnectionFactory lettuce) {
       RedisConfiguration servers = servers(lettuce, lettuce.getStandaloneConfiguration());
-      return of(servers, new LettuceDialer(lettuce, servers, patience));
+      return of(servers, new LettuceDialer(lettuce, servers, callTimeout));
     } else if (factory instanceof JedisConnectionFactory jedis) {
       return of(
           servers(jedis, requireNonNull(jedis.getStandaloneConfiguration())),
-          new JedisDialer(jedis, patience));
+          new JedisDialer(jedis, callTimeout));
     }
     return new Topology(new FactoryRouter(factory), null, () -> 0);
   }

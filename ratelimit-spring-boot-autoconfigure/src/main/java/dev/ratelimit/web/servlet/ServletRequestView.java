@@ -87,7 +87,7 @@ final class ServletRequestView implements WebRequest {
   @Override
   public List<PathContainer> pathVariants() {
     if (pathVariants == null) {
-      pathVariants = parseSpellings();
+      pathVariants = parseVariants();
     }
     return pathVariants;
   }
@@ -126,7 +126,7 @@ final class ServletRequestView implements WebRequest {
     return reported && exposed.includes(name);
   }
 
-  private List<PathContainer> parseSpellings() {
+  private List<PathContainer> parseVariants() {
     String sent = path();
     String served = request.getServletPath() + requireNonNullElse(request.getPathInfo(), "");
     if (served.length() > 1 && served.endsWith("/")) {

@@ -34,7 +34,7 @@ for i = 1, limit_count do
 end
 
 -- Growing a table and calling into C are Lua's dearest steps. So all checks are read at once, five
--- slots each, and the verdicts, four slots each, overwrite them; states replace their values.
+-- slots each, and the results, four slots each, overwrite them; states replace their values.
 local slots = { read('<' .. string.rep('HHddB', check_count), input, at) }
 local states, first_key = call('MGET', unpack(keys)), slots[1]
 local loaded, first, written, all_fit = 0, 1, 0, true

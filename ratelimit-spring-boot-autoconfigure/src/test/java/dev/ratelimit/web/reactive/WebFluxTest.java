@@ -170,7 +170,7 @@ class WebFluxTest {
     }
 
     @GetMapping("/api/settled")
-    Mono<String> settled() {
+    Mono<String> afterPayment() {
       return limiter.settleRequest("plan", 7).thenReturn("ok");
     }
 
