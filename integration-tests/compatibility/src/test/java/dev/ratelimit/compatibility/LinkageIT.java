@@ -86,7 +86,9 @@ class LinkageIT {
   private static boolean exists(Reference used) {
     String owner = used.owner.replace('/', '.');
     return ClassUtils.isPresent(owner, null)
-        && members(ClassUtils.resolveClassName(owner, null))
+        // A newer javac names an interface as the owner of Object's methods.
+        && Stream.of(ClassUtils.resolveClassName(owner, null), Object.class)
+            .flatMap(LinkageIT::members)
             .anyMatch((used.name + used.descriptor)::equals);
   }
 
