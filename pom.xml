@@ -26,6 +26,7 @@
 
   <modules>
     <module>ratelimit-core</module>
+    <module>ratelimit-redis</module>
     <module>ratelimit-spring-boot-autoconfigure</module>
     <module>ratelimit-spring-boot-starter</module>
     <module>ratelimit-spring-boot-starter-test</module>
@@ -37,7 +38,7 @@
     <java.version>17</java.version>
     <!-- Only the sample has a main class. -->
     <spring-boot.run.skip>true</spring-boot.run.skip>
-    <!-- Only the four library modules are published. -->
+    <!-- Only the five library modules are published. -->
     <maven.deploy.skip>true</maven.deploy.skip>
     <!-- Tests with this tag break real servers or start whole JVMs. The profile "slow" runs them too. -->
     <excludedGroups>slow</excludedGroups>

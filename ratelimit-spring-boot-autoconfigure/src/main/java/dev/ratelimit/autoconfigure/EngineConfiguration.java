@@ -1,5 +1,7 @@
 package dev.ratelimit.autoconfigure;
 
+import dev.ratelimit.store.springdata.FactoryWatcher;
+
 import dev.ratelimit.RateLimiter;
 import dev.ratelimit.admin.EventPublisher;
 import dev.ratelimit.aop.LimitedMethods;
@@ -154,8 +156,7 @@ class EngineConfiguration {
         "ratelimit.redis.key-prefix",
         RedisChoice.keyPrefix(properties, context),
         prefix ->
-            new RedisStore(
-                factory,
+            new RedisStore(new FactoryWatcher(factory, properties.redis().timeout()),
                 new RedisOptions(
                     prefix,
                     properties.redis().sharded(),

@@ -8,7 +8,7 @@ import java.util.LinkedHashMap;
 import java.util.Map;
 import java.util.concurrent.CompletableFuture;
 
-/** The twin of {@code set.lua}, for one node. Those who post to it bound it. */
+/** The twin of {@code records.lua}, for one node. Those who post to it bound it. */
 final class MemoryRecords implements SharedRecords {
 
   private record Posted(Item item, long endMicros) {}
@@ -28,8 +28,8 @@ final class MemoryRecords implements SharedRecords {
 
   @Override
   public synchronized CompletableFuture<Snapshot> post(RecordSet set, Item item) {
-    notesOn(set).remove(item.id());
-    notesOn(set).put(item.id(), new Posted(item, Item.endOf(item.lifeMicros(), clock.nowMicros())));
+    itemsOf(set).remove(item.id());
+    itemsOf(set).put(item.id(), new Posted(item, Item.endOf(item.lifeMicros(), clock.nowMicros())));
     version++;
     return CompletableFuture.completedFuture(snapshot(set));
   }
@@ -41,7 +41,7 @@ final class MemoryRecords implements SharedRecords {
 
   private Snapshot snapshot(RecordSet set) {
     long now = clock.nowMicros();
-    Collection<Posted> posted = notesOn(set).values();
+    Collection<Posted> posted = itemsOf(set).values();
     posted.removeIf(one -> one.endMicros <= now);
     return new Snapshot(
         version,
@@ -50,7 +50,7 @@ final class MemoryRecords implements SharedRecords {
             .toList());
   }
 
-  private Map<String, Posted> notesOn(RecordSet set) {
+  private Map<String, Posted> itemsOf(RecordSet set) {
     return sharedRecords.computeIfAbsent(set, unused -> new LinkedHashMap<>());
   }
 }

@@ -10,12 +10,11 @@ import java.util.concurrent.ScheduledExecutorService;
 import java.util.function.Function;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
-import org.springframework.data.redis.connection.RedisConnectionFactory;
 
 /**
- * The Redis behind one connection factory. No key is used before its {@link KeyLayout} is known.
+ * Holds calls back until the {@link KeyLayout} of a Redis is known, and then passes them on.
  */
-final class Deployment {
+final class LazyKeyspace {
 
   private record Waiting<T>(
       Function<Keyspace, CompletableFuture<T>> call, CompletableFuture<T> result) {
@@ -46,10 +45,10 @@ final class Deployment {
   private volatile int waitingCount;
 
   /** Throws an {@link IllegalArgumentException} if the key prefix does not suit this Redis. */
-  Deployment(RedisConnectionFactory factory, RedisOptions options, ScheduledExecutorService timer) {
+  LazyKeyspace(Topology topology, RedisOptions options, ScheduledExecutorService timer) {
     this.options = options;
     this.timer = timer;
-    this.topology = Topology.of(factory, options.timeout());
+    this.topology = topology;
     KeyLayout layout =
         switch (options.sharded()) {
           case FALSE -> KeyLayout.UNTAGGED;

@@ -4,7 +4,7 @@ import java.util.List;
 import java.util.concurrent.CompletableFuture;
 
 /** A connection of the limiter's own, which sends each command at most once, in order. */
-interface Connection {
+public interface Connection {
   /** The commands that are sent; those in the script are not among them. */
   enum Command {
     EVALSHA,

@@ -10,40 +10,39 @@ import dev.ratelimit.support.Daemons;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ScheduledExecutorService;
-import org.apache.commons.logging.Log;
-import org.apache.commons.logging.LogFactory;
-import org.springframework.data.redis.connection.RedisConnectionFactory;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
 
 /** Keeps counts in Redis, and decides concurrent requests in shared script calls. */
 public final class RedisStore implements Store, SharedRecords {
 
-  private static final Log log = LogFactory.getLog(RedisStore.class);
+  private static final Logger log = LoggerFactory.getLogger(RedisStore.class);
 
   private final RedisOptions options;
   private final ScheduledExecutorService timer = Daemons.scheduler("ratelimit-batches-");
-  private final FactoryWatcher factory;
-  private volatile Deployment deployment;
+  private final Topology.Source source;
+  private volatile LazyKeyspace keyspace;
 
   /**
    * Does not connect; the first request does.
    *
    * @throws IllegalArgumentException if the key prefix does not suit this Redis
    */
-  public RedisStore(RedisConnectionFactory bean, RedisOptions options) {
+  public RedisStore(Topology.Source source, RedisOptions options) {
     this.options = options;
-    this.factory = new FactoryWatcher(bean);
-    this.deployment = new Deployment(factory.current(), options, timer);
-    factory.onChange(this::moveTo);
+    this.source = source;
+    this.keyspace = new LazyKeyspace(source.current(), options, timer);
+    source.onChange(this::moveTo);
   }
 
   @Override
   public CompletableFuture<List<CheckResult>> decide(List<Check> checks) {
-    return deployment.call(keys -> keys.decide(checks));
+    return keyspace.call(keys -> keys.decide(checks));
   }
 
   @Override
   public CompletableFuture<?> erase(List<Counter> counters, LimitKey limitKey) {
-    return deployment.call(keys -> keys.erase(counters, limitKey).thenApply(erased -> true));
+    return keyspace.call(keys -> keys.erase(counters, limitKey).thenApply(erased -> true));
   }
 
   @Override
@@ -53,42 +52,42 @@ public final class RedisStore implements Store, SharedRecords {
 
   @Override
   public CompletableFuture<Snapshot> read(RecordSet set, Snapshot known) {
-    return deployment.call(keys -> keys.sharedRecords().read(set, known));
+    return keyspace.call(keys -> keys.sharedRecords().read(set, known));
   }
 
   @Override
   public CompletableFuture<Snapshot> post(RecordSet set, Item item) {
-    return deployment.call(keys -> keys.sharedRecords().post(set, item));
+    return keyspace.call(keys -> keys.sharedRecords().post(set, item));
   }
 
   @Override
   public int shardCount() {
-    Keyspace keys = deployment.keyspace();
+    Keyspace keys = keyspace.keyspace();
     return keys == null ? 1 : keys.shardCount();
   }
 
   @Override
   public int shardOf(LimitKey limitKey) {
-    Keyspace keys = deployment.keyspace();
+    Keyspace keys = keyspace.keyspace();
     return keys == null ? 0 : keys.shardOf(limitKey);
   }
 
   @Override
   public long lagNanos() {
-    return deployment.lagNanos();
+    return keyspace.lagNanos();
   }
 
   @Override
   public void close() {
-    factory.close();
+    source.close();
     timer.shutdownNow();
-    deployment.close();
+    keyspace.close();
   }
 
   /** Returns what closes the old connections, once their calls have had time to end. */
-  private Runnable moveTo(RedisConnectionFactory refreshed) {
-    Deployment old = deployment;
-    deployment = new Deployment(refreshed, options, timer);
+  private Runnable moveTo(Topology refreshed) {
+    LazyKeyspace old = keyspace;
+    keyspace = new LazyKeyspace(refreshed, options, timer);
     log.debug("The Redis connection factory was replaced, so the limiter connects again.");
     return old::close;
   }

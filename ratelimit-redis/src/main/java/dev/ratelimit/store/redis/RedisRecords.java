@@ -22,11 +22,11 @@ import org.jspecify.annotations.Nullable;
 /** Calls {@code records.lua}, which describes the format. Record sets are in the first shard. */
 final class RedisRecords implements SharedRecords {
 
-  private static final int MAX_BOARD_BYTES = 1 << 20;
+  private static final int MAX_SET_BYTES = 1 << 20;
   private static final byte READ = 0;
   private static final byte POST = 1;
   private static final byte ERASE = 2;
-  private static final Item NO_NOTE = new Item("", List.of(), 0);
+  private static final Item NO_ITEM = new Item("", List.of(), 0);
 
   private final Router router;
   private final RedisKeys keys;
@@ -40,7 +40,7 @@ final class RedisRecords implements SharedRecords {
 
   @Override
   public CompletableFuture<Snapshot> read(RecordSet set, Snapshot known) {
-    return call(0, keys, keys.of(set), READ, known, NO_NOTE);
+    return call(0, keys, keys.of(set), READ, known, NO_ITEM);
   }
 
   @Override
@@ -52,7 +52,7 @@ final class RedisRecords implements SharedRecords {
   CompletableFuture<?> erase(int shard, RedisKeys ofShard, List<RedisKey> counts) {
     CompletableFuture<?>[] calls =
         counts.stream()
-            .map(key -> call(shard, ofShard, key.bytes(), ERASE, Snapshot.BLANK, NO_NOTE))
+            .map(key -> call(shard, ofShard, key.bytes(), ERASE, Snapshot.BLANK, NO_ITEM))
             .toArray(CompletableFuture<?>[]::new);
     return CompletableFuture.allOf(calls);
   }
@@ -101,7 +101,7 @@ final class RedisRecords implements SharedRecords {
         .put(operation)
         .putDouble(applicationClock == null ? 0 : (double) applicationClock.nowMicros())
         .putLong(known.version())
-        .putDouble(MAX_BOARD_BYTES)
+        .putDouble(MAX_SET_BYTES)
         .putDouble((double) item.lifeMicros())
         .putShort((short) id.length)
         .put(id)

@@ -35,7 +35,7 @@ final class SeededRouter implements Router {
 
   @Override
   public CompletableFuture<byte[]> run(int shard, Supplier<Script.Call> call) {
-    return new Journey(shard, call).to(masters.get(shard), false);
+    return new RoutedCall(shard, call).to(masters.get(shard), false);
   }
 
   @Override
@@ -44,13 +44,13 @@ final class SeededRouter implements Router {
   }
 
   /** One call's way from server to server. */
-  private final class Journey {
+  private final class RoutedCall {
     private final int shard;
     private final Supplier<Script.Call> call;
     private final Map<Address, Throwable> failed = new HashMap<>(0);
     private int redirects;
 
-    Journey(int shard, Supplier<Script.Call> call) {
+    RoutedCall(int shard, Supplier<Script.Call> call) {
       this.shard = shard;
       this.call = call;
     }
@@ -59,10 +59,10 @@ final class SeededRouter implements Router {
       return links
           .to(server)
           .run(call, asking)
-          .exceptionallyCompose(failure -> onFrom(server, failure));
+          .exceptionallyCompose(failure -> afterFailure(server, failure));
     }
 
-    private CompletableFuture<byte[]> onFrom(Address server, Throwable failure) {
+    private CompletableFuture<byte[]> afterFailure(Address server, Throwable failure) {
       RedisErrors.Redirect redirect = RedisErrors.redirect(failure, server);
       if (redirect != null) {
         if (failed.containsKey(redirect.to()) || ++redirects > MAX_REDIRECTS) {

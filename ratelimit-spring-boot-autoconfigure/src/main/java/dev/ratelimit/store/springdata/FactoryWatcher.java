@@ -1,12 +1,15 @@
-package dev.ratelimit.store.redis;
+package dev.ratelimit.store.springdata;
+
+import dev.ratelimit.store.redis.Topology;
+import java.time.Duration;
 
 import dev.ratelimit.support.Daemons;
 import java.util.concurrent.ScheduledExecutorService;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicReference;
 import java.util.function.Function;
-import org.apache.commons.logging.Log;
-import org.apache.commons.logging.LogFactory;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
 import org.springframework.aop.framework.Advised;
 import org.springframework.data.redis.connection.RedisConnectionFactory;
 
@@ -14,27 +17,25 @@ import org.springframework.data.redis.connection.RedisConnectionFactory;
  * Finds the connection factory behind Spring's proxies, whose own fields are empty. It notices when
  * a scope replaces that factory, as {@code @RefreshScope} does to change the servers or a password.
  */
-final class FactoryWatcher {
+public final class FactoryWatcher implements Topology.Source {
 
-  private static final Log log = LogFactory.getLog(FactoryWatcher.class);
+  private static final Logger log = LoggerFactory.getLogger(FactoryWatcher.class);
   private static final long POLL_SECONDS = 1;
 
-  private final RedisConnectionFactory bean;
+  private final RedisConnectionFactory bean; private final Duration timeout;
   private final ScheduledExecutorService poller = Daemons.scheduler("ratelimit-factory-");
   private volatile RedisConnectionFactory current;
   private final AtomicReference<Runnable> cleanUp = new AtomicReference<>(() -> {});
 
-  FactoryWatcher(RedisConnectionFactory bean) {
+  public FactoryWatcher(RedisConnectionFactory bean, Duration timeout) { this.timeout = timeout;
     this.bean = bean;
     this.current = unwrap(bean);
   }
 
-  RedisConnectionFactory current() {
-    return current;
+  @Override public Topology current() { return Factories.topologyOf(current, timeout);
   }
 
-  /** The listener returns a clean-up, which runs one poll later. */
-  void onChange(Function<RedisConnectionFactory, Runnable> listener) {
+  @Override public void onChange(Function<Topology, Runnable> listener) {
     if (bean instanceof Advised) {
       var unused =
           poller.scheduleWithFixedDelay(
@@ -42,18 +43,18 @@ final class FactoryWatcher {
     }
   }
 
-  void close() {
+  @Override public void close() {
     poller.shutdownNow();
     cleanUp();
   }
 
-  private void poll(Function<RedisConnectionFactory, Runnable> listener) {
+  private void poll(Function<Topology, Runnable> listener) {
     try {
       cleanUp();
       RedisConnectionFactory latest = unwrap(bean);
       if (!latest.equals(current)) {
         current = latest;
-        cleanUp.set(listener.apply(latest));
+        cleanUp.set(listener.apply(current()));
       }
     } catch (RuntimeException e) {
       // The application meets the same failure when it uses the factory.

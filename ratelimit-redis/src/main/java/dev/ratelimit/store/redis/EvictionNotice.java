@@ -5,12 +5,12 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
-import org.apache.commons.logging.Log;
-import org.apache.commons.logging.LogFactory;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
 
 /** Warns, once, of a Redis that drops keys when it is full. */
 final class EvictionNotice {
-  private static final Log log = LogFactory.getLog(EvictionNotice.class);
+  private static final Logger log = LoggerFactory.getLogger(EvictionNotice.class);
   private static final Pattern POLICY =
       Pattern.compile("maxmemory_policy:((?:volatile|allkeys)-[a-z]+)");
 

@@ -1,5 +1,11 @@
 package dev.ratelimit.store.redis;
 
+import java.io.InputStream;
+import java.security.MessageDigest;
+import java.security.NoSuchAlgorithmException;
+import java.util.HexFormat;
+import static java.util.Objects.requireNonNull;
+
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import java.io.IOException;
@@ -8,11 +14,9 @@ import java.util.Arrays;
 import java.util.List;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
-import org.springframework.core.io.ClassPathResource;
-import org.springframework.data.redis.core.script.RedisScript;
 
 /** The Lua scripts, each with its files joined into one text. */
-enum Script {
+public enum Script {
   DECIDE("prelude", "bucket", "window", "sliding-counter", "sliding-log", "concurrency", "decide"),
   RECORDS("records");
 
@@ -22,7 +26,7 @@ enum Script {
    * @param input its keys and then its one argument, which starts with the call's id
    */
   @SuppressWarnings("ArrayRecordComponent") // Calls are never compared.
-  record Call(Script script, byte[][] input) {
+  public record Call(Script script, byte[][] input) {
 
     /** Returns the arguments of {@code EVALSHA}. */
     byte[][] byDigest() {
@@ -51,17 +55,24 @@ enum Script {
     }
   }
 
-  final String text;
-  final String sha1;
+  private final String text;
+ private final String sha1;
 
   Script(String... files) {
     this.text = Stream.of(files).map(name -> read(name + ".lua")).collect(Collectors.joining());
-    this.sha1 = RedisScript.of(text).getSha1();
+    this.sha1 = sha1(text);
   }
 
-  private static String read(String file) {
-    try {
-      return new ClassPathResource(file, Script.class).getContentAsString(UTF_8);
+  public String text() { return text; }
+
+public String sha1() { return sha1; }
+
+private static String sha1(String text) {
+ try { return HexFormat.of().formatHex(MessageDigest.getInstance("SHA-1").digest(text.getBytes(UTF_8))); } catch (NoSuchAlgorithmException e) { throw new IllegalStateException(e); }
+}
+
+private static String read(String file) {
+    try (InputStream in = requireNonNull(Script.class.getResourceAsStream(file), file)) { return new String(in.readAllBytes(), UTF_8);
     } catch (IOException e) {
       throw new UncheckedIOException(e);
     }

@@ -16,7 +16,6 @@ import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
-import org.springframework.data.redis.connection.RedisSentinelConfiguration;
 
 /**
  * Sends calls to the master that most sentinels name: one that is cut off with an old master never
@@ -27,7 +26,7 @@ final class SentinelRouter implements Router {
   private static final long POLL_MILLIS = 250;
 
   private final Links links;
-  private final RedisSentinelConfiguration settings;
+  
   private final List<Address> sentinels;
   private final String masterName;
   private final ScheduledExecutorService poller = Daemons.scheduler("ratelimit-sentinel-");
@@ -39,11 +38,11 @@ final class SentinelRouter implements Router {
   private final Set<Address> silent = new HashSet<>();
   private @Nullable Address chosen;
 
-  SentinelRouter(Links links, RedisSentinelConfiguration settings) {
+  SentinelRouter(Links links, List<Address> sentinels, String masterName) {
     this.links = links;
-    this.settings = settings;
-    this.sentinels = Address.of(settings.getSentinels());
-    this.masterName = requireNonNull(requireNonNull(settings.getMaster()).getName());
+    
+    this.sentinels = sentinels;
+    this.masterName = masterName;
   }
 
   @Override
@@ -63,7 +62,7 @@ final class SentinelRouter implements Router {
   @SuppressWarnings("FutureReturnValueIgnored") // The callback hears of every failure.
   private void poll(Address sentinel) {
     links
-        .toSentinel(sentinel, settings)
+        .toSentinel(sentinel)
         .send(
             Connection.Command.SENTINEL,
             "get-master-addr-by-name".getBytes(UTF_8),

@@ -15,7 +15,7 @@ import java.util.concurrent.CompletableFuture;
  */
 final class LayoutDetector {
 
-  private static final long NOTE_LIFE_MICROS = 60_000_000;
+  private static final long ITEM_LIFE_MICROS = 60_000_000;
 
   private final String itemId = UUID.randomUUID().toString();
 
@@ -44,9 +44,9 @@ final class LayoutDetector {
   static CompletableFuture<KeyLayout> detect(Router router, RedisOptions options) {
     LayoutDetector detector = new LayoutDetector(router, options);
     return detector
-        .post(NOTE_LIFE_MICROS)
-        .thenCompose(posted -> detector.everyRouteFindsTheNote())
-        .thenCompose(oneServer -> detector.removeNote().thenApply(removed -> oneServer))
+        .post(ITEM_LIFE_MICROS)
+        .thenCompose(posted -> detector.everyRouteFindsTheItem())
+        .thenCompose(oneServer -> detector.removeItem().thenApply(removed -> oneServer))
         .thenApply(
             oneServer ->
                 oneServer && options.sharded() != Sharded.TRUE
@@ -60,8 +60,8 @@ final class LayoutDetector {
   }
 
   /** One route without the item is proof, even if the server of another is down. */
-  private CompletableFuture<Boolean> everyRouteFindsTheNote() {
-    List<CompletableFuture<Boolean>> reads = routes.stream().map(this::findsTheNote).toList();
+  private CompletableFuture<Boolean> everyRouteFindsTheItem() {
+    List<CompletableFuture<Boolean>> reads = routes.stream().map(this::findsTheItem).toList();
     CompletableFuture<Void> all =
         CompletableFuture.allOf(reads.toArray(CompletableFuture<?>[]::new));
     return all.handle(
@@ -75,8 +75,8 @@ final class LayoutDetector {
   /**
    * Fails if the item is gone, as after a failover, since one server would then look like several.
    */
-  private CompletableFuture<SharedRecords.Snapshot> removeNote() {
-    return findsTheNote(home)
+  private CompletableFuture<SharedRecords.Snapshot> removeItem() {
+    return findsTheItem(home)
         .thenCompose(
             found ->
                 found
@@ -86,7 +86,7 @@ final class LayoutDetector {
                             "Redis lost a key while it was tested for sharding")));
   }
 
-  private CompletableFuture<Boolean> findsTheNote(SharedRecords route) {
+  private CompletableFuture<Boolean> findsTheItem(SharedRecords route) {
     return route
         .read(SharedRecords.RecordSet.LAYOUT, SharedRecords.Snapshot.BLANK)
         .thenApply(snapshot -> snapshot.has(itemId));

@@ -8,7 +8,6 @@ import dev.ratelimit.support.Daemons;
 import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Executors;
 import java.util.function.Supplier;
-import org.springframework.data.redis.connection.RedisSentinelConfiguration;
 
 /** One {@link Link} for each server that has been asked. */
 final class Links {
@@ -37,8 +36,8 @@ final class Links {
     return link(server, () -> evictionNotice.check(dialer.dial(server)));
   }
 
-  Link toSentinel(Address sentinel, RedisSentinelConfiguration settings) {
-    return link(sentinel, () -> dialer.dialSentinel(sentinel, settings));
+  Link toSentinel(Address sentinel) {
+    return link(sentinel, () -> dialer.dialSentinel(sentinel));
   }
 
   void close() {

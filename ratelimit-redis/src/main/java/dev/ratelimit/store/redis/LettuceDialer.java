@@ -1,5 +1,7 @@
 package dev.ratelimit.store.redis;
 
+import java.util.function.Function;
+
 import io.lettuce.core.ClientOptions;
 import io.lettuce.core.RedisClient;
 import io.lettuce.core.RedisCredentialsProvider;
@@ -15,53 +17,26 @@ import java.time.Duration;
 import java.util.Optional;
 import java.util.concurrent.TimeUnit;
 import java.util.function.Supplier;
-import org.springframework.data.redis.connection.RedisConfiguration;
-import org.springframework.data.redis.connection.RedisSentinelConfiguration;
-import org.springframework.data.redis.connection.lettuce.LettuceClientConfiguration;
-import org.springframework.data.redis.connection.lettuce.LettuceConnectionFactory;
-import org.springframework.data.redis.connection.lettuce.RedisCredentialsProviderFactory;
-import org.springframework.util.function.SingletonSupplier;
 
 /**
  * Connects through a Lettuce client of its own, so that the application's options stay as they are.
  */
-final class LettuceDialer implements Dialer {
-  private final LettuceClientConfiguration settings;
-  private final RedisConfiguration servers;
-
-  /**
-   * Each is created once, since a provider of rotating tokens may keep a thread and call a service.
-   */
-  private final Supplier<Optional<RedisCredentialsProvider>> login;
-
-  private final Supplier<Optional<RedisCredentialsProvider>> sentinelLogin;
+public final class LettuceDialer implements Dialer {
+  private final Function<Address, RedisURI> servers;
+  private final Function<Address, RedisURI> sentinels;
   private final ClientResources resources;
   private final Duration callTimeout;
   private final RedisClient client;
   private final LettuceLoops loops = new LettuceLoops();
 
-  LettuceDialer(
-      LettuceConnectionFactory application, RedisConfiguration servers, Duration callTimeout) {
-    this.settings = application.getClientConfiguration();
+  /** The two functions give the login and the TLS settings for an address. */
+  public LettuceDialer(ClientOptions theirs, Optional<ClientResources> shared, Function<Address, RedisURI> servers, Function<Address, RedisURI> sentinels, Duration callTimeout) {
     this.servers = servers;
-    RedisCredentialsProviderFactory credentials =
-        settings
-            .getRedisCredentialsProviderFactory()
-            .orElseGet(() -> new RedisCredentialsProviderFactory() {});
-    this.login =
-        SingletonSupplier.of(
-            () -> Optional.ofNullable(credentials.createCredentialsProvider(servers)));
-    this.sentinelLogin =
-        SingletonSupplier.of(
-            () ->
-                Optional.ofNullable(
-                    credentials.createSentinelCredentialsProvider(
-                        (RedisSentinelConfiguration) servers)));
+    this.sentinels = sentinels;
     this.callTimeout = callTimeout;
-    this.resources = unobserved(settings.getClientResources());
+    this.resources = unobserved(shared);
     this.client = RedisClient.create(resources);
     client.addListener(loops);
-    ClientOptions theirs = settings.getClientOptions().orElseGet(ClientOptions::create);
     client.setOptions(
         theirs
             .mutate()
@@ -77,12 +52,12 @@ final class LettuceDialer implements Dialer {
 
   @Override
   public Connection dial(Address address) {
-    return connect(address, login.get(), RedisConfiguration.getDatabaseOrElse(servers, () -> 0));
+    return connect(servers.apply(address));
   }
 
   @Override
-  public Connection dialSentinel(Address address, RedisSentinelConfiguration sentinels) {
-    return connect(address, sentinelLogin.get(), 0);
+  public Connection dialSentinel(Address address) {
+    return connect(sentinels.apply(address));
   }
 
   @Override
@@ -116,20 +91,8 @@ final class LettuceDialer implements Dialer {
     return own.build();
   }
 
-  private Connection connect(
-      Address address, Optional<RedisCredentialsProvider> provider, int database) {
-    RedisURI uri =
-        address.port() == 0
-            ? RedisURI.Builder.socket(address.host()).build()
-            : RedisURI.Builder.redis(address.host(), address.port())
-                .withSsl(settings.isUseSsl())
-                .withStartTls(settings.isStartTls())
-                .withVerifyPeer(settings.getVerifyMode())
-                .build();
-    uri.setDatabase(database);
-    uri.setTimeout(callTimeout);
-    settings.getClientName().ifPresent(uri::setClientName);
-    provider.ifPresent(uri::setCredentialsProvider);
+  private Connection connect(RedisURI uri) {
+ uri.setTimeout(callTimeout);
     StatefulRedisConnection<byte[], byte[]> connection =
         client.connect(ByteArrayCodec.INSTANCE, uri);
     return new LettucePipe(connection, loops.of(connection, callTimeout));

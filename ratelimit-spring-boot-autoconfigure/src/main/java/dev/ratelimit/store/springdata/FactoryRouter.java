@@ -1,4 +1,9 @@
-package dev.ratelimit.store.redis;
+package dev.ratelimit.store.springdata;
+
+import dev.ratelimit.store.Store;
+import dev.ratelimit.store.redis.RedisErrors;
+import dev.ratelimit.store.redis.Router;
+import dev.ratelimit.store.redis.Script;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNull;
@@ -27,7 +32,7 @@ final class FactoryRouter implements Router {
 
   /** One thread for each shard in use keeps its calls in order, and apart from a slow shard's. */
   private final List<ExecutorService> threads =
-      Stream.generate(FactoryRouter::newThread).limit(ClusterTags.COUNT).toList();
+      Stream.generate(FactoryRouter::newThread).limit(Store.MAX_SHARDS).toList();
 
   FactoryRouter(RedisConnectionFactory factory) {
     this.factory = factory;
@@ -55,14 +60,14 @@ final class FactoryRouter implements Router {
       byte[][] input = run.input();
       try {
         return requireNonNull(
-            scripts.evalSha(run.script().sha1, ReturnType.VALUE, input.length - 1, input));
+            scripts.evalSha(run.script().sha1(), ReturnType.VALUE, input.length - 1, input));
       } catch (RuntimeException e) {
         if (!RedisErrors.isNoScript(e)) {
           throw e;
         }
         return requireNonNull(
             scripts.eval(
-                run.script().text.getBytes(UTF_8), ReturnType.VALUE, input.length - 1, input));
+                run.script().text().getBytes(UTF_8), ReturnType.VALUE, input.length - 1, input));
       }
     }
   }

@@ -4,7 +4,7 @@ import java.util.concurrent.CompletableFuture;
 import java.util.function.Supplier;
 
 /** Takes a script call to the server that holds its keys. No call is run twice. */
-interface Router {
+public interface Router {
   /**
    * Does not block.
    *

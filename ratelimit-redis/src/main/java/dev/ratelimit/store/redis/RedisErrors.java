@@ -11,10 +11,9 @@ import java.util.regex.Pattern;
 import java.util.stream.Stream;
 import javax.net.ssl.SSLException;
 import org.jspecify.annotations.Nullable;
-import org.springframework.core.NestedExceptionUtils;
 
 /** Reads the errors of any Redis client. */
-final class RedisErrors {
+public final class RedisErrors {
   private static final Pattern REDIRECT = Pattern.compile("(MOVED|ASK) \\d+ (.*):(\\d{1,5})");
 
   /** Hosted services word the error for keys in several slots in their own ways. */
@@ -32,7 +31,7 @@ final class RedisErrors {
 
   private RedisErrors() {}
 
-  static boolean isNoScript(Throwable failure) {
+  public static boolean isNoScript(Throwable failure) {
     return rootMessage(failure).startsWith("NOSCRIPT");
   }
 
@@ -94,7 +93,7 @@ final class RedisErrors {
         .anyMatch(message::contains)) {
       return Reason.DENIED;
     }
-    Throwable root = NestedExceptionUtils.getMostSpecificCause(failure);
+    Throwable root = rootCause(failure);
     if (root instanceof GeneralSecurityException || root instanceof SSLException) {
       return Reason.TLS;
     } else if (REPLY.matcher(message).lookingAt()) {
@@ -106,7 +105,11 @@ final class RedisErrors {
   }
 
   private static String rootMessage(Throwable failure) {
-    Throwable root = NestedExceptionUtils.getMostSpecificCause(failure);
+    Throwable root = rootCause(failure);
     return requireNonNullElse(root.getMessage(), root.getClass().getSimpleName());
   }
+
+private static Throwable rootCause(Throwable failure) {
+ Throwable cause = failure.getCause();
+ return cause == null ? failure : rootCause(cause); }
 }
