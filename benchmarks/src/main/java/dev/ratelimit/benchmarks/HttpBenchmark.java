@@ -34,10 +34,10 @@ final class HttpBenchmark {
   static class Api {
     @GetMapping({"/none", "/headers", "/bucket4j", "/filter", "/leased", "/cold"})
     String plain() {
-      return "ok";
-    }
+      return "ok"; } }
 
-    @GetMapping({"/aspect", "/both"})
+/** Apart from the other, so that the rows without an annotation do not pay for its proxy. */
+@RestController static class AnnotatedApi { @GetMapping({"/aspect", "/both"})
     @RateLimited("1000000/day")
     String annotated() {
       return "ok";
@@ -148,7 +148,7 @@ final class HttpBenchmark {
 
   private static SpringApplicationBuilder application(RedisServer redis) {
     return Starter.application(redis.port(), "server.tomcat.max-keep-alive-requests=-1")
-        .sources(Api.class);
+        .sources(Api.class, AnnotatedApi.class);
   }
 
   private static double machineMicros(List<Double> speeds) {

@@ -15,115 +15,82 @@
 -- The rate is its leading digits and then its count of trailing zeros: 2000 is "23". For everyday
 -- limits the value is thus a 64-bit integer, which Redis keeps in 16 bytes. As the stored time is
 -- in the future, a clock that steps back only makes the debt look larger.
-algorithms[1] = function()
-  local bucket = {}
-
-  local MAX_DRAIN = FAR / 2 -- as in Bucket.java
-  local rate_texts, rates = {}, {}
-
-  local function rate_text(rate)
-    local digits, zeros = rate, 0
-    while digits % 10 == 0 and zeros < 9 do
-      digits, zeros = digits / 10, zeros + 1
-    end
-    local text = format('%d%d', digits, zeros)
-    rate_texts[rate], rates[text] = text, rate
-    return text
+algorithms[1] = function(capacity, count, period, leaky)
+  local count_text, zeros = count, 0
+  while count_text % 10 == 0 and zeros < 9 do
+    count_text, zeros = count_text / 10, zeros + 1
   end
+  count_text = format('%d%d', count_text, zeros)
 
-  local function parse_rate(text)
-    local digits, zeros, fraction = match(text, '^([1-9]%d*)(%d)%.?(%d*)$')
-    if digits then
-      local rate = tonumber(digits) * 10 ^ tonumber(zeros)
-      if fraction == '' then
-        rates[text] = rate
-      end
-      return rate, tonumber(fraction) or 0
-    end
-  end
-
-  function bucket.limit(capacity, count, period, leaky)
-    return { algorithm = bucket, capacity = capacity, count = count, period = period, leaky = leaky == 1 }
-  end
-
-  function bucket.load(value, limit)
-    local used, fraction, rate = 0, 0, limit.count
-    local full_at = value and tonumber(sub(value, 1, 16))
-    if full_at and full_at >= now and full_at < now + FAR and full_at % 1 == 0 then
-      local text = sub(value, 17)
-      local stored_rate, micro_fraction = rates[text], 0
-      if not stored_rate then
-        stored_rate, micro_fraction = parse_rate(text)
-      end
-      if stored_rate and stored_rate <= 1e12 and micro_fraction < stored_rate then
-        rate = stored_rate
-        used, fraction = divide(full_at - now, rate, micro_fraction, limit.period)
-      end
-    end
-    return { used = used, fraction = fraction, rate = rate, changed_under = false }
-  end
-
-  function bucket.wait(state, limit, cost, longest_delay)
-    local used, fraction = state.used, state.fraction
-    if used + fraction == 0 then
-      state.rate = limit.count
-      return 0
-    elseif limit.count > state.rate then
-      state.rate, state.changed_under = limit.count, limit
-    end
-    if cost == 0 then
-      return 0
-    end
-    local excess = used + cost - limit.capacity
-    local wait = excess < 0 and 0 or divide_up(excess, limit.period, fraction, state.rate)
-    if limit.leaky then
-      return math.max(wait, divide_up(used, limit.period, fraction, state.rate) - longest_delay)
-    end
-    return wait
-  end
-
-  local function adjust(state, limit, cost, full_at_then)
-    local used, period = state.used, limit.period
+  -- Returns the new `used` and `fraction`, or nothing if they stay.
+  local function adjust(used, fraction, rate, cost, full_at_then)
     if cost > 0 then
-      local most = math.min(MAX_USED, (divide(MAX_DRAIN, state.rate, 0, period)))
-      state.used, state.changed_under = math.max(used, math.min(used + cost, most)), limit
-    elseif full_at_then > now and used + state.fraction > 0
-      and (not limit.leaky or full_at_then == now + divide_up(used, period, state.fraction, state.rate)) then
-      local back, back_fraction = divide(full_at_then - now, state.rate, 0, period)
+      local most = math.min(MAX_USED, (divide(FAR / 2, rate, 0, period))) -- as in Bucket.java
+      return math.max(used, math.min(used + cost, most)), fraction
+    elseif full_at_then > now and used + fraction > 0
+      and (leaky == 0 or full_at_then == now + divide_up(used, period, fraction, rate)) then
+      local back, back_fraction = divide(full_at_then - now, rate, 0, period)
       if back >= -cost then
         back, back_fraction = -cost, 0
       end
-      local fraction = state.fraction - back_fraction
+      fraction = fraction - back_fraction
       used = used - back - (fraction < 0 and 1 or 0)
-      state.used, state.fraction = math.max(0, used), used < 0 and 0 or fraction % period
-      state.changed_under = limit
+      return math.max(0, used), used < 0 and 0 or fraction % period
     end
   end
 
-  function bucket.settle(state, limit, cost, receipt, adjusting)
-    if cost ~= 0 then
-      if adjusting then
-        adjust(state, limit, cost, receipt)
-      else
-        state.used, state.rate, state.changed_under = state.used + cost, limit.count, limit
+  -- Most buckets are full, and a request leaves them all with the same value.
+  local last_micros, last_rate, last_value
+
+  return function(key, cost, token, action)
+    local used, fraction, rate, rate_text, changed = 0, 0, count, count_text, false
+    local value = values[key]
+    local full_at = value and tonumber(sub(value, 1, 16))
+    if full_at and full_at >= now and full_at < now + FAR and full_at % 1 == 0 then
+      local stored_rate, text, micro_fraction = count, sub(value, 17), 0
+      if text ~= count_text then
+        local digits, power, after_point = match(text, '^([1-9]%d*)(%d)%.?(%d*)$')
+        stored_rate = digits and tonumber(digits) * 10 ^ tonumber(power) or 0
+        text, micro_fraction = digits and digits .. power, digits and tonumber(after_point) or 0
+      end
+      if stored_rate <= 1e12 and micro_fraction < stored_rate and full_at - now + micro_fraction > 0 then
+        used, fraction = divide(full_at - now, stored_rate, micro_fraction, period)
+        changed = stored_rate < count
+        if stored_rate > count then
+          rate, rate_text = stored_rate, text
+        end
       end
     end
-    local used, fraction = state.used, state.fraction
-    local remaining = limit.capacity - used - (fraction > 0 and 1 or 0)
-    local reset = divide_up(used, limit.period, fraction, state.rate)
-    return remaining > 0 and remaining or 0, reset, now + reset
-  end
 
-  function bucket.save(state, limit, key)
-    local rate = state.rate
-    local micros, micro_fraction = divide(state.used, limit.period, state.fraction, rate)
-    local value = format('%016d%s', now + micros, rate_texts[rate] or rate_text(rate))
-    if micro_fraction > 0 then
-      value = format('%s.%d', value, micro_fraction)
+    local wait = 0
+    if cost > 0 and action ~= ADJUST then
+      local excess = used + cost - capacity
+      wait = cost > capacity and NEVER or excess < 0 and 0 or divide_up(excess, period, fraction, rate)
+      if leaky == 1 then
+        wait = math.max(wait, divide_up(used, period, fraction, rate) - token)
+      end
     end
-    call('SET', key, value, 'PX', time_to_live(micros))
-  end
 
-  return bucket
+    if all_fit(wait == 0) and cost ~= 0 and action ~= PEEK then
+      if action == ADJUST then
+        local new_used, new_fraction = adjust(used, fraction, rate, cost, token)
+        used, fraction, changed = new_used or used, new_fraction or fraction, new_used or changed
+      else
+        used, rate, rate_text, changed = used + cost, count, count_text, true
+      end
+    end
+
+    local micros, micro_fraction = divide(used, period, fraction, rate)
+    if changed then
+      if micros ~= last_micros or rate ~= last_rate then
+        last_micros, last_rate, last_value = micros, rate, format('%016d%s', now + micros, rate_text)
+      end
+      values[key] = micro_fraction > 0 and format('%s.%d', last_value, micro_fraction) or last_value
+      lives[key] = time_to_live(micros)
+    end
+    local remaining = capacity - used - (fraction > 0 and 1 or 0)
+    local reset = micro_fraction > 0 and micros + 1 or micros
+    return wait, remaining > 0 and remaining or 0, reset, now + reset
+  end
 end
 

@@ -12,20 +12,23 @@ local NEVER = 2 ^ 53
 local MAX_USED = 2e12 -- as in Limit.java
 local FAR = 20 * 366 * 86400 * 1e6 -- a stored time further ahead than this is not one of ours
 local call = redis.call
-local now, extra_life -- set once, by decide.lua
+local PEEK, ADJUST = 1, 2
+local now, extra_life, values, all_fit -- set once, by decide.lua
 
--- By the number that LimitEncoding.java sends: a function that builds the algorithm, so that a call
--- pays only for those that it uses. An algorithm has:
---   limit(capacity, a, b, c)          a limit from its numbers; nil if they do not cover `now`
---   load(value, limit, key)           the state of a key; MGET's value may be false or unreadable
---   wait(state, limit, cost, token)   0 if a cost from 0 to the capacity fits, else the time until it does
---   settle(state, limit, cost, token, adjusting)
---                                     spends a cost that fits, or adjusts by one, or with 0 only looks;
---                                     gives the permits left, the time until all are back, and a receipt
---   save(state, limit, key)           called if the state's `changed_under` has been set to a limit
--- Whatever a key holds, none of these may fail, since other callers share the call. They add before
--- they remove: while a Cluster moves a slot, a key that has become empty cannot be written again.
-local algorithms = {}
+-- By the number that LimitEncoding.java sends: a function of a limit's capacity and three numbers of
+-- its own. It returns nil if they do not cover `now`, and otherwise the function that decides a check:
+--
+--   check(key, cost, token, action) -> wait, remaining, reset, receipt
+--
+-- 1. It reads the state from `values[key]`, which at first is what MGET found.
+-- 2. It works out the wait: 0 if the cost fits, as an adjustment always does.
+-- 3. It calls `all_fit(wait == 0)`, which decides the request's other checks.
+-- 4. If that returns true it spends, and puts the new state in `values[key]`. A plain value's
+--    time to live goes in `lives[key]`; any other state names its function to save it in `savers[key]`.
+--
+-- Whatever a key holds, a check must not fail, since other callers share the call. Saving adds before
+-- it removes: while a Cluster moves a slot, a key that has become empty cannot be written again.
+local algorithms, lives, savers = {}, {}, {}
 
 -- A command that is refused halfway would leave some keys charged. Redis 7 can tell beforehand.
 -- Each is given as NAME/<number of arguments>.
@@ -38,10 +41,18 @@ local function require_commands(...)
   end
 end
 
--- Rounded up, plus the millisecond by which Redis's expiry clock may trail.
+-- In milliseconds, with two more for an expiry clock that trails. It is rounded up to a whole second,
+-- so that keys share one text, and a busy key does not expire between requests.
+local texts = {}
 local function time_to_live(life)
-  life = life + extra_life
-  return format('%d', (life - life % 1000) / 1000 + 2)
+  life = life + extra_life + 1002000
+  local seconds = (life - life % 1e6) / 1e6
+  local text = texts[seconds]
+  if not text then
+    text = format('%d', seconds * 1000)
+    texts[seconds] = text
+  end
+  return text
 end
 
 -- The quotient and remainder of (a * b + add) / divisor, exact even if the product is not.

@@ -5,70 +5,63 @@
 -- its window that the last period overlaps, rounded up.
 --
 -- Stored: <the end in epoch milliseconds, 13 digits><current><previous>, both padded to one width
-algorithms[3] = function()
-  local counter = {}
-
-  function counter.limit(capacity, period)
-    return { algorithm = counter, capacity = capacity, period = period }
-  end
-
-  function counter.load(value, limit)
-    local period = limit.period
-    local state = { ends = now - now % period + period, current = 0, previous = 0, changed_under = false }
-    if value and #value >= 15 and #value <= 39 and #value % 2 == 1 and match(value, '^%d+$') then
-      local ends, middle = sub(value, 1, 13) * 1000, (#value + 13) / 2
-      if now < ends + period and ends < now + FAR then
-        local current = tonumber(sub(value, 14, middle))
-        if now < ends then
-          state.ends, state.current, state.previous = ends, current, tonumber(sub(value, middle + 1))
-        else
-          state.previous = current
-        end
-      end
-    end
-    return state
-  end
-
-  local function estimate(state, period)
-    local left = state.ends - now
-    return state.current + divide_up(state.previous, left < period and left or period, 0, period)
-  end
-
-  function counter.wait(state, limit, cost)
-    local period, room = limit.period, limit.capacity - cost
-    if cost == 0 or estimate(state, period) <= room then
-      return 0
-    elseif room >= state.current then -- enough of the previous window slides out
-      return state.ends - now - divide(room - state.current, period, 0, state.previous)
-    end
-    return state.ends - now + period - divide(room, period, 0, state.current)
-  end
-
-  function counter.settle(state, limit, cost, receipt)
-    local ends, period = state.ends, limit.period
-    if cost > 0 or (cost < 0 and receipt == ends and state.current > 0) then
-      local current = state.current + cost
-      state.current, state.changed_under = current < 0 and 0 or current > MAX_USED and MAX_USED or current, limit
-    elseif cost < 0 and receipt == ends - period and state.previous > 0 then
-      state.previous, state.changed_under = math.max(0, state.previous + cost), limit
-    end
-    local remaining = limit.capacity - estimate(state, period)
-    local reset = state.current > 0 and ends - now + period or state.previous > 0 and ends - now or 0
-    return remaining > 0 and remaining or 0, reset, ends
-  end
-
+algorithms[3] = function(capacity, period)
   local layouts = {}
 
-  function counter.save(state, limit, key)
-    local larger, width, bound = math.max(state.current, state.previous), 1, 10
+  local function encode(ends, current, previous)
+    local larger, width, bound = math.max(current, previous), 1, 10
     while larger >= bound do
       width, bound = width + 1, bound * 10
     end
     layouts[width] = layouts[width] or format('%%013d%%0%dd%%0%dd', width, width)
-    local value = format(layouts[width], state.ends / 1000, state.current, state.previous)
-    call('SET', key, value, 'PX', time_to_live(state.ends - now + (state.current > 0 and limit.period or 0)))
+    return format(layouts[width], ends / 1000, current, previous)
   end
 
-  return counter
+  return function(key, cost, token, action)
+    local ends, current, previous = now - now % period + period, 0, 0
+    local value = values[key]
+    if value and #value >= 15 and #value <= 39 and #value % 2 == 1 and match(value, '^%d+$') then
+      local stored_end, middle = sub(value, 1, 13) * 1000, (#value + 13) / 2
+      if now < stored_end + period and stored_end < now + FAR then
+        previous = tonumber(sub(value, 14, middle))
+        if now < stored_end then
+          ends, current, previous = stored_end, previous, tonumber(sub(value, middle + 1))
+        end
+      end
+    end
+    local left = ends - now
+    local overlap = left < period and left or period
+    local carried = divide_up(previous, overlap, 0, period)
+
+    local wait, room = 0, capacity - cost
+    if cost > 0 and action ~= ADJUST and current + carried > room then
+      if room < 0 then
+        wait = NEVER
+      elseif room >= current then -- enough of the previous window slides out
+        wait = left - divide(room - current, period, 0, previous)
+      else
+        wait = left + period - divide(room, period, 0, current)
+      end
+    end
+
+    if all_fit(wait == 0) and action ~= PEEK then
+      local changed = true
+      if cost > 0 or (cost < 0 and token == ends and current > 0) then
+        current = current + cost
+        current = current < 0 and 0 or current > MAX_USED and MAX_USED or current
+      elseif cost < 0 and token == ends - period and previous > 0 then
+        previous = math.max(0, previous + cost)
+        carried = divide_up(previous, overlap, 0, period)
+      else
+        changed = false
+      end
+      if changed then
+        values[key] = encode(ends, current, previous)
+        lives[key] = time_to_live(left + (current > 0 and period or 0))
+      end
+    end
+    local remaining = capacity - current - carried
+    return wait, remaining > 0 and remaining or 0, current > 0 and left + period or previous > 0 and left or 0, ends
+  end
 end
 

@@ -6,16 +6,11 @@
 --
 -- State: the index `live` of the first entry within the period; the total `before` it; the `total` and
 -- time (`newest`) of the last entry; and what this call has `added`, which is logged as one entry.
-algorithms[4] = function()
+algorithms[4] = function(capacity, period, most)
   require_commands('LINDEX/2', 'LRANGE/3', 'LTRIM/3', 'RPUSH/2', 'PEXPIRE/2', 'DEL/1')
-  local log = {}
 
   local ENTRY, ENTRY_BYTES = '<I7dH', 17
   local pack, read = struct.pack, struct.unpack
-
-  function log.limit(capacity, period, most)
-    return { algorithm = log, capacity = capacity, period = period, most = most }
-  end
 
   -- Set by an entry that is not one of ours, and cleared by `discard`.
   local damaged = false
@@ -62,8 +57,8 @@ algorithms[4] = function()
     return low
   end
 
-  local function refresh(state, limit)
-    local key, expired = state.key, now - limit.period
+  local function refresh(state)
+    local key, expired = state.key, now - period
     local last = redis.pcall('LINDEX', key, '-1')
     local time, total, cost = decode(last)
     if damaged or time <= expired then
@@ -82,36 +77,37 @@ algorithms[4] = function()
     end
   end
 
-  function log.load(value, limit, key)
-    local state = { key = key, live = 0, before = 0, total = 0, newest = 0, added = 0, stale = false, changed_under = false }
-    refresh(state, limit)
+  local function load(number)
+    local state = { number = number, key = KEYS[number], live = 0, before = 0, total = 0, newest = 0, added = 0, stale = false }
+    refresh(state)
     return state
   end
 
-  function log.wait(state, limit, cost)
-    local must_expire = state.total + state.added + cost - limit.capacity
-    if cost == 0 or must_expire <= state.before then
+  local function wait_for(state, cost)
+    local must_expire = state.total + state.added + cost - capacity
+    if must_expire <= state.before then
       return 0
     end
     local time = state.newest
     if must_expire <= state.total then
       time = entry(state.key, search(state.key, state.live, true, must_expire - 1))
-      if damaged or time <= now - limit.period then
+      if damaged or time <= now - period then
         discard(state, true)
         return 0
       end
     end
-    return time + limit.period - now
+    return time + period - now
   end
 
-  function log.save(state, limit, key)
+  local function save(state)
+    local key = state.key
     if state.foreign or (state.stale and state.added == 0) then
       call('DEL', key)
       state.foreign = false
     end
     if state.added > 0 then
       call('RPUSH', key, pack(ENTRY, state.newest, state.total + state.added, state.added))
-      call('PEXPIRE', key, time_to_live(state.newest + limit.period - now))
+      call('PEXPIRE', key, time_to_live(state.newest + period - now))
       if state.stale then
         call('LTRIM', key, '-1', '-1')
       end
@@ -122,11 +118,11 @@ algorithms[4] = function()
   end
 
   -- Rewrites the entries since the charge. Unlike all else it writes at once, as it must read them.
-  local function refund(state, limit, cost, logged_at)
+  local function refund(state, cost, logged_at)
     local key = state.key
-    if state.changed_under then
-      log.save(state, limit, key)
-      state.changed_under = false
+    if savers[state.number] then
+      save(state)
+      savers[state.number] = nil
     end
     local from = search(key, 0, false, logged_at - 1)
     local since, kept, taken = call('LRANGE', key, format('%d', from), '-1'), {}, 0
@@ -141,7 +137,7 @@ algorithms[4] = function()
     if damaged then
       return discard(state, true)
     elseif taken > 0 and from == 0 and #kept == 0 then
-      state.changed_under = limit
+      savers[state.number] = save
       return discard(state, true)
     elseif taken > 0 then
       if from > 0 then
@@ -153,27 +149,36 @@ algorithms[4] = function()
       if from == 0 then
         call('LTRIM', key, format('%d', #since), '-1')
       end
-      call('PEXPIRE', key, time_to_live(state.newest + limit.period - now))
+      call('PEXPIRE', key, time_to_live(state.newest + period - now))
     end
-    refresh(state, limit)
+    refresh(state)
   end
 
-  function log.settle(state, limit, cost, receipt)
-    if cost > 0 then
-      -- Settling can log more than the capacity; `most` bounds the entries even then.
-      local room = limit.most - (state.total + state.added - state.before)
-      if room > 0 then
-        state.added = state.added + (cost < room and cost or room)
-        state.newest = state.newest > now and state.newest or now
+  return function(key, cost, token, action)
+    local state = type(values[key]) == 'table' and values[key] or load(key)
+    values[key] = state
+
+    local wait = 0
+    if cost > 0 and action ~= ADJUST then
+      wait = cost > capacity and NEVER or wait_for(state, cost)
+    end
+
+    if all_fit(wait == 0) and action ~= PEEK then
+      if cost > 0 then
+        -- Settling can log more than the capacity; `most` bounds the entries even then.
+        local room = most - (state.total + state.added - state.before)
+        if room > 0 then
+          state.added = state.added + (cost < room and cost or room)
+          state.newest = state.newest > now and state.newest or now
+        end
+        savers[key] = save
+      elseif cost < 0 and token > now - period and state.newest > 0 then
+        refund(state, -cost, token)
       end
-      state.changed_under = limit
-    elseif cost < 0 and receipt > now - limit.period and state.newest > 0 then
-      refund(state, limit, -cost, receipt)
     end
-    local remaining = limit.capacity - (state.total + state.added - state.before)
-    return remaining > 0 and remaining or 0, state.newest > 0 and state.newest + limit.period - now or 0, state.newest
+    local remaining = capacity - (state.total + state.added - state.before)
+    local reset = state.newest > 0 and state.newest + period - now or 0
+    return wait, remaining > 0 and remaining or 0, reset, state.newest
   end
-
-  return log
 end
 
