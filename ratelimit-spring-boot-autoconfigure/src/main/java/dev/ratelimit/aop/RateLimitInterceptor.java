@@ -4,7 +4,6 @@ import dev.ratelimit.RateLimitExceededException;
 import dev.ratelimit.engine.request.MethodCall;
 import dev.ratelimit.engine.request.RequestContext;
 import dev.ratelimit.runtime.Engine;
-import dev.ratelimit.threads.ReactorBridge;
 import dev.ratelimit.threads.RequestScope;
 import java.lang.reflect.Array;
 import java.util.concurrent.CompletableFuture;
@@ -21,10 +20,6 @@ import org.springframework.util.function.SingletonSupplier;
 
 /** Charges a call of an annotated method, and runs it only if it is allowed. */
 final class RateLimitInterceptor implements MethodInterceptor {
-
-  private static final boolean REACTOR =
-      ClassUtils.isPresent(
-          "reactor.core.publisher.Mono", RateLimitInterceptor.class.getClassLoader());
 
   /** The attribute of a call that was charged before {@code @Async} took it to another thread. */
   private static final String QUEUED = RateLimitInterceptor.class.getName();
@@ -72,14 +67,14 @@ final class RateLimitInterceptor implements MethodInterceptor {
     }
 
     Class<?> result = call.getMethod().getReturnType();
-    if (REACTOR && ReactorBridge.isPublisher(result)) {
+    if (ReturnTypes.isPublisher(result)) {
       return async
           .get()
           .perSubscription(
               result, method, later(method, call), () -> call.invocableClone().proceed());
     }
     boolean future = result == CompletableFuture.class || result == CompletionStage.class;
-    if (REACTOR && AsyncResults.onEventLoop()) {
+    if (ReturnTypes.REACTOR && AsyncResults.onEventLoop()) {
       if (future) {
         return async.get().offThread(later(method, call), paid -> run(call, paid, method));
       } else if (requests.get().isReactive()) {

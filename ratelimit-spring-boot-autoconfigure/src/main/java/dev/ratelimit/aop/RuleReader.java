@@ -18,6 +18,7 @@ import java.util.Set;
 import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 import org.springframework.beans.factory.config.ConfigurableBeanFactory;
+import org.springframework.core.KotlinDetector;
 import org.springframework.util.ClassUtils;
 
 /** Turns a method's annotations into rules, or says what is wrong with them. */
@@ -53,6 +54,14 @@ final class RuleReader {
     require(
         !Modifier.isFinal(type.getModifiers()) || type.getInterfaces().length > 0,
         "A proxy cannot extend a final class. Remove final.");
+    // A handler method holds its permits until the response ends, whatever it returns.
+    require(
+        Annotations.isHandler(method, type) || ReturnTypes.isSupported(method),
+        "The limiter cannot tell when the work of %s ends. Return a Mono, a Flux or a CompletableFuture, or move the annotation to a controller's handler method."
+            .formatted(
+                KotlinDetector.isSuspendingFunction(method)
+                    ? "a suspend function"
+                    : "a method that returns " + method.getReturnType().getName()));
     return annotations.stream().map(this::read).toList();
   }
 
