@@ -25,7 +25,10 @@ final class Annotations {
 
   private Annotations() {}
 
-  /** Returns those on the method or on one that it overrides, else those on its type. */
+  /**
+   * Returns the annotations on the method or on one that it overrides. If there are none, returns
+   * those on its type.
+   */
   static List<RateLimited> of(Method method, Class<?> type) {
     List<RateLimited> own = nearest(method, annotation -> true);
     if (!own.isEmpty()) {
@@ -56,7 +59,8 @@ final class Annotations {
 
   private static boolean isEntryPoint(Method method, Class<?> type) {
     if (all(type).isPresent(CONTROLLER)) {
-      // Not its model attributes, binders and exception handlers, which Spring calls on the side.
+      // A controller's annotation does not cover its model attributes, binders or exception
+      // handlers.
       return isHandler(method, type);
     }
     return !Modifier.isPrivate(method.getModifiers())
@@ -64,7 +68,7 @@ final class Annotations {
         && !ReflectionUtils.isObjectMethod(method);
   }
 
-  /** An interface's annotation is about its own methods, not all of an implementation's. */
+  /** An annotation on an interface covers only the methods of that interface. */
   private static boolean covers(@Nullable Object annotated, Method method) {
     return !(annotated instanceof Class<?> type && type.isInterface())
         || Arrays.stream(type.getMethods())

@@ -123,7 +123,7 @@ final class ArgumentExpression {
     if (node instanceof BeanReference && !beans.containsBean(text.substring(1).replace("'", ""))) {
       throw new IllegalArgumentException("There is no bean " + text + ".");
     }
-    // What follows a dot, and what stands in a selection or in brackets, has an object of its own.
+    // After a dot, in a selection or in brackets, a name does not refer to the root object.
     boolean ownObject =
         node instanceof Selection
             || node instanceof Projection

@@ -14,15 +14,18 @@ import reactor.core.publisher.Flux;
 import reactor.core.publisher.Mono;
 import reactor.core.scheduler.Schedulers;
 
-/** Reactor's side of methods whose result comes later. Loaded only where Reactor is present. */
+/**
+ * Charges methods that return a publisher or a future, without blocking an event loop. Loaded only
+ * where Reactor is present.
+ */
 final class AsyncResults {
 
-  /** A call of such a method. */
+  /** Invokes the annotated method. */
   interface Call {
     @Nullable Object run() throws Throwable;
   }
 
-  /** What follows a charge. */
+  /** Invokes the annotated method once its call has been allowed. */
   interface PaidWork {
     @Nullable Object run(MethodCall paid) throws Throwable;
   }
@@ -61,7 +64,7 @@ final class AsyncResults {
 
   /** Charges and calls a method that returns a future on threads that may block. */
   CompletableFuture<Object> offThread(Supplier<PreparedCall> charge, PaidWork work) {
-    // A copy, so that a caller who gives up does not come between the charge and the work.
+    // Return a copy, so that cancelling it cannot skip work that has already been charged.
     return bridge
         .decide(waiter -> charge.get().charge(waiter))
         .map(PreparedCall.Decided::requireAllowed)
@@ -78,7 +81,7 @@ final class AsyncResults {
       Supplier<PreparedCall> charge,
       Call call) {
     boolean endsWithTheRequest = scope != null && method.isHandler();
-    // The future ends a call that is paid for after its subscriber has left.
+    // The future releases the permits even if they are granted after the subscriber has cancelled.
     return Flux.using(
         CompletableFuture<MethodCall>::new,
         payment ->
@@ -105,8 +108,9 @@ final class AsyncResults {
           payment.complete(decided.call());
           return decided;
         };
-    // Blocking code keeps its thread, and what is bound to it. In a reactive request, even a thread
-    // that Reactor lets block may be Redis's own event loop.
+    // Blocking code waits on its own thread, and so keeps its thread-locals. A reactive request
+    // never waits: its thread may be Redis's event loop, which Reactor does not mark as
+    // non-blocking.
     return scope == null && !onEventLoop()
         ? Mono.fromSupplier(() -> keep.apply(charge.get().chargeAndWait()))
         : bridge.decide(waiter -> charge.get().charge(waiter).thenApply(keep));

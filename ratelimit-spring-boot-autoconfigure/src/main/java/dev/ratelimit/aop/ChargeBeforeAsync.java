@@ -9,8 +9,9 @@ import org.springframework.beans.factory.config.BeanPostProcessor;
 import org.springframework.scheduling.annotation.AsyncAnnotationAdvisor;
 
 /**
- * Charges an {@code @Async} method on its caller's thread. Spring puts {@code @Async} ahead of all
- * advice, where the caller would be unknown and a refusal unheard.
+ * Charges an {@code @Async} method on its caller's thread. Spring runs {@code @Async} before all
+ * other advice. On the executor's thread the caller would be unknown, and a refusal would not reach
+ * it.
  */
 public record ChargeBeforeAsync(LimitedMethods methods, BeanFactory beans)
     implements BeanPostProcessor {

@@ -36,8 +36,8 @@ record ExpressionHints(
   /**
    * Returns the node's type, or {@code NONE} if it cannot be told.
    *
-   * @param target what stands before the dot
-   * @param element what {@code #this} is
+   * @param target the type of the expression before the dot
+   * @param element the type of {@code #this}
    */
   private ResolvableType visit(SpelNode node, ResolvableType target, ResolvableType element) {
     ResolvableType type = typeOf(node, target, element);
@@ -45,7 +45,7 @@ record ExpressionHints(
       type = ResolvableType.forClass(ClassUtils.resolvePrimitiveIfNecessary(type.toClass()));
     }
     if (type.resolve() != null) {
-      // A key is counted by its text.
+      // A key is converted with toString().
       methods(type, "toString");
     }
     return type;

@@ -16,6 +16,7 @@ final class LimitedMethod implements MethodRules {
 
   private static final Object[] NO_ARGUMENTS = {};
 
+  /** Computed rules need the call's arguments for their key or cost. Fixed rules do not. */
   private record Rules(List<Rule> fixed, List<Rule> computed) {}
 
   private final Function<PolicyRegistry, List<Rule>> reader;
@@ -30,7 +31,7 @@ final class LimitedMethod implements MethodRules {
     this.rules = split(reader.apply(policies));
   }
 
-  /** Reads the annotations against other policies, and returns what puts the result in force. */
+  /** Validates the annotations against new policies, and returns an action that applies them. */
   Runnable reread(PolicyRegistry next) {
     Rules changed = split(reader.apply(next));
     return () -> rules = changed;
@@ -47,7 +48,7 @@ final class LimitedMethod implements MethodRules {
     return Stream.concat(now.fixed.stream(), now.computed.stream()).map(Rule::policy).toList();
   }
 
-  /** Returns whether it is a controller's method for requests. */
+  /** Returns whether it is a controller's handler method, such as a {@code @GetMapping}. */
   boolean isHandler() {
     return handler;
   }

@@ -21,13 +21,14 @@ import org.springframework.core.MethodClassKey;
 import org.springframework.util.ClassUtils;
 
 /**
- * Reads every bean's annotations at start-up, so that a wrong one stops it, and keeps the rules.
+ * Parses every bean's annotations at start-up and keeps the rules. An invalid annotation stops
+ * start-up.
  */
 public final class LimitedMethods implements MethodRules.Finder, BeanPostProcessor {
 
   private final ConfigurableListableBeanFactory beans;
 
-  /** These two are bounded by the application's code. */
+  /** Neither map needs eviction: their keys are the application's methods and classes. */
   private final Map<MethodClassKey, Optional<LimitedMethod>> methods = new ConcurrentHashMap<>();
 
   private final Map<Class<?>, Boolean> typesRead = new ConcurrentHashMap<>();
@@ -57,7 +58,7 @@ public final class LimitedMethods implements MethodRules.Finder, BeanPostProcess
     }
   }
 
-  /** Reads all annotations against changed settings, and returns what puts the result in force. */
+  /** Validates all annotations against new policies, and returns an action that applies them. */
   public Runnable reread(PolicyRegistry next) {
     List<Runnable> changes =
         methods.values().stream()
@@ -92,7 +93,8 @@ public final class LimitedMethods implements MethodRules.Finder, BeanPostProcess
               ? declaration(method, type)
               : AopUtils.getMostSpecificMethod(method, type);
       Class<?> owner = Proxy.isProxyClass(type) ? specific.getDeclaringClass() : type;
-      // One object for every way of naming a method, since the filter and the aspect compare them.
+      // The filter and the interceptor compare rules by identity. So a method gets the same object
+      // whether it is reached through its class, an interface or a proxy.
       Optional<LimitedMethod> rules =
           specific.equals(method) && owner == beanType
               ? read(method, owner)

@@ -40,8 +40,8 @@ record PreparedCall(
     }
   }
 
-  /** Behind a call outside of a request. */
-  private static final RequestContext NOBODY =
+  /** The context of a call that is made outside of a web request. */
+  private static final RequestContext NO_REQUEST =
       new RequestContext() {
         @Override
         public @Nullable RequestAccount account() {
@@ -71,7 +71,7 @@ record PreparedCall(
       @Nullable RequestContext current,
       @Nullable Object[] arguments,
       boolean deferred) {
-    RequestContext request = requireNonNullElse(current, NOBODY);
+    RequestContext request = requireNonNullElse(current, NO_REQUEST);
     Supplier<List<Demand>> fixed =
         deferred ? SingletonSupplier.of(method.fixed(request)) : () -> method.fixed(request);
     return new PreparedCall(engine, method, request, fixed, method.computed(request, arguments));

@@ -8,8 +8,8 @@ import org.springframework.beans.factory.BeanFactory;
 import org.springframework.util.ClassUtils;
 
 /**
- * Puts {@link RateLimitInterceptor} on the annotated methods. It does not read their rules, because
- * AOT processing asks it too, in a build that has no settings or secrets.
+ * Puts {@link RateLimitInterceptor} on the annotated methods. It does not parse their rules,
+ * because it also runs during AOT processing, where settings and secrets are not available.
  */
 public final class RateLimitAdvisor extends StaticMethodMatcherPointcutAdvisor {
 
@@ -21,7 +21,10 @@ public final class RateLimitAdvisor extends StaticMethodMatcherPointcutAdvisor {
    */
   private static final int ORDER = 1_000;
 
-  /** By name, which covers bridges and proxies. The interceptor lets an unlimited overload pass. */
+  /**
+   * Methods are matched by name, so that bridge methods and proxies match too. An overload without
+   * an annotation also matches, and the interceptor lets it pass.
+   */
   private static final ClassValue<Set<String>> ANNOTATED_NAMES =
       new ClassValue<>() {
         @Override

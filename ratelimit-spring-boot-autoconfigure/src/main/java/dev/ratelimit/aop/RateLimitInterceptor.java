@@ -35,8 +35,8 @@ final class RateLimitInterceptor implements MethodInterceptor {
   /**
    * Looks its beans up at the first call, since advisors are created before all others.
    *
-   * @param beforeAsync whether it only charges, and a second one after {@code @Async} sees the work
-   *     end
+   * @param beforeAsync whether this interceptor runs before {@code @Async}. If so it only charges,
+   *     and a second interceptor on the executor's thread releases the permits
    */
   RateLimitInterceptor(LimitedMethods methods, BeanFactory beans, boolean beforeAsync) {
     this.methods = methods;
@@ -71,12 +71,14 @@ final class RateLimitInterceptor implements MethodInterceptor {
       return async
           .get()
           .perSubscription(
-              result, method, later(method, call), () -> call.invocableClone().proceed());
+              result, method, prepareDeferred(method, call), () -> call.invocableClone().proceed());
     }
     boolean future = result == CompletableFuture.class || result == CompletionStage.class;
     if (ReturnTypes.REACTOR && AsyncResults.onEventLoop()) {
       if (future) {
-        return async.get().offThread(later(method, call), paid -> run(call, paid, method));
+        return async
+            .get()
+            .offThread(prepareDeferred(method, call), paid -> run(call, paid, method));
       } else if (requests.get().isReactive()) {
         throw new IllegalStateException(
             "@RateLimited would block an event loop in %s. Return a Mono or a Flux. On a thread that may block it works too, but counts all callers together unless it has a key or Reactor's context is propagated."
@@ -92,7 +94,7 @@ final class RateLimitInterceptor implements MethodInterceptor {
       if (scope == null || !scope.answer(method, refusal)) {
         throw refusal;
       }
-      // Nobody reads the result, but the proxy checks its type.
+      // The refusal replaces the result, but the proxy rejects null for a primitive return type.
       return result.isPrimitive() && result != void.class
           ? Array.get(Array.newInstance(result, 1), 0)
           : null;
@@ -114,10 +116,11 @@ final class RateLimitInterceptor implements MethodInterceptor {
   }
 
   /**
-   * On WebFlux the request is known only to the subscriber. A resolver's own call is prepared now,
-   * or it would ask the resolver again from another thread.
+   * Prepares a call that is charged later. On WebFlux the caller is read at subscription, because
+   * only the subscriber knows the request. A call made by a caller resolver is prepared now: on
+   * another thread it would invoke that resolver again.
    */
-  private Supplier<PreparedCall> later(LimitedMethod method, MethodInvocation call) {
+  private Supplier<PreparedCall> prepareDeferred(LimitedMethod method, MethodInvocation call) {
     RequestContext request = requests.get().current();
     return requests.get().isReactive() && (request == null || !request.isIdentifying())
         ? () -> prepare(method, call, false)
@@ -157,7 +160,8 @@ final class RateLimitInterceptor implements MethodInterceptor {
       paid.endWithTheRequest();
       return result;
     } else if (result instanceof CompletionStage<?> work && paid.holdsPermits()) {
-      // The caller gets a future of its own, so that its timeout does not pass for the work's end.
+      // Return a separate future. If the caller cancels it or times out, the work is still running
+      // and must keep its permits.
       CompletableFuture<@Nullable Object> own = new CompletableFuture<>();
       var unused =
           work.whenComplete(

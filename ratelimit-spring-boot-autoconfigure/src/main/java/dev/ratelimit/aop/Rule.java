@@ -21,7 +21,7 @@ record Rule(
     long cost,
     @Nullable ArgumentExpression costExpression) {
 
-  private static final ClassValue<Boolean> HAS_OWN_TEXT =
+  private static final ClassValue<Boolean> OVERRIDES_TO_STRING =
       new ClassValue<>() {
         @Override
         protected Boolean computeValue(Class<?> type) {
@@ -60,7 +60,7 @@ record Rule(
   }
 
   private LimitKey limitKey(@Nullable Object value, RequestContext requestContext) {
-    if (value != null && !HAS_OWN_TEXT.get(value.getClass())) {
+    if (value != null && !OVERRIDES_TO_STRING.get(value.getClass())) {
       throw new IllegalStateException(
           "The key '%s' gave a %s, which has no toString(), so each call would count apart. Name one of its properties."
               .formatted(key, value.getClass().getName()));

@@ -19,14 +19,14 @@ import org.springframework.web.server.ServerWebExchange;
 import reactor.core.publisher.Mono;
 
 /**
- * Stands before WebFlux's adapter for controllers. It takes annotated methods that return no
- * publisher to {@link HandlerThreads}, and keeps refusals from a controller's own catch-all
- * handler.
+ * Wraps WebFlux's adapter for controllers. It runs annotated methods that return no publisher on
+ * {@link HandlerThreads}. It also answers refusals itself, so that a controller's catch-all
+ * exception handler does not get them.
  */
 public final class ControllerAdapter
     implements HandlerAdapter, Ordered, SmartInitializingSingleton, AutoCloseable {
 
-  /** As many as Tomcat has. */
+  /** Tomcat's default number of request threads. */
   private static final int THREADS = 200;
 
   private static final int MAX_QUEUED = 50_000;
@@ -34,13 +34,13 @@ public final class ControllerAdapter
   private final Handlers handlers;
   private final RefusalWriter refusals;
   private final Workers workers = new Workers("ratelimit-handlers-", THREADS, MAX_QUEUED);
-  private final Supplier<RequestMappingHandlerAdapter> usual;
+  private final Supplier<RequestMappingHandlerAdapter> standard;
   private final HandlerThreads threads;
   private final Supplier<HandlerAdapter> blocking;
 
   public ControllerAdapter(
       ApplicationContext context, Handlers handlers, ReactorBridge bridge, RefusalWriter refusals) {
-    this.usual =
+    this.standard =
         SingletonSupplier.of(
             () ->
                 context.getBean(
@@ -51,7 +51,7 @@ public final class ControllerAdapter
     this.blocking = SingletonSupplier.of(() -> copyOnOurThreads(context));
   }
 
-  /** Spares the first requests' event loops the wait. */
+  /** Builds the second adapter at start-up, so that no event loop has to wait for it. */
   @Override
   public void afterSingletonsInstantiated() {
     if (handlers.methods().values().stream().anyMatch(this::blocks)) {
@@ -69,7 +69,7 @@ public final class ControllerAdapter
     HandlerMethod method = (HandlerMethod) handler;
     return (blocks(method)
             ? handleBlocking(exchange, method)
-            : usual.get().handle(exchange, handler))
+            : standard.get().handle(exchange, handler))
         .map(this::answeringRefusals);
   }
 
@@ -86,14 +86,14 @@ public final class ControllerAdapter
   private boolean blocks(HandlerMethod method) {
     return threads.blocks(method)
         || (!ReactorBridge.isPublisher(method.getMethod().getReturnType())
-            && handlers.demandsOf(method) != null);
+            && handlers.rulesOf(method) != null);
   }
 
   private Mono<HandlerResult> handleBlocking(ServerWebExchange exchange, HandlerMethod method) {
     return Mono.deferContextual(
         context -> {
           ReactiveRequest current = ReactiveRequest.of(context);
-          current.dispatchTo(handlers.demandsOf(method));
+          current.dispatchTo(handlers.rulesOf(method));
           return blocking
               .get()
               .handle(exchange, method)
@@ -121,7 +121,7 @@ public final class ControllerAdapter
   }
 
   private HandlerAdapter copyOnOurThreads(ApplicationContext context) {
-    RequestMappingHandlerAdapter original = usual.get();
+    RequestMappingHandlerAdapter original = standard.get();
     RequestMappingHandlerAdapter copy = new RequestMappingHandlerAdapter();
     copy.setMessageReaders(original.getMessageReaders());
     copy.setWebBindingInitializer(original.getWebBindingInitializer());
@@ -129,7 +129,8 @@ public final class ControllerAdapter
     copy.setContentTypeResolver(original.getContentTypeResolver());
     copy.setReactiveAdapterRegistry(original.getReactiveAdapterRegistry());
     copy.setBlockingMethodPredicate(method -> true);
-    // The setter takes only an executor, which cannot tell whose task it runs.
+    // An executor passed to setBlockingExecutor() cannot tell which request a task belongs to,
+    // since the arguments can arrive on any thread. A scheduler can ask the task's subscriber.
     new DirectFieldAccessor(copy).setPropertyValue("scheduler", threads);
     return (HandlerAdapter)
         context

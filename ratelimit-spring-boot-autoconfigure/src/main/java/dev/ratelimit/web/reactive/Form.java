@@ -14,7 +14,7 @@ import org.springframework.web.server.ResponseStatusException;
 import org.springframework.web.server.ServerWebExchange;
 import reactor.core.publisher.Mono;
 
-/** What a request's body is to a rule that asks for a parameter. */
+/** The kind of form in a request's body, for rules that count by a parameter. */
 enum Form {
   NONE,
   URL_ENCODED,
@@ -28,7 +28,7 @@ enum Form {
     MediaType type;
     try {
       type = request.getHeaders().getContentType();
-    } catch (InvalidMediaTypeException noReaderTakesIt) {
+    } catch (InvalidMediaTypeException invalid) {
       return NONE;
     }
     if (MediaType.APPLICATION_FORM_URLENCODED.isCompatibleWith(type)) {
@@ -40,7 +40,10 @@ enum Form {
     return type.isConcrete() ? MULTIPART : WILDCARD_MULTIPART;
   }
 
-  /** Returns a field as the application will see it, or a client error. Waits for no client. */
+  /**
+   * Returns a field as the application will see it, or a client error. It never waits for the body
+   * to arrive.
+   */
   Mono<String> field(ServerWebExchange exchange, String name) {
     return switch (this) {
       case NONE -> Mono.empty();
@@ -66,7 +69,7 @@ enum Form {
         .mapNotNull(all -> all.getFirst(name));
   }
 
-  /** A handler can take a file as text too. */
+  /** Reads file parts too, since a handler can bind one to a string. */
   private static Mono<String> text(Part part) {
     return part instanceof FormFieldPart field
         ? Mono.just(field.value())

@@ -14,8 +14,9 @@ import reactor.core.publisher.Flux;
 import reactor.core.publisher.Mono;
 
 /**
- * Buffers forms before their requests begin, if a rule may ask for a field: a thread that waited
- * for a body could be held by any slow client. The application gets the bytes as they were sent.
+ * Buffers a form before its request is handled, if a rule may need one of its fields. Otherwise a
+ * slow client could hold a thread that waits for the body. The application gets the bytes as they
+ * were sent.
  */
 public final class Forms {
 
@@ -36,7 +37,10 @@ public final class Forms {
             .orElse(0);
   }
 
-  /** Goes on with the request, once as much of its form as is needed has come. */
+  /**
+   * Calls {@code next} once the form is buffered or exceeds the limit, or at once if no rule needs
+   * it.
+   */
   Mono<Void> receive(
       ServerHttpRequest request,
       DataBufferFactory buffers,

@@ -23,9 +23,8 @@ import reactor.core.scheduler.Scheduler;
 import reactor.core.scheduler.Schedulers;
 
 /**
- * Where controller methods run that return no publisher, and so cannot be charged without blocking:
- * on the application's executor for blocking methods if it has one, with the request bound to the
- * thread.
+ * Runs controller methods that may block, with the request bound to the thread. It uses the
+ * application's executor for blocking methods if there is one, and otherwise the limiter's pool.
  */
 final class HandlerThreads implements Scheduler {
 
@@ -42,7 +41,7 @@ final class HandlerThreads implements Scheduler {
         .forEach(configurer -> configurer.configureBlockingExecution(blocking));
   }
 
-  /** Returns whether the application has WebFlux take this method off the event loop anyway. */
+  /** Returns whether the application's own settings run this method off the event loop. */
   boolean blocks(HandlerMethod method) {
     return blocking.covers(method);
   }

@@ -23,7 +23,7 @@ import org.springframework.web.util.pattern.PathPattern;
 import reactor.core.publisher.Flux;
 import reactor.core.publisher.Mono;
 
-/** Asks WebFlux, ahead of the dispatch, how it will handle a request. */
+/** Finds a request's handler before WebFlux dispatches it. */
 public final class Handlers {
 
   private static final String GATEWAY =
@@ -31,11 +31,11 @@ public final class Handlers {
 
   private final Supplier<List<HandlerMapping>> mappings;
   private final Supplier<PrefixIndex<PathPattern>> annotatedPaths;
-  private final MethodRules.Finder demands;
+  private final MethodRules.Finder rules;
 
   /** Looks WebFlux's beans up at the first request. */
-  public Handlers(ApplicationContext context, MethodRules.Finder demands) {
-    this.demands = demands;
+  public Handlers(ApplicationContext context, MethodRules.Finder rules) {
+    this.rules = rules;
     this.mappings =
         SingletonSupplier.of(
             () -> context.getBeanProvider(HandlerMapping.class).orderedStream().toList());
@@ -60,7 +60,7 @@ public final class Handlers {
   }
 
   /** Returns whether an annotated controller method has this path. It is cheap. */
-  boolean mayDemand(PathContainer path) {
+  boolean mayHaveRules(PathContainer path) {
     for (PathPattern pattern : annotatedPaths.get().candidates(path)) {
       if (pattern.matches(path)) {
         return true;
@@ -69,16 +69,16 @@ public final class Handlers {
     return false;
   }
 
-  Mono<MethodRules> demands(ServerWebExchange exchange) {
-    return method(exchange).mapNotNull(this::demandsOf);
+  Mono<MethodRules> rulesFor(ServerWebExchange exchange) {
+    return method(exchange).mapNotNull(this::rulesOf);
   }
 
   Mono<HandlerMethod> method(ServerWebExchange exchange) {
     return match(new ScratchExchange(exchange)).ofType(HandlerMethod.class);
   }
 
-  @Nullable MethodRules demandsOf(HandlerMethod method) {
-    return demands.find(method.getMethod(), method.getBeanType());
+  @Nullable MethodRules rulesOf(HandlerMethod method) {
+    return rules.find(method.getMethod(), method.getBeanType());
   }
 
   /** Also leaves the handler's CORS headers in the scratch response. */
@@ -105,7 +105,7 @@ public final class Handlers {
     methods()
         .forEach(
             (info, method) -> {
-              if (demandsOf(method) != null) {
+              if (rulesOf(method) != null) {
                 patterns.addAll(info.getPatternsCondition().getPatterns());
               }
             });

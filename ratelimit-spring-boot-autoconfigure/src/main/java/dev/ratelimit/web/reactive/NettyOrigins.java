@@ -6,7 +6,10 @@ import org.jspecify.annotations.Nullable;
 import reactor.netty.Connection;
 import reactor.netty.http.server.HttpServerRequest;
 
-/** With forwarding on, Reactor Netty reports an address that the client writes. This does not. */
+/**
+ * Reads the connection's own address. With forwarding on, Reactor Netty's usual remote address
+ * comes from a header that the client can forge.
+ */
 public final class NettyOrigins implements Origin.Reader {
 
   @Override

@@ -13,7 +13,10 @@ import org.springframework.util.LinkedCaseInsensitiveMap;
 /** The connection that a request came on. */
 public record Origin(Arrival arrival, @Nullable Executor eventLoop) {
 
-  /** Reads it from one server's own request, since the server may rewrite what Spring sees. */
+  /**
+   * Reads the origin from a server's native request, since the server may rewrite the address that
+   * Spring sees.
+   */
   @FunctionalInterface
   public interface Reader {
     /** Returns null for another server's request. */

@@ -42,22 +42,23 @@ final class ReactiveRequestView implements WebRequest {
           ReactiveRequestView.class.getClassLoader());
 
   /** The request as a filter saw it, with the context in which Spring Security keeps the user. */
-  private record Seen(
+  private record Snapshot(
       ServerWebExchange exchange,
       ContextView context,
-      Map<String, CompletableFuture<? extends Optional<?>>> answers) {
+      Map<String, CompletableFuture<? extends Optional<?>>> results) {
 
     /**
-     * Asks each question once. Most are answered at once; see {@link NonBlocking} for the others.
+     * Runs a lookup once and caches its result by name. Most complete immediately; see {@link
+     * NonBlocking} for the others.
      */
-    @SuppressWarnings("unchecked") // A question's name fixes the type of its answer.
-    <T> @Nullable T await(String name, Function<ServerWebExchange, Mono<T>> question) {
-      CompletableFuture<? extends Optional<?>> answer = answers.get(name);
-      if (answer == null) {
-        answer = question.apply(exchange).singleOptional().contextWrite(context).toFuture();
-        answers.put(name, answer);
+    @SuppressWarnings("unchecked") // A lookup's name determines its type.
+    <T> @Nullable T await(String name, Function<ServerWebExchange, Mono<T>> lookup) {
+      CompletableFuture<? extends Optional<?>> result = results.get(name);
+      if (result == null) {
+        result = lookup.apply(exchange).singleOptional().contextWrite(context).toFuture();
+        results.put(name, result);
       }
-      return (T) NonBlocking.await(answer).orElse(null);
+      return (T) NonBlocking.await(result).orElse(null);
     }
   }
 
@@ -66,7 +67,7 @@ final class ReactiveRequestView implements WebRequest {
   private final Handlers handlers;
   private final Form form;
   private volatile ServerHttpRequest request;
-  private volatile @Nullable Seen seen;
+  private volatile @Nullable Snapshot snapshot;
   private volatile @Nullable List<PathContainer> pathVariants;
 
   ReactiveRequestView(
@@ -88,10 +89,12 @@ final class ReactiveRequestView implements WebRequest {
       pathVariants = null;
     }
     request = exchange.getRequest();
-    seen = new Seen(exchange, context, new ConcurrentHashMap<>());
+    snapshot = new Snapshot(exchange, context, new ConcurrentHashMap<>());
   }
 
-  /** Copies the headers if the server reuses them, since work for the request may go on. */
+  /**
+   * Copies the headers on servers that recycle them, since work may continue after the response.
+   */
   void detach() {
     if (origin.eventLoop() == null) {
       HttpHeaders copy = new HttpHeaders();
@@ -132,18 +135,21 @@ final class ReactiveRequestView implements WebRequest {
   @Override
   public @Nullable String parameter(String name) {
     String value = request.getQueryParams().getFirst(name);
-    Seen last = seen;
+    Snapshot last = snapshot;
     return value != null || last == null
         ? value
         : last.await(
             "lenient field " + name, exchange -> form.field(exchange, name).onErrorComplete());
   }
 
-  /** WebFlux keeps query and form apart, so a client could have one counted and the other used. */
+  /**
+   * Rejects a query parameter and a form field that differ. Otherwise the limiter could count one
+   * value while the handler uses the other.
+   */
   @Override
   public void requireUnambiguous(String name) {
     String value = request.getQueryParams().getFirst(name);
-    Seen last = seen;
+    Snapshot last = snapshot;
     String field =
         last == null ? null : last.await("field " + name, exchange -> form.field(exchange, name));
     if (value != null && field != null && !value.equals(field)) {
@@ -154,16 +160,17 @@ final class ReactiveRequestView implements WebRequest {
 
   @Override
   public @Nullable Object attribute(String name) {
-    Seen last = seen;
+    Snapshot last = snapshot;
     return last == null ? null : last.exchange.getAttribute(name);
   }
 
   @Override
   public @Nullable Principal principal() {
-    Seen last = seen;
+    Snapshot last = snapshot;
     Principal user =
         last == null ? null : last.<Principal>await("principal", ServerWebExchange::getPrincipal);
-    // A servlet request hides this stand-in, under whose name all strangers would be one caller.
+    // Ignore the anonymous user, as servlets do, or all anonymous clients would count as one
+    // caller.
     return SECURITY && user instanceof AnonymousAuthenticationToken ? null : user;
   }
 
@@ -184,21 +191,21 @@ final class ReactiveRequestView implements WebRequest {
 
   @Override
   public @Nullable Handler handler() {
-    Seen last = seen;
+    Snapshot last = snapshot;
     return last == null ? null : last.await("handler", handlers::handler);
   }
 
   @Override
   public @Nullable MethodRules handlerRules() {
-    Seen last = seen;
-    return last == null || !handlers.mayDemand(pathVariants().get(0))
+    Snapshot last = snapshot;
+    return last == null || !handlers.mayHaveRules(pathVariants().get(0))
         ? null
-        : last.await("rules", handlers::demands);
+        : last.await("rules", handlers::rulesFor);
   }
 
   @Override
   public Observation.@Nullable Context observation() {
-    Seen last = seen;
+    Snapshot last = snapshot;
     return last == null
         ? null
         : ServerRequestObservationContext.findCurrent(last.exchange.getAttributes()).orElse(null);

@@ -13,7 +13,7 @@ import org.springframework.web.server.ServerWebExchange;
 import reactor.core.publisher.Flux;
 import reactor.core.publisher.Mono;
 
-/** Finds the CORS headers that a refused request would have got further on. */
+/** Finds the CORS headers that a refused request would have received if it had been allowed. */
 final class RefusalCors {
   private static final Log log = LogFactory.getLog(RefusalCors.class);
 
@@ -37,14 +37,16 @@ final class RefusalCors {
       return Mono.empty();
     }
     ScratchExchange scratch = new ScratchExchange(exchange);
-    // Neither a filter nor a handler mapping tells its settings, so they are run.
+    // Filters and handler mappings do not expose their CORS settings, so run them on a copy.
     return inSecurity
         .apply(scratch)
         .concatWith(Flux.fromIterable(others))
         .concatMap(
             filter ->
-                scratch.isJudged() ? Mono.empty() : filter.filter(scratch, passed -> Mono.empty()))
-        .then(Mono.defer(() -> scratch.isJudged() ? Mono.empty() : handlers.match(scratch)))
+                scratch.isCorsDecided()
+                    ? Mono.empty()
+                    : filter.filter(scratch, passed -> Mono.empty()))
+        .then(Mono.defer(() -> scratch.isCorsDecided() ? Mono.empty() : handlers.match(scratch)))
         .thenReturn(scratch.getResponse().getHeaders())
         // Such as a malformed origin, which must not turn the refusal into a 500.
         .doOnError(failure -> log.debug("A refusal goes without CORS headers", failure))

@@ -97,10 +97,10 @@ public final class RefusalWriter implements WebExceptionHandler, Ordered {
         .doOnError(failure -> log.debug("The handler for a refusal failed", failure))
         .onErrorResume(
             failure -> !exchange.getResponse().isCommitted(),
-            failure -> withoutTheApplication(exchange, current, refusal.decision()));
+            failure -> writeDefaultResponse(exchange, current, refusal.decision()));
   }
 
-  private static Mono<Void> withoutTheApplication(
+  private static Mono<Void> writeDefaultResponse(
       ServerWebExchange exchange, ReactiveRequest current, Decision decision) {
     return start(exchange.getResponse(), current, decision, null)
         .then(write(exchange.getResponse(), new ProblemBody().body(decision, current.view())));

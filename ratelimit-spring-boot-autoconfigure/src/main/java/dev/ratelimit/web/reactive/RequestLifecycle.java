@@ -65,7 +65,7 @@ public record RequestLifecycle(
     response.beforeCommit(
         () -> {
           headers.commit();
-          // An error's refunds must be ahead of the client's retry.
+          // Start the refund before the client sees the error, so that it precedes a retry.
           if (statusOf(response).isError()) {
             current.account().refundFor(statusOf(response).value());
           }

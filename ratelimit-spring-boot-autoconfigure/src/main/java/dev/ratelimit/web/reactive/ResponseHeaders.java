@@ -34,7 +34,8 @@ final class ResponseHeaders {
   }
 
   /**
-   * Drops what a handler has begun, and sets the refusal's at once, for exception handlers to see.
+   * Replaces the handler's headers with the refusal's. They are set immediately, so that exception
+   * handlers see them.
    */
   synchronized void refuse(Runnable setHeaders) {
     HttpHeaders before = new HttpHeaders();

@@ -14,7 +14,7 @@ import org.springframework.web.server.ServerWebExchange;
 import org.springframework.web.server.ServerWebExchangeDecorator;
 import reactor.core.publisher.Flux;
 
-/** A request on which routing and CORS can be tried, without a trace in the real one. */
+/** A copy of an exchange, for running routing and CORS without changing the real one. */
 final class ScratchExchange extends ServerWebExchangeDecorator {
 
   private final Map<String, Object> attributes;
@@ -26,8 +26,8 @@ final class ScratchExchange extends ServerWebExchangeDecorator {
     this.attributes = new ConcurrentHashMap<>(real.getAttributes());
   }
 
-  /** Returns whether CORS processing has turned the origin away, or has allowed it. */
-  boolean isJudged() {
+  /** Returns whether CORS processing has allowed or rejected the origin. */
+  boolean isCorsDecided() {
     return rejected || responseHeaders.getAccessControlAllowOrigin() != null;
   }
 
