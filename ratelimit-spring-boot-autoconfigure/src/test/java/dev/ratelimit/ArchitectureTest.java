@@ -32,7 +32,7 @@ class ArchitectureTest {
     mayUse.put("store.memory", List.of("store"));
     mayUse.put("store.redis", List.of("store"));
     mayUse.put("store.springdata", List.of("store.redis"));
- mayUse.put("policy", List.of("store"));
+    mayUse.put("policy", List.of("store"));
     mayUse.put("engine", List.of("policy"));
     mayUse.put("engine.guard", List.of("store"));
     mayUse.put("engine.stage", List.of("engine"));

@@ -84,6 +84,28 @@ class ClusterTest {
   }
 
   @Test
+  void globalPoliciesCanBeSpreadOverTheMasters() {
+    StringBuilder settings =
+        new StringBuilder(Operator.WRITABLE + "ratelimit.redis.spread-global: true\n");
+    IntStream.range(0, 12)
+        .forEach(
+            i ->
+                settings.append("ratelimit.policies.g" + i + ": { key: global, limits: 1/day }\n"));
+    try (App app = App.onRedis(settings + cluster.settings())) {
+      cluster.masters().forEach(master -> master.commands().flushall());
+      for (int i = 0; i < 12; i++) {
+        assertThat(app.limiter().tryAcquire("g" + i, "acme").allowed()).isTrue();
+        assertThat(app.limiter().tryAcquire("g" + i, "globex").allowed()).isFalse();
+        new Operator(app).reset("g" + i, "global");
+        assertThat(app.limiter().tryAcquire("g" + i, "globex").allowed()).isTrue();
+      }
+
+      assertThat(cluster.masters())
+          .allSatisfy(master -> assertThat(master.commands().dbsize()).isBetween(2L, 8L));
+    }
+  }
+
+  @Test
   void callersSpreadEvenlyAndShareCalls() {
     try (RedisCluster fresh = new RedisCluster(false);
         App app = App.onRedis(SETTINGS + fresh.settings())) {

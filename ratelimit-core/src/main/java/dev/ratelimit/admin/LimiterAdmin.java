@@ -91,7 +91,8 @@ public final class LimiterAdmin implements DecisionListener {
   }
 
   /** Returns how a key stands in the store, without changing anything. */
-  public KeyUsage inspect(Policy policy, LimitKey limitKey, @Nullable String tier, long cost) {
+  public KeyUsage inspect(Policy policy, LimitKey named, @Nullable String tier, long cost) {
+    LimitKey limitKey = policy.countedKey(named);
     Allowance allowance = policy.charge(limitKey, tier, 1).allowance();
     List<CheckResult> results = peek(allowance.counters(), limitKey, cost);
     BanRule.Counters ban = policy.banCounters();
@@ -114,7 +115,8 @@ public final class LimiterAdmin implements DecisionListener {
   }
 
   /** Returns whether the store holds any use by the key, under any tier. */
-  public boolean isInUse(Policy policy, LimitKey limitKey) {
+  public boolean isInUse(Policy policy, LimitKey named) {
+    LimitKey limitKey = policy.countedKey(named);
     return peek(countersOf(policy, limitKey).toList(), limitKey, 1).stream()
         .anyMatch(result -> result.resetMicros() > 0);
   }
@@ -123,7 +125,8 @@ public final class LimiterAdmin implements DecisionListener {
    * Makes a key's allowance whole and lifts its ban, on every node. Requests in progress still
    * count.
    */
-  public void reset(Policy policy, LimitKey limitKey) {
+  public void reset(Policy policy, LimitKey named) {
+    LimitKey limitKey = policy.countedKey(named);
     List<Counter> erased = erasable(countersOf(policy, limitKey));
     // A lease that went back afterwards would refund what others have spent since.
     local.leases().discard(policy, limitKey.reference());

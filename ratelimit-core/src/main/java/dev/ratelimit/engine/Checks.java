@@ -65,6 +65,21 @@ public final class Checks {
     return adjusting(held, -1, Concurrency.class::isInstance);
   }
 
+  /** Returns the checks that release the permits which these checks ask for. */
+  static List<Check> releasing(List<Check> asked) {
+    return asked.stream()
+        .filter(
+            check ->
+                check.counter().limit() instanceof Concurrency
+                    && check.cost() > 0
+                    && check.token() != 0)
+        .map(
+            check ->
+                new Check(
+                    check.counter(), check.limitKey(), Check.Action.ADJUST, -1, check.token()))
+        .toList();
+  }
+
   static List<Check> renewing(ChargeResult held) {
     return adjusting(held, 1, Concurrency.class::isInstance);
   }

@@ -61,19 +61,7 @@ public final class Permits {
 
   /** Releases whatever these checks took, in case a call that got no answer has run. */
   public void releaseIfTaken(List<Check> unanswered) {
-    List<Check> releases =
-        unanswered.stream()
-            .filter(
-                check ->
-                    check.counter().limit() instanceof Concurrency
-                        && check.cost() > 0
-                        && check.token() != 0)
-            .map(
-                check ->
-                    new Check(
-                        check.counter(), check.limitKey(), Check.Action.ADJUST, -1, check.token()))
-            .toList();
-    var unused = send(releases, DecisionSource.STORE, scheduler.nanoTime());
+    var unused = send(Checks.releasing(unanswered), DecisionSource.STORE, scheduler.nanoTime());
   }
 
   public CompletableFuture<Void> releaseAll() {

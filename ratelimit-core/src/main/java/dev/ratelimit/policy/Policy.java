@@ -53,7 +53,7 @@ public final class Policy {
   private final String scope;
   private final Behavior behavior;
   private final Tiers tiers;
-  private final boolean global;
+  private final @Nullable LimitKey globalKey;
   private final BanRule.@Nullable Counters banCounters;
   private final Map<String, Allowance> allowances = new LinkedHashMap<>();
   private final Allowance ofDefaultTier;
@@ -82,7 +82,7 @@ public final class Policy {
     this.scope = scope;
     this.behavior = behavior;
     this.tiers = tiers;
-    this.global = behavior.key().equals(KeyPart.GLOBAL);
+    this.globalKey = behavior.key().equals(KeyPart.GLOBAL) ? LimitKey.everyoneUnder(scope) : null;
     this.banCounters = behavior.ban() == null ? null : behavior.ban().counters(scope);
     for (String tier : tiers.names()) {
       allowances.put(tier, new Allowance(this, scope, tier, limitsOfTier.apply(tier)));
@@ -173,10 +173,15 @@ public final class Policy {
 
   /** Returns the charge for a key, which a policy with the key {@code global} ignores. */
   public Charge charge(LimitKey limitKey, @Nullable String tier, long cost) {
-    LimitKey counted = global ? LimitKey.EVERYONE : limitKey;
+    LimitKey counted = countedKey(limitKey);
     Allowance overriding = overrides.find(counted);
     return new Charge(
         overriding != null ? overriding : allowance(tier), counted, validCost(cost), 0);
+  }
+
+  /** Returns the key, or the one key of a policy whose key is {@code global}. */
+  public LimitKey countedKey(LimitKey limitKey) {
+    return globalKey != null ? globalKey : limitKey;
   }
 
   public long validCost(long cost) {

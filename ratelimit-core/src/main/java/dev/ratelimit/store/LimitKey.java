@@ -6,8 +6,8 @@ import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Whom or what a count belongs to. Subjects of different kinds never share one, so a user cannot
- * spend a customer's allowance by taking its name.
+ * Whom or what a count belongs to. Keys of different kinds never share one, so a user cannot spend
+ * a customer's allowance by taking its name.
  */
 public final class LimitKey {
 
@@ -57,19 +57,23 @@ public final class LimitKey {
   private final Kind kind;
   private final String id;
 
-  /** A route's id in full: the application chose it, not a client. */
-  private final @Nullable String route;
+  /**
+   * A route's id in full, or the scope of a global policy. The application chose it, not a client.
+   */
+  private final @Nullable String name;
 
   private final List<LimitKey> parts;
+
+  private volatile byte @Nullable [] digest;
 
   public LimitKey(Kind kind, String id) {
     this(kind, shortened(id), kind == Kind.ROUTE ? id : null, List.of());
   }
 
-  private LimitKey(Kind kind, String id, @Nullable String route, List<LimitKey> parts) {
+  private LimitKey(Kind kind, String id, @Nullable String name, List<LimitKey> parts) {
     this.kind = kind;
     this.id = id;
-    this.route = route;
+    this.name = name;
     this.parts = parts;
   }
 
@@ -78,6 +82,11 @@ public final class LimitKey {
     return name.matches("#[0-9a-f]{64}")
         ? new LimitKey(kind, name.substring(1), null, List.of())
         : new LimitKey(kind, name);
+  }
+
+  /** Returns a key that equals {@link #EVERYONE}, and that a store may place by its policy. */
+  public static LimitKey everyoneUnder(String policyScope) {
+    return new LimitKey(Kind.EVERYONE, "", policyScope, List.of());
   }
 
   /** Returns the key that stands for all of {@code parts} together. */
@@ -100,9 +109,26 @@ public final class LimitKey {
     return id;
   }
 
+  /**
+   * Returns the scope of the policy for a key from {@link #everyoneUnder}, and otherwise the id.
+   */
+  public String idOrScope() {
+    return kind == Kind.EVERYONE && name != null ? name : id;
+  }
+
   /** Returns a text that no other key has. */
   public String qualifiedId() {
     return kind.tag + id;
+  }
+
+  /** Returns the SHA-256 of {@link #qualifiedId}. The caller must not change it. */
+  public byte[] digest() {
+    byte[] known = digest;
+    if (known == null) {
+      known = Sha256.of(qualifiedId());
+      digest = known;
+    }
+    return known;
   }
 
   /** As {@link #qualifiedId}, but with no secret in it. Part of the stored format. */
@@ -120,7 +146,7 @@ public final class LimitKey {
     return switch (kind) {
       case COMBINED -> parts.stream().map(LimitKey::label).collect(Collectors.joining(SEPARATOR));
       case VALUE -> kind.prefix + "#" + Sha256.hex(id).substring(0, MASK_DIGITS);
-      case ROUTE -> kind.prefix + route;
+      case ROUTE -> kind.prefix + name;
       case CALLER, USER, ADDRESS, EVERYONE ->
           kind.prefix + (id.length() > LONGEST_PLAIN_ID ? "#" : "") + id;
     };

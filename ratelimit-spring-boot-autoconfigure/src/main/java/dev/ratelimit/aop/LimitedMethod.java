@@ -1,6 +1,6 @@
 package dev.ratelimit.aop;
 
-import dev.ratelimit.engine.request.Demand;
+import dev.ratelimit.engine.request.MethodCharge;
 import dev.ratelimit.engine.request.MethodRules;
 import dev.ratelimit.engine.request.RequestContext;
 import dev.ratelimit.policy.Policy;
@@ -38,8 +38,8 @@ final class LimitedMethod implements MethodRules {
   }
 
   @Override
-  public List<Demand> fixed(RequestContext requestContext) {
-    return demands(rules.fixed, requestContext, NO_ARGUMENTS);
+  public List<MethodCharge> fixed(RequestContext requestContext) {
+    return charges(rules.fixed, requestContext, NO_ARGUMENTS);
   }
 
   @Override
@@ -53,8 +53,8 @@ final class LimitedMethod implements MethodRules {
     return handler;
   }
 
-  List<Demand> computed(RequestContext requestContext, @Nullable Object[] arguments) {
-    return demands(rules.computed, requestContext, arguments);
+  List<MethodCharge> computed(RequestContext requestContext, @Nullable Object[] arguments) {
+    return charges(rules.computed, requestContext, arguments);
   }
 
   private static Rules split(List<Rule> all) {
@@ -63,15 +63,15 @@ final class LimitedMethod implements MethodRules {
         all.stream().filter(Rule::needsArguments).toList());
   }
 
-  private static List<Demand> demands(
+  private static List<MethodCharge> charges(
       List<Rule> rules, RequestContext requestContext, @Nullable Object[] arguments) {
-    List<Demand> demands = new ArrayList<>(rules.size());
+    List<MethodCharge> charges = new ArrayList<>(rules.size());
     for (Rule rule : rules) {
-      Demand demand = rule.demand(requestContext, arguments);
-      if (demand != null) {
-        demands.add(demand);
+      MethodCharge charge = rule.charge(requestContext, arguments);
+      if (charge != null) {
+        charges.add(charge);
       }
     }
-    return demands;
+    return charges;
   }
 }

@@ -3,8 +3,8 @@ package dev.ratelimit.aop;
 import static java.util.Objects.requireNonNullElse;
 
 import dev.ratelimit.engine.Waiter;
-import dev.ratelimit.engine.request.Demand;
 import dev.ratelimit.engine.request.MethodCall;
+import dev.ratelimit.engine.request.MethodCharge;
 import dev.ratelimit.engine.request.RequestAccount;
 import dev.ratelimit.engine.request.RequestContext;
 import dev.ratelimit.policy.Access;
@@ -26,8 +26,8 @@ record PreparedCall(
     Engine engine,
     LimitedMethod method,
     RequestContext request,
-    Supplier<List<Demand>> fixed,
-    List<Demand> computed) {
+    Supplier<List<MethodCharge>> fixed,
+    List<MethodCharge> computed) {
 
   /** A call that has been allowed or refused. */
   record Decided(MethodCall call, RequestContext request) {
@@ -72,7 +72,7 @@ record PreparedCall(
       @Nullable Object[] arguments,
       boolean deferred) {
     RequestContext request = requireNonNullElse(current, NO_REQUEST);
-    Supplier<List<Demand>> fixed =
+    Supplier<List<MethodCharge>> fixed =
         deferred ? SingletonSupplier.of(method.fixed(request)) : () -> method.fixed(request);
     return new PreparedCall(engine, method, request, fixed, method.computed(request, arguments));
   }

@@ -2,7 +2,7 @@ package dev.ratelimit.aop;
 
 import dev.ratelimit.Caller;
 import dev.ratelimit.RateLimited;
-import dev.ratelimit.engine.request.Demand;
+import dev.ratelimit.engine.request.MethodCharge;
 import dev.ratelimit.engine.request.RequestContext;
 import dev.ratelimit.policy.Access;
 import dev.ratelimit.policy.AccessList;
@@ -35,10 +35,12 @@ record Rule(
   }
 
   /** Returns null if the request, or the caller that the key names, is exempt. */
-  @Nullable Demand demand(RequestContext requestContext, @Nullable Object[] arguments) {
-    boolean priced = costExpression != null || cost != RateLimited.DEFAULT_COST;
+  @Nullable MethodCharge charge(RequestContext requestContext, @Nullable Object[] arguments) {
+    boolean statesCost = costExpression != null || cost != RateLimited.DEFAULT_COST;
     long price =
-        costExpression != null ? wholeCost(costExpression.evaluate(arguments)) : priced ? cost : 1;
+        costExpression != null
+            ? wholeCost(costExpression.evaluate(arguments))
+            : statesCost ? cost : 1;
     Object value = key == null ? null : ObjectUtils.unwrapOptional(key.evaluate(arguments));
     Access access =
         requestContext
@@ -47,7 +49,7 @@ record Rule(
     if (access == Access.EXEMPT) {
       return null;
     } else if (access == Access.BLOCKED) {
-      return new Demand(
+      return new MethodCharge(
           listed.refusal(value instanceof Caller named ? named.tier() : requestContext.tier()),
           false,
           false);
@@ -56,7 +58,7 @@ record Rule(
         value instanceof Caller caller
             ? policy.charge(caller, price)
             : policy.charge(limitKey(value, requestContext), requestContext.tier(), price);
-    return new Demand(charge, priced, policy.isPlan() && key == null);
+    return new MethodCharge(charge, statesCost, policy.isPlan() && key == null);
   }
 
   private LimitKey limitKey(@Nullable Object value, RequestContext requestContext) {

@@ -100,7 +100,7 @@ class ActuatorConfiguration {
     }
 
     @Bean("dev.ratelimit.rateLimitActuatorRoutes")
-    FreeRoutes rateLimitActuatorRoutes(
+    UnlimitedRoutes rateLimitActuatorRoutes(
         ObjectProvider<PathMappedEndpoints> endpoints, Environment environment) {
       return () -> ActuatorRoutes.of(endpoints.getIfAvailable(), environment);
     }

@@ -1,7 +1,5 @@
 package dev.ratelimit.autoconfigure;
 
-import dev.ratelimit.store.springdata.FactoryWatcher;
-
 import dev.ratelimit.RateLimiter;
 import dev.ratelimit.admin.EventPublisher;
 import dev.ratelimit.aop.LimitedMethods;
@@ -19,6 +17,7 @@ import dev.ratelimit.store.AbsentStore;
 import dev.ratelimit.store.Store;
 import dev.ratelimit.store.redis.RedisOptions;
 import dev.ratelimit.store.redis.RedisStore;
+import dev.ratelimit.store.springdata.FactoryWatcher;
 import dev.ratelimit.support.InvalidSettingException;
 import dev.ratelimit.support.MicroClock;
 import dev.ratelimit.support.Scheduler;
@@ -156,10 +155,12 @@ class EngineConfiguration {
         "ratelimit.redis.key-prefix",
         RedisChoice.keyPrefix(properties, context),
         prefix ->
-            new RedisStore(new FactoryWatcher(factory, properties.redis().timeout()),
+            new RedisStore(
+                new FactoryWatcher(factory, properties.redis().timeout()),
                 new RedisOptions(
                     prefix,
                     properties.redis().sharded(),
+                    properties.redis().spreadGlobal(),
                     properties.redis().timeout(),
                     applicationClock)));
   }

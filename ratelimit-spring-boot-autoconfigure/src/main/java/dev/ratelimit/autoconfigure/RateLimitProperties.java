@@ -168,6 +168,8 @@ record RateLimitProperties(
    * @param keyPrefix Start of every key. Applications share counts if they share it. Defaults to
    *     spring.application.name.
    * @param sharded Whether keys need hash tags, as on a Cluster or behind a sharding proxy.
+   * @param spreadGlobal Whether a sharded Redis keeps each global policy in a slot chosen by its
+   *     name. Changing it starts their counts afresh.
    * @param timeout Longest time that a request waits on Redis, connecting and queueing included.
    * @param clock Whose clock decides.
    * @param syncInterval How often a node looks for overrides and resets made on other nodes.
@@ -175,6 +177,7 @@ record RateLimitProperties(
   record Redis(
       @Nullable String keyPrefix,
       @DefaultValue("auto") Sharded sharded,
+      boolean spreadGlobal,
       @DefaultValue("250ms") Duration timeout,
       @DefaultValue("server") ClockSource clock,
       @DefaultValue("500ms") Duration syncInterval) {}

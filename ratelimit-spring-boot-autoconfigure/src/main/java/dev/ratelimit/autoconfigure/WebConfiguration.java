@@ -35,7 +35,7 @@ class WebConfiguration {
       Engine engine,
       ObjectProvider<CallerResolver> callerResolver,
       ObjectProvider<ApiKeyResolver> apiKeyResolver,
-      ObjectProvider<FreeRoutes> freeRoutes,
+      ObjectProvider<UnlimitedRoutes> actuatorRoutes,
       ObjectProvider<MicroClock> clocks,
       ObjectProvider<ThreadPool> threads) {
     MicroClock clock = clocks.getIfAvailable(() -> MicroClock.SYSTEM);
@@ -56,7 +56,7 @@ class WebConfiguration {
             engine,
             new RateLimitHeaders(first.headers(), policies, clock),
             pathRules(first, resolver, resolved),
-            () -> freeRoutes.getIfAvailable(() -> List::of).get());
+            () -> actuatorRoutes.getIfAvailable(() -> List::of).get());
     inForce.add(
         next -> {
           PathRules changed = pathRules(next, resolver, resolved);

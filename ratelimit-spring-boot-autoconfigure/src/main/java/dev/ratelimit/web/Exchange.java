@@ -43,10 +43,10 @@ public final class Exchange implements RequestContext {
   private volatile Callers.@Nullable Identity identity;
   private volatile ClientAddresses.@Nullable Client client;
 
-  /** The path that {@link #free} is about; a filter between ours may rewrite it. */
+  /** The path that {@link #actuatorRoute} is about; a filter between ours may rewrite it. */
   private volatile @Nullable List<PathContainer> checkedPath;
 
-  private volatile boolean free;
+  private volatile boolean actuatorRoute;
 
   /** The policies that apply at the filter that the request has reached. */
   private volatile List<PathRules.Match> matches = List.of();
@@ -78,7 +78,7 @@ public final class Exchange implements RequestContext {
         beforeAuthentication ? access == Access.BLOCKED : callers.listed().blocksAnyone();
     matches =
         access == Access.EXEMPT ? List.of() : pathRules.match(this, request, beforeAuthentication);
-    return !matches.isEmpty() || (mayBeBlocked && !isFree());
+    return !matches.isEmpty() || (mayBeBlocked && !isActuatorRoute());
   }
 
   /**
@@ -88,9 +88,9 @@ public final class Exchange implements RequestContext {
   public CompletableFuture<Optional<Decision>> admit(boolean beforeAuthentication, Waiter waiter) {
     if (beforeAuthentication) {
       // Nobody has a tier yet.
-      return addressAccess() == Access.BLOCKED && !isFree()
+      return addressAccess() == Access.BLOCKED && !isActuatorRoute()
           ? refuseBlocked(Tiers.ANONYMOUS, waiter)
-          : account.chargeAttempt(charges(null), isFree(), waiter);
+          : account.chargeAttempt(charges(null), isActuatorRoute(), waiter);
     } else if (callers.listed().blocksAnyone() && access() == Access.BLOCKED) {
       return refuseBlocked(tier(), waiter);
     }
@@ -129,7 +129,7 @@ public final class Exchange implements RequestContext {
     Access access = addressAccess();
     if (callers.listed().isEmpty() && access != Access.BLOCKED) {
       return access;
-    } else if (isFree()) {
+    } else if (isActuatorRoute()) {
       return access == Access.EXEMPT ? access : Access.ORDINARY;
     }
     return access == Access.BLOCKED ? access : access.and(callers.accessOf(identity(), request));
@@ -147,13 +147,13 @@ public final class Exchange implements RequestContext {
   }
 
   /** Returns whether the request is for one of Actuator's routes. */
-  boolean isFree() {
+  boolean isActuatorRoute() {
     List<PathContainer> path = request.pathVariants();
     if (!path.equals(checkedPath)) {
-      free = rules.isFree(request);
+      actuatorRoute = rules.isActuatorRoute(request);
       checkedPath = path;
     }
-    return free;
+    return actuatorRoute;
   }
 
   private void report(Decision decision, @Nullable Limit limit) {

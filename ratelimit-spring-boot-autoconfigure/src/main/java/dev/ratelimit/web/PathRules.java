@@ -67,8 +67,9 @@ public final class PathRules {
     return byPolicy.isEmpty()
         || (attempts && !countsAttempts)
         || isPreflight(request)
-        // A free route must not be a place to guess passwords.
-        || (exchange.isFree() && !(attempts && request.header(HttpHeaders.AUTHORIZATION) != null));
+        // Actuator's routes must not be a place to guess passwords.
+        || (exchange.isActuatorRoute()
+            && !(attempts && request.header(HttpHeaders.AUTHORIZATION) != null));
   }
 
   /** A policy may match two variants of one path, at different costs. */

@@ -14,18 +14,21 @@ public final class WebRules {
 
   private final Engine engine;
   private final RateLimitHeaders headers;
-  private final Supplier<PrefixIndex<Route>> freeRoutes;
+  private final Supplier<PrefixIndex<Route>> actuatorRoutes;
   private volatile PathRules paths;
 
-  /** The free routes are read at the first request, when Actuator knows its endpoints. */
+  /** Actuator's routes are read at the first request, when it knows its endpoints. */
   public WebRules(
-      Engine engine, RateLimitHeaders headers, PathRules paths, Supplier<List<Route>> freeRoutes) {
+      Engine engine,
+      RateLimitHeaders headers,
+      PathRules paths,
+      Supplier<List<Route>> actuatorRoutes) {
     this.engine = engine;
     this.headers = headers;
     this.paths = paths;
-    this.freeRoutes =
+    this.actuatorRoutes =
         SingletonSupplier.of(
-            () -> PrefixIndex.of(freeRoutes.get(), route -> Stream.of(route.patternText())));
+            () -> PrefixIndex.of(actuatorRoutes.get(), route -> Stream.of(route.patternText())));
   }
 
   public RateLimitHeaders headers() {
@@ -49,7 +52,7 @@ public final class WebRules {
   /** Returns whether a path is excluded from a policy, or is one of Actuator's. */
   public boolean leavesOut(PathPolicy policy, String method, PathContainer path) {
     return Route.first(policy.excluded(), method, path) != null
-        || Route.first(freeRoutes.get().candidates(path), method, path) != null;
+        || Route.first(actuatorRoutes.get().candidates(path), method, path) != null;
   }
 
   /** Forgets what the application's resolver has said about API keys. For tests. */
@@ -67,9 +70,9 @@ public final class WebRules {
     return engine.blockingWaiter();
   }
 
-  boolean isFree(WebRequest request) {
+  boolean isActuatorRoute(WebRequest request) {
     for (PathContainer path : request.pathVariants()) {
-      if (Route.first(freeRoutes.get().candidates(path), request.method(), path) == null) {
+      if (Route.first(actuatorRoutes.get().candidates(path), request.method(), path) == null) {
         return false;
       }
     }

@@ -45,7 +45,9 @@ abstract sealed class Lease permits PrefetchLease, WriteBehindLease {
     SHUTDOWN
   }
 
+  final LeaseKey key;
   final LeaseStore store;
+  final SweepQueue sweeps;
   final NodeCount nodeCount;
   final MicroClock clock;
   UsageEstimate estimate;
@@ -54,10 +56,21 @@ abstract sealed class Lease permits PrefetchLease, WriteBehindLease {
   /** Set once it is to leave the node's leases. */
   volatile boolean closed;
 
-  private boolean asking;
+  /** Belongs to the {@link SweepQueue}. */
+  volatile long nextSweep = Long.MAX_VALUE;
 
-  Lease(Charge first, LeaseStore store, NodeCount nodeCount, MicroClock clock) {
+  private boolean callInFlight;
+
+  Lease(
+      LeaseKey key,
+      Charge first,
+      LeaseStore store,
+      NodeCount nodeCount,
+      SweepQueue sweeps,
+      MicroClock clock) {
+    this.key = key;
     this.store = store;
+    this.sweeps = sweeps;
     this.nodeCount = nodeCount;
     this.clock = clock;
     this.usedMicros = clock.nowMicros();
@@ -67,7 +80,7 @@ abstract sealed class Lease permits PrefetchLease, WriteBehindLease {
   /** Returns the result, or null if the store must decide. */
   abstract @Nullable ChargeResult take(Charge charge, boolean spend, long now);
 
-  /** Reconciles the blocks that are due, and closes the lease if nothing is left worth keeping. */
+  /** Reconciles the blocks that are due. Then it closes the lease, or asks for a further visit. */
   abstract void maintain(long now, Urgency urgency);
 
   /** Closes it, and writes off what it holds or owes. */
@@ -78,32 +91,32 @@ abstract sealed class Lease permits PrefetchLease, WriteBehindLease {
 
   /**
    * Claims the lease's one call in flight, if it is free. Hold the monitor, and then call {@link
-   * #ask}.
+   * #callStore}.
    */
-  boolean startAsking() {
-    boolean free = !asking;
-    asking = true;
+  boolean claimCall() {
+    boolean free = !callInFlight;
+    callInFlight = true;
     return free;
   }
 
-  boolean isAsking() {
-    return asking;
+  boolean hasCallInFlight() {
+    return callInFlight;
   }
 
   /**
    * Runs {@code onResult} under the monitor, with null if the store fails, and then {@code
    * afterwards}.
    */
-  void ask(
+  void callStore(
       Charge charge,
       AcquireOptions options,
       Consumer<@Nullable ChargeResult> onResult,
       Runnable afterwards) {
-    store.ask(
+    store.call(
         Checks.of(List.of(charge), options),
         checks -> {
           synchronized (this) {
-            asking = false;
+            callInFlight = false;
             ChargeResult result =
                 checks == null
                     ? null

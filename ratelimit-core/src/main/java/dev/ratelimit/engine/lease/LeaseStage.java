@@ -7,6 +7,7 @@ import dev.ratelimit.engine.Stage;
 import dev.ratelimit.engine.stage.AllOrNone;
 import dev.ratelimit.policy.Charge;
 import dev.ratelimit.policy.Consistency;
+import dev.ratelimit.support.Lists;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
@@ -18,14 +19,10 @@ public record LeaseStage(Stage next, Leases leases, AllOrNone allOrNone) impleme
   @Override
   public CompletableFuture<List<ChargeResult>> charge(
       List<Charge> charges, AcquireOptions options) {
-    for (int i = 0; i < charges.size(); i++) {
-      if (charges.get(i).allowance().consistency() != Consistency.EXACT) {
-        return charges.size() == 1
-            ? chargeOne(charges, options)
-            : chargeLeasesFirst(charges, options);
-      }
+    if (!Lists.any(charges, charge -> charge.allowance().consistency() != Consistency.EXACT)) {
+      return next.charge(charges, options);
     }
-    return next.charge(charges, options);
+    return charges.size() == 1 ? chargeOne(charges, options) : chargeLeasesFirst(charges, options);
   }
 
   private CompletableFuture<List<ChargeResult>> chargeOne(

@@ -30,14 +30,14 @@ final class LeaseStore {
 
   void send(List<Check> checks) {
     if (!checks.isEmpty()) {
-      ask(checks, results -> {});
+      call(checks, results -> {});
     }
   }
 
   /** The callback gets null if the store fails. */
   // The callback hears of every outcome, and futures are equal by identity.
   @SuppressWarnings({"FutureReturnValueIgnored", "CollectionUndefinedEquality"})
-  void ask(List<Check> checks, Consumer<@Nullable List<CheckResult>> callback) {
+  void call(List<Check> checks, Consumer<@Nullable List<CheckResult>> callback) {
     CompletableFuture<Void> heard = new CompletableFuture<>();
     inFlight.add(heard);
     store

@@ -2,7 +2,6 @@ package dev.ratelimit.engine.lease;
 
 import dev.ratelimit.engine.ChargeResult;
 import dev.ratelimit.limit.Limit;
-import dev.ratelimit.policy.Allowance;
 import dev.ratelimit.policy.Charge;
 import dev.ratelimit.policy.Consistency;
 import dev.ratelimit.policy.Policy;
@@ -24,41 +23,21 @@ public final class Leases {
   /** Beyond this, new keys are decided exactly. */
   private static final int MAX_LEASES = 100_000;
 
-  static final long SWEEP_MICROS = 100_000;
   private static final long HEARTBEAT_MICROS = 1_000_000;
 
   /** A sweep pauses at so many calls in flight, so that requests never queue behind more. */
   private static final int CALLS_AT_ONCE = 128;
 
-  /** Flat, so that a lookup touches little memory. */
-  private record Key(Allowance allowance, LimitKey.Kind kind, String id) {
-    Key(Charge charge) {
-      this(charge.allowance(), charge.limitKey().kind(), charge.limitKey().id());
-    }
-
-    @Override
-    public boolean equals(@Nullable Object other) {
-      return other instanceof Key key
-          && allowance == key.allowance
-          && kind == key.kind
-          && id.equals(key.id);
-    }
-
-    @Override
-    public int hashCode() {
-      return id.hashCode() * 31 + allowance.hashCode();
-    }
-  }
-
   private final LeaseStore store;
   private final MicroClock clock;
   private final Scheduler scheduler;
   private final NodeCount nodeCount;
+  private final SweepQueue sweeps = new SweepQueue();
 
   /**
    * Not a cache: a lease must be reconciled before it goes, and an eviction would cost a busy one.
    */
-  private final Map<Key, Lease> leases = new ConcurrentHashMap<>();
+  private final Map<LeaseKey, Lease> leases = new ConcurrentHashMap<>();
 
   private final AtomicBoolean started = new AtomicBoolean();
   private volatile boolean closed;
@@ -90,8 +69,8 @@ public final class Leases {
   public void discard(Policy policy, String reference) {
     leases.forEach(
         (key, lease) -> {
-          if (key.allowance.policy().isSameAs(policy)
-              && LimitKey.reference(key.kind, key.id).equals(reference)) {
+          if (key.allowance().policy().isSameAs(policy)
+              && LimitKey.reference(key.kind(), key.id()).equals(reference)) {
             lease.discard();
             leases.remove(key, lease);
           }
@@ -106,7 +85,7 @@ public final class Leases {
     if (!started.get()) {
       return Futures.DONE;
     }
-    return sweep(leases.entrySet().iterator(), Lease.Urgency.SHUTDOWN)
+    return sweep(leases.values().iterator(), Lease.Urgency.SHUTDOWN)
         .thenRun(nodeCount::leave)
         .thenCompose(left -> store.idle());
   }
@@ -115,14 +94,15 @@ public final class Leases {
    * Returns the result of a charge whose allowance is not exact, or null if the store must decide.
    */
   @Nullable ChargeResult take(Charge charge, boolean spend) {
-    Key key = new Key(charge);
+    LeaseKey key = new LeaseKey(charge);
     Lease lease = leases.get(key);
     if (lease == null) {
       if (closed || leases.size() >= MAX_LEASES) {
         return null;
       }
       start();
-      lease = leases.computeIfAbsent(key, unused -> open(charge));
+      lease = leases.computeIfAbsent(key, unused -> open(key, charge));
+      sweeps.visitAfter(lease, Long.MAX_VALUE);
     }
     ChargeResult result = lease.take(charge, spend, clock.nowMicros());
     return result == null && lease.closed && leases.remove(key, lease)
@@ -131,16 +111,16 @@ public final class Leases {
   }
 
   void learn(ChargeResult result) {
-    Lease lease = leases.get(new Key(result.charge()));
+    Lease lease = leases.get(new LeaseKey(result.charge()));
     if (lease != null) {
       lease.learn(result, clock.nowMicros());
     }
   }
 
-  private Lease open(Charge charge) {
+  private Lease open(LeaseKey key, Charge charge) {
     return charge.allowance().consistency() == Consistency.LEASED
-        ? new PrefetchLease(charge, store, nodeCount, clock)
-        : new WriteBehindLease(charge, store, nodeCount, clock);
+        ? new PrefetchLease(key, charge, store, nodeCount, sweeps, clock)
+        : new WriteBehindLease(key, charge, store, nodeCount, sweeps, clock);
   }
 
   private void start() {
@@ -149,9 +129,9 @@ public final class Leases {
       scheduler.repeat(
           () ->
               sweep(
-                  leases.entrySet().iterator(),
+                  sweeps.next().iterator(),
                   leases.size() > MAX_LEASES / 2 ? Lease.Urgency.CROWDED : Lease.Urgency.NONE),
-          SWEEP_MICROS);
+          SweepQueue.SWEEP_MICROS);
     }
   }
 
@@ -163,14 +143,12 @@ public final class Leases {
     return store.currentCallsEnded();
   }
 
-  private CompletableFuture<Void> sweep(
-      Iterator<Map.Entry<Key, Lease>> rest, Lease.Urgency urgency) {
+  private CompletableFuture<Void> sweep(Iterator<Lease> rest, Lease.Urgency urgency) {
     while (rest.hasNext()) {
-      Map.Entry<Key, Lease> entry = rest.next();
-      Lease lease = entry.getValue();
+      Lease lease = rest.next();
       lease.maintain(clock.nowMicros(), urgency);
       if (lease.closed) {
-        leases.remove(entry.getKey(), lease);
+        leases.remove(lease.key, lease);
       }
       if (store.callsInFlight() >= CALLS_AT_ONCE) {
         return store

@@ -30,7 +30,7 @@ final class NodeCount {
 
   /** Joins or stays, and counts. */
   void heartbeat() {
-    store.ask(
+    store.call(
         check(Check.Action.SPEND, 1),
         results -> {
           if (results != null) {

@@ -36,6 +36,9 @@ final class PrefetchLease extends Lease {
   /** A smaller block saves too few calls to be worth keeping from other nodes. */
   private static final long FEWEST_REQUESTS = 3;
 
+  /** One request does not show that its caller will be back. */
+  private static final long REQUESTS_BEFORE_BUYING = 2;
+
   private final class PaidBlock extends Block {
     final ChargeResult paid;
     final List<CheckResult> checks;
@@ -55,11 +58,11 @@ final class PrefetchLease extends Lease {
 
   private final long lifeMicros;
 
-  /** The permits asked for in this and the last stretch of {@link #lifeMicros}. */
+  /** The permits asked for in this and the last interval of {@link #lifeMicros}. */
   private long demand;
 
   private long lastDemand;
-  private long stretchStartMicros;
+  private long intervalStartMicros;
 
   /**
    * The last request that spent, if the lease has since run low and a purchase can wait for a
@@ -67,8 +70,14 @@ final class PrefetchLease extends Lease {
    */
   private @Nullable Charge awaitingSweep;
 
-  PrefetchLease(Charge first, LeaseStore store, NodeCount nodeCount, MicroClock clock) {
-    super(first, store, nodeCount, clock);
+  PrefetchLease(
+      LeaseKey key,
+      Charge first,
+      LeaseStore store,
+      NodeCount nodeCount,
+      SweepQueue sweeps,
+      MicroClock clock) {
+    super(key, first, store, nodeCount, sweeps, clock);
     this.lifeMicros = Math.min(LONGEST_LIFE_MICROS, first.allowance().shortestPeriodMicros() / 10);
   }
 
@@ -115,6 +124,14 @@ final class PrefetchLease extends Lease {
     }
     buyAhead(now);
     reconcileDue(now);
+    scheduleVisit(now);
+  }
+
+  private synchronized void scheduleVisit(long now) {
+    if (!closed) {
+      long idle = usedMicros + IDLE_MICROS;
+      sweeps.visitAfter(this, (oldest == null ? idle : Math.min(idle, oldest.endMicros)) - now);
+    }
   }
 
   private void reconcileDue(long now) {
@@ -155,7 +172,7 @@ final class PrefetchLease extends Lease {
 
   private void buy(Charge like, long permits, long now) {
     if (permits > 0) {
-      ask(
+      callStore(
           like.costing(permits, 0),
           AcquireOptions.SPEND,
           paid -> add(paid, now),
@@ -214,11 +231,11 @@ final class PrefetchLease extends Lease {
    */
   private long noteDemand(Charge charge, long credit, long now) {
     usedMicros = now;
-    long elapsed = now - stretchStartMicros;
+    long elapsed = now - intervalStartMicros;
     if (elapsed >= lifeMicros || elapsed < 0) {
       lastDemand = elapsed < 2 * lifeMicros ? demand : 0;
       demand = 0;
-      stretchStartMicros = now;
+      intervalStartMicros = now;
     }
     demand += charge.due();
     long size = blockSize(now);
@@ -226,8 +243,9 @@ final class PrefetchLease extends Lease {
       return 0;
     }
     awaitingSweep = charge;
+    sweeps.visitAfter(this, 0);
     double lastsMicros = (double) credit / (double) size * (double) lifeMicros / 2;
-    return lastsMicros > 2 * Leases.SWEEP_MICROS ? 0 : claimPurchase(charge.due(), credit, now);
+    return lastsMicros > 2 * SweepQueue.SWEEP_MICROS ? 0 : claimPurchase(charge.due(), credit, now);
   }
 
   /**
@@ -236,13 +254,15 @@ final class PrefetchLease extends Lease {
    */
   private long blockSize(long now) {
     double growth =
-        Math.min(4, (double) lifeMicros / 2 / (double) Math.max(1, now - stretchStartMicros));
+        Math.min(4, (double) lifeMicros / 2 / (double) Math.max(1, now - intervalStartMicros));
     return Math.max(lastDemand / 2, (long) ((double) demand * growth));
   }
 
   /** Returns how many permits the caller must now {@link #buy}, or 0. */
   private long claimPurchase(long cost, long credit, long now) {
-    if (closed || demand + lastDemand < FEWEST_REQUESTS * cost || estimate.banMicros(now) > 0) {
+    if (closed
+        || demand + lastDemand < REQUESTS_BEFORE_BUYING * cost
+        || estimate.banMicros(now) > 0) {
       return 0;
     }
     long size =
@@ -250,7 +270,7 @@ final class PrefetchLease extends Lease {
             blockSize(now),
             (estimate.remaining(now) - EXACT_REQUESTS * cost)
                 / (PART_OF_REMAINDER * nodeCount.nodes()));
-    return credit <= size / 4 && size >= FEWEST_REQUESTS * cost && startAsking()
+    return credit <= size / 4 && size >= FEWEST_REQUESTS * cost && claimCall()
         ? size - size % cost
         : 0;
   }
@@ -281,5 +301,6 @@ final class PrefetchLease extends Lease {
     } else {
       newest.newer = bought;
     }
+    scheduleVisit(clock.nowMicros());
   }
 }

@@ -47,8 +47,14 @@ final class WriteBehindLease extends Lease {
   private boolean hasStoreAnswer;
   private Charge latest;
 
-  WriteBehindLease(Charge first, LeaseStore store, NodeCount nodeCount, MicroClock clock) {
-    super(first, store, nodeCount, clock);
+  WriteBehindLease(
+      LeaseKey key,
+      Charge first,
+      LeaseStore store,
+      NodeCount nodeCount,
+      SweepQueue sweeps,
+      MicroClock clock) {
+    super(key, first, store, nodeCount, sweeps, clock);
     this.delayMicros =
         Math.min(LONGEST_DELAY_MICROS, first.allowance().shortestPeriodMicros() / 50);
     this.latest = first.costing(1, 0);
@@ -74,6 +80,7 @@ final class WriteBehindLease extends Lease {
               ? charge
               : latest;
       due = isStale(now) || hasSpentMuch(now) ? startReport(now) : null;
+      scheduleVisit(now);
     }
     store.send(late);
     report(due);
@@ -90,7 +97,8 @@ final class WriteBehindLease extends Lease {
   void maintain(long now, Urgency urgency) {
     List<Check> due;
     synchronized (this) {
-      boolean idle = Math.abs(now - usedMicros) >= IDLE_MICROS && open.balance == 0 && !isAsking();
+      boolean idle =
+          Math.abs(now - usedMicros) >= IDLE_MICROS && open.balance == 0 && !hasCallInFlight();
       // A node that forgets a caller who is banned or near its limit would grant it a share again.
       boolean harmless =
           estimate.banMicros(now) == 0
@@ -100,6 +108,7 @@ final class WriteBehindLease extends Lease {
           closed
               ? reconcileOpenBlock(now)
               : open.balance < 0 && isStale(now) ? startReport(now) : null;
+      scheduleVisit(now);
     }
     if (due != null && closed) {
       store.send(due);
@@ -151,6 +160,14 @@ final class WriteBehindLease extends Lease {
     return remaining / nodeCount.nodes();
   }
 
+  private void scheduleVisit(long now) {
+    if (!closed) {
+      sweeps.visitAfter(
+          this,
+          open.balance == 0 ? IDLE_MICROS : hasStoreAnswer ? delayMicros - estimate.age(now) : 0);
+    }
+  }
+
   private boolean isStale(long now) {
     return !hasStoreAnswer || Math.abs(now - estimate.answeredMicros()) >= delayMicros;
   }
@@ -185,7 +202,7 @@ final class WriteBehindLease extends Lease {
 
   /** Returns the payment to {@link #report}, or null if a report is under way. */
   private @Nullable List<Check> startReport(long now) {
-    if (!startAsking()) {
+    if (!claimCall()) {
       return null;
     }
     reported -= open.balance;
@@ -199,7 +216,7 @@ final class WriteBehindLease extends Lease {
     Charge charge = latestCharge();
     store.send(payment);
     // It follows the payment to the store, and learns the wait for a request like the last.
-    ask(
+    callStore(
         charge.costing(charge.cost(), 0),
         AcquireOptions.PEEK,
         answer -> {

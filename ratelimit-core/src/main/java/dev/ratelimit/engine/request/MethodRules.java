@@ -8,15 +8,15 @@ import org.jspecify.annotations.Nullable;
 /** What one annotated method charges. */
 public interface MethodRules {
 
-  /** Finds the demands of a bean's method. */
+  /** Finds the rules of a bean's method. */
   @FunctionalInterface
   interface Finder {
     /** Returns the same object each time, or null if the method is not annotated. */
     @Nullable MethodRules find(Method method, Class<?> beanType);
   }
 
-  /** Returns the demands that do not depend on the arguments, and so can be paid in advance. */
-  List<Demand> fixed(RequestContext requestContext);
+  /** Returns the charges that do not depend on the arguments, and so can be paid in advance. */
+  List<MethodCharge> fixed(RequestContext requestContext);
 
   /** Returns every policy that a call may charge. */
   List<Policy> policies();

@@ -38,15 +38,13 @@ public final class RequestAccount {
   private final boolean inRequest;
   private final RequestPayments payments;
 
-  /**
-   * Orders the charges, since a request can hand work to other threads. It guards the bill's lines.
-   */
+  /** Orders the charges, since a request can hand work to other threads. It guards the entries. */
   private final Sequence sequence = new Sequence();
 
-  private List<Bill.Line> lines = List.of();
+  private List<DueCharges.Entry> entries = List.of();
 
   /** What the request has paid, as the calls after its end see it. */
-  private @Nullable List<Bill.Line> linesAfterEnd;
+  private @Nullable List<DueCharges.Entry> entriesAfterEnd;
 
   private volatile @Nullable ChargeResult nearest;
   private volatile @Nullable ChargeResult lastRefusal;
@@ -74,24 +72,24 @@ public final class RequestAccount {
    * any.
    */
   public CompletableFuture<Optional<Decision>> chargeAttempt(
-      List<Charge> charges, boolean onFreeRoute, Waiter waiter) {
+      List<Charge> charges, boolean onActuatorRoute, Waiter waiter) {
     return sequence.next(
         () ->
             pay(
                 charges,
                 List.of(),
-                onFreeRoute ? Purpose.CREDENTIALS : Purpose.DONE,
+                onActuatorRoute ? Purpose.CREDENTIALS : Purpose.DONE,
                 waiter,
                 perCall -> {}));
   }
 
   /**
-   * Charges the policies of the request's path, and in the same step the fixed demands of the
+   * Charges the policies of the request's path, and in the same step the fixed charges of the
    * method that will handle it. Gives the refusal, if any.
    */
   public CompletableFuture<Optional<Decision>> chargeRequest(
       List<Charge> charges, @Nullable MethodRules handler, RequestContext request, Waiter waiter) {
-    List<Demand> fixed = handler == null ? List.of() : handler.fixed(request);
+    List<MethodCharge> fixed = handler == null ? List.of() : handler.fixed(request);
     return sequence.next(
         () ->
             pay(
@@ -110,22 +108,25 @@ public final class RequestAccount {
    * Charges one call of an annotated method. After the request's end, the call holds its own
    * permits, but does not pay again for what the request stays charged with.
    *
-   * @param fixed gives its demands that the filter may have paid in advance; called on this thread
-   * @param computed its demands that depend on the arguments
+   * @param fixed gives its charges that the filter may have paid in advance; called on this thread
+   * @param computed its charges that depend on the arguments
    */
   public CompletableFuture<MethodCall> chargeCall(
-      MethodRules method, Supplier<List<Demand>> fixed, List<Demand> computed, Waiter waiter) {
+      MethodRules method,
+      Supplier<List<MethodCharge>> fixed,
+      List<MethodCharge> computed,
+      Waiter waiter) {
     List<Payment> advance = payments.claimAdvance(method);
     if (advance != null && computed.isEmpty()) {
       return CompletableFuture.completedFuture(new MethodCall(payments, advance, true, null));
     }
-    List<Demand> demands = new ArrayList<>(computed);
-    demands.addAll(advance == null ? fixed.get() : List.of());
+    List<MethodCharge> ofMethod = new ArrayList<>(computed);
+    ofMethod.addAll(advance == null ? fixed.get() : List.of());
     return sequence.next(
         () ->
             open || advance != null
-                ? payCall(demands, advance == null ? new ArrayList<>(2) : advance, waiter)
-                : payLateCall(demands, waiter));
+                ? payCall(ofMethod, advance == null ? new ArrayList<>(2) : advance, waiter)
+                : payLateCall(ofMethod, waiter));
   }
 
   /** Sets what the request costs a policy in all. */
@@ -195,10 +196,10 @@ public final class RequestAccount {
   }
 
   private CompletableFuture<MethodCall> payCall(
-      List<Demand> demands, List<Payment> own, Waiter waiter) {
+      List<MethodCharge> ofMethod, List<Payment> own, Waiter waiter) {
 
     return Futures.then(
-        pay(List.of(), demands, Purpose.REQUEST, waiter, own::addAll),
+        pay(List.of(), ofMethod, Purpose.REQUEST, waiter, own::addAll),
         refusal -> {
           if (refusal.isPresent()) {
             return payments
@@ -210,27 +211,27 @@ public final class RequestAccount {
         });
   }
 
-  private CompletableFuture<MethodCall> payLateCall(List<Demand> demands, Waiter waiter) {
+  private CompletableFuture<MethodCall> payLateCall(List<MethodCharge> ofMethod, Waiter waiter) {
     RequestAccount late = withoutRequest(limiter);
-    late.lines =
-        linesAfterEnd != null
-            ? linesAfterEnd
-            : lines.stream().filter(line -> !payments.hasRefunded(line.charge())).toList();
-    return late.payCall(demands, new ArrayList<>(2), waiter)
-        .whenComplete((call, failure) -> linesAfterEnd = late.lines);
+    late.entries =
+        entriesAfterEnd != null
+            ? entriesAfterEnd
+            : entries.stream().filter(entry -> !payments.hasRefunded(entry.charge())).toList();
+    return late.payCall(ofMethod, new ArrayList<>(2), waiter)
+        .whenComplete((call, failure) -> entriesAfterEnd = late.entries);
   }
 
   /** If the charges are allowed, {@code onPaid} gets the payments that are for one call alone. */
   private CompletableFuture<Optional<Decision>> pay(
       List<Charge> ofPath,
-      List<Demand> demands,
+      List<MethodCharge> ofMethod,
       Purpose purpose,
       Waiter waiter,
       Consumer<List<Payment>> onPaid) {
-    Bill bill = new Bill(lines, ofPath, demands);
-    List<Charge> due = bill.due();
+    DueCharges owed = new DueCharges(entries, ofPath, ofMethod);
+    List<Charge> due = owed.due();
     if (due.isEmpty()) {
-      lines = bill.afterPayment();
+      entries = owed.afterPayment();
       onPaid.accept(List.of());
       return CompletableFuture.completedFuture(Optional.empty());
     }
@@ -242,16 +243,16 @@ public final class RequestAccount {
                 lastRefusal = reservation.nearest();
                 return Optional.of(reservation.decision());
               }
-              onPaid.accept(enter(reservation, bill, purpose));
+              onPaid.accept(keepPayments(reservation, owed, purpose));
               return Optional.empty();
             });
   }
 
   /** Returns the payments that are for one call alone, and keeps the others. */
-  private List<Payment> enter(Reservation allowed, Bill bill, Purpose purpose) {
+  private List<Payment> keepPayments(Reservation allowed, DueCharges owed, Purpose purpose) {
     List<Payment> perCall = new ArrayList<>(0);
     for (Payment payment : allowed.payments()) {
-      if (bill.isPerCall(payment.charge())) {
+      if (owed.isPerCall(payment.charge())) {
         perCall.add(payment);
       } else {
         payments.add(payment, purpose);
@@ -262,7 +263,7 @@ public final class RequestAccount {
         shadowRefusal = result.charge().policy();
       }
     }
-    lines = bill.afterPayment();
+    entries = owed.afterPayment();
     keepIfNearer(allowed.nearest());
     return perCall;
   }

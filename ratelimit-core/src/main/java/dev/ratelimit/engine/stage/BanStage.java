@@ -11,6 +11,7 @@ import dev.ratelimit.store.Check;
 import dev.ratelimit.store.CheckResult;
 import dev.ratelimit.store.Counter;
 import dev.ratelimit.support.Futures;
+import dev.ratelimit.support.Lists;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
 
@@ -23,12 +24,10 @@ public record BanStage(Stage next, Stores stores, DecisionListener listener) imp
   @Override
   public CompletableFuture<List<ChargeResult>> charge(
       List<Charge> charges, AcquireOptions options) {
-    for (int i = 0; i < charges.size(); i++) {
-      if (charges.get(i).policy().banCounters() != null && options.refusalIsFinal()) {
-        return Futures.then(next.charge(charges, options), this::logRefusals);
-      }
-    }
-    return next.charge(charges, options);
+    return options.refusalIsFinal()
+            && Lists.any(charges, charge -> charge.policy().banCounters() != null)
+        ? Futures.then(next.charge(charges, options), this::logRefusals)
+        : next.charge(charges, options);
   }
 
   private CompletableFuture<List<ChargeResult>> logRefusals(List<ChargeResult> results) {

@@ -9,11 +9,11 @@ import dev.ratelimit.policy.Charge;
 import dev.ratelimit.policy.OnStoreFailure;
 import dev.ratelimit.store.StoreException;
 import dev.ratelimit.support.Futures;
+import dev.ratelimit.support.Lists;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
-import java.util.stream.Stream;
 
 /**
  * Applies each policy's {@code on-store-failure} when the next stage fails.
@@ -59,8 +59,6 @@ public record FallbackStage(Stage next, Stage local) implements Stage {
     }
     return counted.isEmpty()
         ? CompletableFuture.completedFuture(allowed)
-        : local
-            .charge(counted, options)
-            .thenApply(results -> Stream.concat(results.stream(), allowed.stream()).toList());
+        : local.charge(counted, options).thenApply(results -> Lists.concat(results, allowed));
   }
 }

@@ -5,9 +5,9 @@ import dev.ratelimit.engine.ChargeResult;
 import dev.ratelimit.engine.Stage;
 import dev.ratelimit.policy.Charge;
 import dev.ratelimit.support.Futures;
+import dev.ratelimit.support.Lists;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
-import java.util.stream.Stream;
 
 /**
  * Lets each shadow policy count, by itself, the requests that the enforced policies have allowed.
@@ -17,12 +17,9 @@ public record ShadowStage(Stage next) implements Stage {
   @Override
   public CompletableFuture<List<ChargeResult>> charge(
       List<Charge> charges, AcquireOptions options) {
-    for (int i = 0; i < charges.size(); i++) {
-      if (charges.get(i).policy().isShadow()) {
-        return withShadows(charges, options);
-      }
-    }
-    return next.charge(charges, options);
+    return Lists.any(charges, charge -> charge.policy().isShadow())
+        ? withShadows(charges, options)
+        : next.charge(charges, options);
   }
 
   private CompletableFuture<List<ChargeResult>> withShadows(
@@ -38,8 +35,7 @@ public record ShadowStage(Stage next) implements Stage {
             if (charge.policy().isShadow() && options.spends() && ChargeResult.allFit(results)) {
               all =
                   all.thenCombine(
-                      next.charge(List.of(charge), options.tryingOnce()),
-                      (some, more) -> Stream.concat(some.stream(), more.stream()).toList());
+                      next.charge(List.of(charge), options.tryingOnce()), Lists::concat);
             }
           }
           return all;

@@ -12,6 +12,7 @@ import dev.ratelimit.store.CheckResult;
 import dev.ratelimit.store.Store;
 import dev.ratelimit.store.StoreException;
 import dev.ratelimit.support.Futures;
+import dev.ratelimit.support.Lists;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
 
@@ -23,7 +24,8 @@ public record StoreStage(Store store, DecisionSource source, Permits permits) im
       List<Charge> charges, AcquireOptions options) {
     List<Check> checks = Checks.of(charges, options);
     CompletableFuture<List<CheckResult>> answer = store.decide(checks);
-    if (options.mode() == AcquireOptions.Mode.HOLD && limitsConcurrency(charges)) {
+    if (options.mode() == AcquireOptions.Mode.HOLD
+        && Lists.any(charges, charge -> charge.allowance().limitsConcurrency())) {
       answer =
           answer.whenComplete(
               (results, failure) -> {
@@ -35,14 +37,5 @@ public record StoreStage(Store store, DecisionSource source, Permits permits) im
               });
     }
     return answer.thenApply(results -> ChargeResult.split(charges, results, source));
-  }
-
-  private static boolean limitsConcurrency(List<Charge> charges) {
-    for (int i = 0; i < charges.size(); i++) {
-      if (charges.get(i).allowance().limitsConcurrency()) {
-        return true;
-      }
-    }
-    return false;
   }
 }

@@ -6,10 +6,10 @@ import dev.ratelimit.engine.ChargeResult;
 import dev.ratelimit.engine.DecisionSource;
 import dev.ratelimit.engine.Stage;
 import dev.ratelimit.policy.Charge;
+import dev.ratelimit.support.Lists;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
-import java.util.stream.Stream;
 
 /** Decides the tiers {@code blocked} and {@code unlimited}, which have no counts. */
 public record UncountedStage(Stage next) implements Stage {
@@ -17,12 +17,9 @@ public record UncountedStage(Stage next) implements Stage {
   @Override
   public CompletableFuture<List<ChargeResult>> charge(
       List<Charge> charges, AcquireOptions options) {
-    for (int i = 0; i < charges.size(); i++) {
-      if (charges.get(i).allowance().counters().isEmpty()) {
-        return withUncounted(charges, options);
-      }
-    }
-    return next.charge(charges, options);
+    return Lists.any(charges, charge -> charge.allowance().counters().isEmpty())
+        ? withUncounted(charges, options)
+        : next.charge(charges, options);
   }
 
   private CompletableFuture<List<ChargeResult>> withUncounted(
@@ -43,7 +40,6 @@ public record UncountedStage(Stage next) implements Stage {
     }
     return counted.isEmpty()
         ? CompletableFuture.completedFuture(unlimited)
-        : next.charge(counted, options)
-            .thenApply(results -> Stream.concat(results.stream(), unlimited.stream()).toList());
+        : next.charge(counted, options).thenApply(results -> Lists.concat(results, unlimited));
   }
 }

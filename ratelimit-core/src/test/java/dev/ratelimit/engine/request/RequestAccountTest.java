@@ -97,12 +97,12 @@ class RequestAccountTest {
   }
 
   private CompletableFuture<MethodCall> start(String policy, long cost) {
-    List<Demand> demands =
-        List.of(new Demand(node.charge(policy, "a", cost), true, policy.equals("plan")));
+    List<MethodCharge> demands =
+        List.of(new MethodCharge(node.charge(policy, "a", cost), true, policy.equals("plan")));
     MethodRules method =
         new MethodRules() {
           @Override
-          public List<Demand> fixed(RequestContext request) {
+          public List<MethodCharge> fixed(RequestContext request) {
             return List.of();
           }
 

@@ -1,10 +1,5 @@
 package dev.ratelimit.store.redis;
 
-import static java.util.Objects.requireNonNull;
-
-import java.util.Collection;
-import java.util.List;
-
 /**
  * Where a server listens.
  *

@@ -18,7 +18,7 @@ import java.util.function.ObjLongConsumer;
  */
 final class Batcher {
   static final int MAX_WAITING = 50_000;
-  private static final long FAR_MICROS = 400;
+
   private static final long STEADY_REPLY_MICROS = 50_000;
   private static final int CALLS_PER_ROUND_TRIP = 8;
   private static final int MAX_IN_FLIGHT = 2 * CALLS_PER_ROUND_TRIP;
@@ -112,11 +112,11 @@ final class Batcher {
   /** If it is only too soon, this sets a timer for the waiting requests. */
   private boolean maySendNow() {
     int calls = inFlight.get();
-    long roundTripMicros = roundTrip.micros();
-    if (calls == 0 || calls >= MAX_IN_FLIGHT || roundTripMicros < FAR_MICROS) {
+
+    if (calls == 0 || calls >= MAX_IN_FLIGHT || !roundTrip.isFar()) {
       return calls == 0;
     }
-    long early = lastSentMicros + roundTripMicros / CALLS_PER_ROUND_TRIP - Request.nowMicros();
+    long early = lastSentMicros + roundTrip.micros() / CALLS_PER_ROUND_TRIP - Request.nowMicros();
     if (early > 0 && !waiting.isEmpty() && !timerSet.getAndSet(true)) {
       var unused = timer.schedule(this::onTimer, early, TimeUnit.MICROSECONDS);
     }

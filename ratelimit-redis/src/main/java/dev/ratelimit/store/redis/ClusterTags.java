@@ -1,6 +1,5 @@
 package dev.ratelimit.store.redis;
 
-import dev.ratelimit.store.LimitKey;
 import java.util.List;
 
 /**
@@ -16,8 +15,8 @@ final class ClusterTags {
 
   private ClusterTags() {}
 
-  /** Returns the index of the key's tag, by Fibonacci hashing, which spreads serial ids evenly. */
-  static int indexOf(LimitKey limitKey) {
-    return (int) ((Integer.toUnsignedLong(limitKey.id().hashCode() * 0x9E3779B9) * COUNT) >>> 32);
+  /** Returns the index of an id's tag, by Fibonacci hashing, which spreads serial ids evenly. */
+  static int indexOf(String id) {
+    return (int) ((Integer.toUnsignedLong(id.hashCode() * 0x9E3779B9) * COUNT) >>> 32);
   }
 }

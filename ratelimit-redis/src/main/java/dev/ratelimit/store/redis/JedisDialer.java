@@ -1,12 +1,9 @@
 package dev.ratelimit.store.redis;
 
-import static java.util.Objects.requireNonNull;
-
 import java.time.Duration;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 import redis.clients.jedis.DefaultJedisClientConfig;
-import redis.clients.jedis.DefaultRedisCredentials;
 import redis.clients.jedis.HostAndPort;
 import redis.clients.jedis.JedisClientConfig;
 
@@ -43,7 +40,10 @@ public final class JedisDialer implements Dialer {
         JedisPipe.start(
             new redis.clients.jedis.Connection(
                 new HostAndPort(address.host(), address.port()),
-                DefaultJedisClientConfig.builder().from(settings).timeoutMillis(callTimeoutMillis).build()));
+                DefaultJedisClientConfig.builder()
+                    .from(settings)
+                    .timeoutMillis(callTimeoutMillis)
+                    .build()));
     pipes.removeIf(other -> !other.isOpen());
     pipes.add(pipe);
     return pipe;

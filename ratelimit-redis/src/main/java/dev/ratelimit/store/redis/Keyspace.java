@@ -15,9 +15,11 @@ final class Keyspace {
 
   private final List<RedisKeys> keys;
   private final List<Shard> shards;
+  private final boolean spreadGlobal;
   private final RedisRecords sharedRecords;
 
   Keyspace(Router router, KeyLayout layout, RedisOptions options, ScheduledExecutorService timer) {
+    this.spreadGlobal = options.spreadGlobal();
     this.keys = RedisKeys.of(options.keyPrefix(), layout);
     this.sharedRecords = new RedisRecords(router, keys.get(0), options.applicationClock());
     this.shards =
@@ -61,7 +63,9 @@ final class Keyspace {
   }
 
   int shardOf(LimitKey limitKey) {
-    return shards.size() == 1 ? 0 : ClusterTags.indexOf(limitKey);
+    return shards.size() == 1
+        ? 0
+        : ClusterTags.indexOf(spreadGlobal ? limitKey.idOrScope() : limitKey.id());
   }
 
   long lagNanos() {

@@ -11,9 +11,7 @@ import java.util.function.Function;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
-/**
- * Holds calls back until the {@link KeyLayout} of a Redis is known, and then passes them on.
- */
+/** Holds calls back until the {@link KeyLayout} of a Redis is known, and then passes them on. */
 final class LazyKeyspace {
 
   private record Waiting<T>(

@@ -1,10 +1,7 @@
 package dev.ratelimit.store.redis;
 
-import java.util.function.Function;
-
 import io.lettuce.core.ClientOptions;
 import io.lettuce.core.RedisClient;
-import io.lettuce.core.RedisCredentialsProvider;
 import io.lettuce.core.RedisURI;
 import io.lettuce.core.TimeoutOptions;
 import io.lettuce.core.api.StatefulRedisConnection;
@@ -16,7 +13,7 @@ import io.lettuce.core.resource.ClientResources;
 import java.time.Duration;
 import java.util.Optional;
 import java.util.concurrent.TimeUnit;
-import java.util.function.Supplier;
+import java.util.function.Function;
 
 /**
  * Connects through a Lettuce client of its own, so that the application's options stay as they are.
@@ -30,7 +27,12 @@ public final class LettuceDialer implements Dialer {
   private final LettuceLoops loops = new LettuceLoops();
 
   /** The two functions give the login and the TLS settings for an address. */
-  public LettuceDialer(ClientOptions theirs, Optional<ClientResources> shared, Function<Address, RedisURI> servers, Function<Address, RedisURI> sentinels, Duration callTimeout) {
+  public LettuceDialer(
+      ClientOptions theirs,
+      Optional<ClientResources> shared,
+      Function<Address, RedisURI> servers,
+      Function<Address, RedisURI> sentinels,
+      Duration callTimeout) {
     this.servers = servers;
     this.sentinels = sentinels;
     this.callTimeout = callTimeout;
@@ -92,7 +94,7 @@ public final class LettuceDialer implements Dialer {
   }
 
   private Connection connect(RedisURI uri) {
- uri.setTimeout(callTimeout);
+    uri.setTimeout(callTimeout);
     StatefulRedisConnection<byte[], byte[]> connection =
         client.connect(ByteArrayCodec.INSTANCE, uri);
     return new LettucePipe(connection, loops.of(connection, callTimeout));

@@ -13,6 +13,7 @@ import io.netty.util.concurrent.EventExecutor;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.atomic.AtomicInteger;
+import org.jspecify.annotations.Nullable;
 
 /**
  * A Lettuce connection that keeps commands in order. Netty writes at once on the connection's own
@@ -25,9 +26,10 @@ final class LettucePipe implements Connection {
   private final EventExecutor loop;
   private final AtomicInteger queued = new AtomicInteger();
 
-  // These two belong to the event loop.
-  private CompletableFuture<?> previous = Futures.DONE;
-  private boolean flushDue;
+  // These belong to the event loop.
+  private final MinRttTracker roundTrip = new MinRttTracker();
+  private CompletableFuture<?> lastFlushed = Futures.DONE;
+  private @Nullable CompletableFuture<?> lastUnflushed;
 
   LettucePipe(StatefulRedisConnection<byte[], byte[]> connection, EventExecutor loop) {
     this.connection = connection;
@@ -73,24 +75,37 @@ final class LettucePipe implements Connection {
     }
   }
 
-  /** While Redis is busy with an earlier call, the calls of several shards leave in one write. */
+  /** While a nearby Redis is busy with earlier calls, those of its shards gather for one write. */
   private void dispatch(AsyncCommand<byte[], byte[], List<Object>> call) {
     try {
       connection.dispatch(call);
-      boolean idle = previous.isDone();
-      previous = call;
-      if (idle) {
-        connection.flushCommands();
-      } else if (!flushDue) {
-        flushDue = true;
-        loop.execute(
-            () -> {
-              flushDue = false;
-              connection.flushCommands();
-            });
-      }
     } catch (RuntimeException e) {
       call.completeExceptionally(e);
+      return;
+    }
+    boolean first = lastUnflushed == null;
+    lastUnflushed = call;
+    if (lastFlushed.isDone() || roundTrip.isFar()) {
+      flush();
+    } else if (first) {
+      var unused = lastFlushed.whenCompleteAsync((reply, failure) -> flushIfIdle(), loop);
+    }
+  }
+
+  private void flushIfIdle() {
+    if (lastFlushed.isDone()) {
+      flush();
+    }
+  }
+
+  private void flush() {
+    CompletableFuture<?> last = lastUnflushed;
+    if (last != null) {
+      long sentMicros = Request.nowMicros();
+      var unused = last.thenRun(() -> roundTrip.add(sentMicros, Request.nowMicros()));
+      lastFlushed = last;
+      lastUnflushed = null;
+      connection.flushCommands();
     }
   }
 }

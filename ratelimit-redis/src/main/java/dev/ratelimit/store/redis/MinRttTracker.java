@@ -5,21 +5,27 @@ package dev.ratelimit.store.redis;
  * call may also have waited for a CPU. Races only lose a sample.
  */
 final class MinRttTracker {
-  private static final long STRETCH_MICROS = 15_000_000;
+  private static final long FAR_MICROS = 400;
+  private static final long INTERVAL_MICROS = 15_000_000;
 
   private volatile long shortest = Long.MAX_VALUE;
   private volatile long shortestBefore = Long.MAX_VALUE;
-  private volatile long stretchEndMicros = Request.nowMicros();
+  private volatile long intervalEndMicros = Request.nowMicros();
 
   void add(long sentMicros, long endedMicros) {
     long took = endedMicros - sentMicros;
-    if (endedMicros > stretchEndMicros) {
-      stretchEndMicros = endedMicros + STRETCH_MICROS;
+    if (endedMicros > intervalEndMicros) {
+      intervalEndMicros = endedMicros + INTERVAL_MICROS;
       shortestBefore = shortest;
       shortest = took;
     } else if (took < shortest) {
       shortest = took;
     }
+  }
+
+  /** Returns whether the round trip is so long that no call should wait for another's reply. */
+  boolean isFar() {
+    return micros() >= FAR_MICROS;
   }
 
   /** Returns 0 before the first call has ended. */

@@ -109,7 +109,8 @@ public final class RedisErrors {
     return requireNonNullElse(root.getMessage(), root.getClass().getSimpleName());
   }
 
-private static Throwable rootCause(Throwable failure) {
- Throwable cause = failure.getCause();
- return cause == null ? failure : rootCause(cause); }
+  private static Throwable rootCause(Throwable failure) {
+    Throwable cause = failure.getCause();
+    return cause == null ? failure : rootCause(cause);
+  }
 }

@@ -4,7 +4,6 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.ratelimit.store.Check;
 import dev.ratelimit.store.SharedRecords;
-import dev.ratelimit.support.Sha256;
 import java.nio.ByteBuffer;
 import java.util.ArrayList;
 import java.util.Arrays;
@@ -81,7 +80,7 @@ final class RedisKeys {
     }
     List<RedisKey> keys = new ArrayList<>(checks.size());
     for (Check check : checks) {
-      ByteBuffer limitKey = ByteBuffer.wrap(Sha256.of(check.limitKey().qualifiedId()));
+      ByteBuffer limitKey = ByteBuffer.wrap(check.limitKey().digest());
       ByteBuffer mixed =
           ByteBuffer.allocate(2 * Long.BYTES)
               .putLong(limitKey.getLong() ^ check.counter().digestHigh())

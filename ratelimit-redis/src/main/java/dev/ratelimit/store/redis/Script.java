@@ -1,16 +1,15 @@
 package dev.ratelimit.store.redis;
 
-import java.io.InputStream;
-import java.security.MessageDigest;
-import java.security.NoSuchAlgorithmException;
-import java.util.HexFormat;
+import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNull;
 
-import static java.nio.charset.StandardCharsets.UTF_8;
-
 import java.io.IOException;
+import java.io.InputStream;
 import java.io.UncheckedIOException;
+import java.security.MessageDigest;
+import java.security.NoSuchAlgorithmException;
 import java.util.Arrays;
+import java.util.HexFormat;
 import java.util.List;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
@@ -56,23 +55,33 @@ public enum Script {
   }
 
   private final String text;
- private final String sha1;
+  private final String sha1;
 
   Script(String... files) {
     this.text = Stream.of(files).map(name -> read(name + ".lua")).collect(Collectors.joining());
     this.sha1 = sha1(text);
   }
 
-  public String text() { return text; }
+  public String text() {
+    return text;
+  }
 
-public String sha1() { return sha1; }
+  public String sha1() {
+    return sha1;
+  }
 
-private static String sha1(String text) {
- try { return HexFormat.of().formatHex(MessageDigest.getInstance("SHA-1").digest(text.getBytes(UTF_8))); } catch (NoSuchAlgorithmException e) { throw new IllegalStateException(e); }
-}
+  private static String sha1(String text) {
+    try {
+      return HexFormat.of()
+          .formatHex(MessageDigest.getInstance("SHA-1").digest(text.getBytes(UTF_8)));
+    } catch (NoSuchAlgorithmException e) {
+      throw new IllegalStateException(e);
+    }
+  }
 
-private static String read(String file) {
-    try (InputStream in = requireNonNull(Script.class.getResourceAsStream(file), file)) { return new String(in.readAllBytes(), UTF_8);
+  private static String read(String file) {
+    try (InputStream in = requireNonNull(Script.class.getResourceAsStream(file), file)) {
+      return new String(in.readAllBytes(), UTF_8);
     } catch (IOException e) {
       throw new UncheckedIOException(e);
     }

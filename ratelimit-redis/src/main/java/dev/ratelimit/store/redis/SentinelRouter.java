@@ -1,7 +1,6 @@
 package dev.ratelimit.store.redis;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
-import static java.util.Objects.requireNonNull;
 
 import dev.ratelimit.support.Daemons;
 import java.util.Collections;
@@ -26,7 +25,7 @@ final class SentinelRouter implements Router {
   private static final long POLL_MILLIS = 250;
 
   private final Links links;
-  
+
   private final List<Address> sentinels;
   private final String masterName;
   private final ScheduledExecutorService poller = Daemons.scheduler("ratelimit-sentinel-");
@@ -40,7 +39,7 @@ final class SentinelRouter implements Router {
 
   SentinelRouter(Links links, List<Address> sentinels, String masterName) {
     this.links = links;
-    
+
     this.sentinels = sentinels;
     this.masterName = masterName;
   }

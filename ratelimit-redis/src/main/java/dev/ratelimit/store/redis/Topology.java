@@ -33,11 +33,15 @@ public final class Topology {
   }
 
   public static Topology cluster(Dialer dialer, List<Address> someNodes) {
-    return new Topology(new SeededRouter(new Links(dialer), someNodes), KeyLayout.TAGGED, dialer::lagNanos);
+    return new Topology(
+        new SeededRouter(new Links(dialer), someNodes), KeyLayout.TAGGED, dialer::lagNanos);
   }
 
   public static Topology sentinel(Dialer dialer, List<Address> sentinels, String masterName) {
-    return new Topology(new SentinelRouter(new Links(dialer), sentinels, masterName), KeyLayout.UNTAGGED, dialer::lagNanos);
+    return new Topology(
+        new SentinelRouter(new Links(dialer), sentinels, masterName),
+        KeyLayout.UNTAGGED,
+        dialer::lagNanos);
   }
 
   /** For a client that connects and routes by itself. */

@@ -3,7 +3,6 @@ package dev.ratelimit.store.redis;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
-import dev.ratelimit.store.LimitKey;
 import io.lettuce.core.cluster.SlotHash;
 import java.util.Arrays;
 import java.util.UUID;
@@ -30,7 +29,7 @@ class ClusterTagsTest {
     for (int i = 0; i < 48_000; i++) {
       String id =
           shape.formatted(i, i / 256, i % 256, UUID.nameUUIDFromBytes(("" + i).getBytes(UTF_8)));
-      counts[ClusterTags.indexOf(new LimitKey(LimitKey.Kind.CALLER, id))]++;
+      counts[ClusterTags.indexOf(id)]++;
     }
     assertThat(Arrays.stream(counts))
         .allSatisfy(count -> assertThat(count).isBetween(1_800, 2_200));
@@ -42,8 +41,7 @@ class ClusterTagsTest {
     assertThat(String.join(" ", ClusterTags.TAGS))
         .isEqualTo("8n bq ps KE wk GP md QJ aq ZG fi VR pN bL 8S iA wV Kx aL sN x8 xC fT Zz");
     assertThat(
-            Stream.of("", "acme", "globex", "203.0.113.7", "秘密")
-                .map(id -> ClusterTags.indexOf(new LimitKey(LimitKey.Kind.CALLER, id))))
+            Stream.of("", "acme", "globex", "203.0.113.7", "秘密").map(id -> ClusterTags.indexOf(id)))
         .containsExactly(0, 9, 0, 2, 7);
   }
 }

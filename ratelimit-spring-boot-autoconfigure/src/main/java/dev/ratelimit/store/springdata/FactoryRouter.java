@@ -1,13 +1,12 @@
 package dev.ratelimit.store.springdata;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.util.Objects.requireNonNull;
+
 import dev.ratelimit.store.Store;
 import dev.ratelimit.store.redis.RedisErrors;
 import dev.ratelimit.store.redis.Router;
 import dev.ratelimit.store.redis.Script;
-
-import static java.nio.charset.StandardCharsets.UTF_8;
-import static java.util.Objects.requireNonNull;
-
 import dev.ratelimit.support.Daemons;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;

@@ -1,9 +1,8 @@
 package dev.ratelimit.store.springdata;
 
 import dev.ratelimit.store.redis.Topology;
-import java.time.Duration;
-
 import dev.ratelimit.support.Daemons;
+import java.time.Duration;
 import java.util.concurrent.ScheduledExecutorService;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicReference;
@@ -22,20 +21,25 @@ public final class FactoryWatcher implements Topology.Source {
   private static final Logger log = LoggerFactory.getLogger(FactoryWatcher.class);
   private static final long POLL_SECONDS = 1;
 
-  private final RedisConnectionFactory bean; private final Duration timeout;
+  private final RedisConnectionFactory bean;
+  private final Duration timeout;
   private final ScheduledExecutorService poller = Daemons.scheduler("ratelimit-factory-");
   private volatile RedisConnectionFactory current;
   private final AtomicReference<Runnable> cleanUp = new AtomicReference<>(() -> {});
 
-  public FactoryWatcher(RedisConnectionFactory bean, Duration timeout) { this.timeout = timeout;
+  public FactoryWatcher(RedisConnectionFactory bean, Duration timeout) {
+    this.timeout = timeout;
     this.bean = bean;
     this.current = unwrap(bean);
   }
 
-  @Override public Topology current() { return Factories.topologyOf(current, timeout);
+  @Override
+  public Topology current() {
+    return Factories.topologyOf(current, timeout);
   }
 
-  @Override public void onChange(Function<Topology, Runnable> listener) {
+  @Override
+  public void onChange(Function<Topology, Runnable> listener) {
     if (bean instanceof Advised) {
       var unused =
           poller.scheduleWithFixedDelay(
@@ -43,7 +47,8 @@ public final class FactoryWatcher implements Topology.Source {
     }
   }
 
-  @Override public void close() {
+  @Override
+  public void close() {
     poller.shutdownNow();
     cleanUp();
   }

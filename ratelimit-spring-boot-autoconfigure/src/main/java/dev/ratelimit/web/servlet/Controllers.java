@@ -17,7 +17,7 @@ public interface Controllers {
   }
 
   /** Returns what the request's handler charges, or null if nothing. */
-  default @Nullable MethodRules demands(HttpServletRequest request, PathContainer path) {
+  default @Nullable MethodRules rules(HttpServletRequest request, PathContainer path) {
     return null;
   }
 

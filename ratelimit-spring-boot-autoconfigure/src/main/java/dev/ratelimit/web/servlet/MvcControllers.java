@@ -36,11 +36,11 @@ public final class MvcControllers implements Controllers {
   private final Supplier<List<HandlerMapping>> mappings;
   private final Supplier<PrefixIndex<PathPattern>> annotatedPaths;
   private final Supplier<ExceptionHandlers> exceptionHandlers;
-  private final MethodRules.Finder demands;
+  private final MethodRules.Finder annotations;
 
   /** Looks MVC's beans up at the first request: filters are created long before them. */
-  public MvcControllers(ApplicationContext context, MethodRules.Finder demands) {
-    this.demands = demands;
+  public MvcControllers(ApplicationContext context, MethodRules.Finder annotations) {
+    this.annotations = annotations;
     this.mappings =
         SingletonSupplier.of(
             () -> context.getBeanProvider(HandlerMapping.class).orderedStream().toList());
@@ -65,7 +65,7 @@ public final class MvcControllers implements Controllers {
   }
 
   @Override
-  public @Nullable MethodRules demands(HttpServletRequest request, PathContainer path) {
+  public @Nullable MethodRules rules(HttpServletRequest request, PathContainer path) {
     PathContainer mapped =
         request.getHttpServletMapping().getMappingMatch() == MappingMatch.PATH
             ? ServletRequestPathUtils.parse(request).pathWithinApplication()
@@ -73,7 +73,7 @@ public final class MvcControllers implements Controllers {
     for (PathPattern pattern : annotatedPaths.get().candidates(mapped)) {
       if (pattern.matches(mapped)) {
         HandlerMethod method = handlerMethod(request);
-        return method == null ? null : demandsOf(method);
+        return method == null ? null : rulesOf(method);
       }
     }
     return null;
@@ -124,8 +124,8 @@ public final class MvcControllers implements Controllers {
     }
   }
 
-  private @Nullable MethodRules demandsOf(HandlerMethod method) {
-    return demands.find(method.getMethod(), method.getBeanType());
+  private @Nullable MethodRules rulesOf(HandlerMethod method) {
+    return annotations.find(method.getMethod(), method.getBeanType());
   }
 
   private PrefixIndex<PathPattern> indexAnnotatedPaths() {
@@ -136,7 +136,7 @@ public final class MvcControllers implements Controllers {
             .getHandlerMethods()
             .forEach(
                 (RequestMappingInfo info, HandlerMethod method) -> {
-                  if (demandsOf(method) != null && info.getPathPatternsCondition() != null) {
+                  if (rulesOf(method) != null && info.getPathPatternsCondition() != null) {
                     patterns.addAll(info.getPathPatternsCondition().getPatterns());
                   }
                 });

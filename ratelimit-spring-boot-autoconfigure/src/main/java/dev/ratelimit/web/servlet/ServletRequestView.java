@@ -104,7 +104,7 @@ final class ServletRequestView implements WebRequest {
 
   @Override
   public @Nullable MethodRules handlerRules() {
-    return controllers.demands(request, pathVariants().get(0));
+    return controllers.rules(request, pathVariants().get(0));
   }
 
   @Override

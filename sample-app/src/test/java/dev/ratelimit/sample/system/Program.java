@@ -89,7 +89,7 @@ record Program(Process process, Path log) implements AutoCloseable {
     }
   }
 
-  static boolean isFree(int port) {
+  static boolean isActuatorRoute(int port) {
     try {
       new ServerSocket(port, 0, InetAddress.getLoopbackAddress()).close();
       return true;

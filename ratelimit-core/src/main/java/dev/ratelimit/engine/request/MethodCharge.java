@@ -5,9 +5,9 @@ import dev.ratelimit.policy.Charge;
 /**
  * A charge that an annotation asks for.
  *
- * @param priced whether the annotation states a cost; if not, it is content with whatever the
+ * @param statesCost whether the annotation states a cost; if not, it is content with whatever the
  *     request has paid the same policy
  * @param oncePerRequest whether it is the caller's plan, which a request pays once however many
  *     annotated methods it calls
  */
-public record Demand(Charge charge, boolean priced, boolean oncePerRequest) {}
+public record MethodCharge(Charge charge, boolean statesCost, boolean oncePerRequest) {}

@@ -5,6 +5,6 @@ import java.util.List;
 
 /** The routes that no policy limits. */
 @FunctionalInterface
-interface FreeRoutes {
+interface UnlimitedRoutes {
   List<Route> get();
 }
