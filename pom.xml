@@ -45,6 +45,7 @@
     <blockhound.version>1.0.18.RELEASE</blockhound.version>
     <flatten.version>1.8.0</flatten.version>
     <ipaddress.version>5.6.2</ipaddress.version>
+    <lincheck.version>3.7</lincheck.version>
     <nullaway.version>0.14.4</nullaway.version>
     <redisson.version>4.8.0</redisson.version>
     <spotless.version>3.11.0</spotless.version>

@@ -4,17 +4,25 @@ import dev.ratelimit.support.MicroClock;
 import dev.ratelimit.support.Scheduler;
 import java.time.Instant;
 import java.time.temporal.ChronoUnit;
-import java.util.Comparator;
 import java.util.PriorityQueue;
 
-/** A clock and a scheduler that move only when told to, and run tasks on the test's thread. */
+/**
+ * A clock and a scheduler that move only when told to. Any thread may schedule a task. One thread
+ * moves the time, and the tasks run on it.
+ */
 public final class ManualTime implements MicroClock, Scheduler {
 
-  private record Task(long dueMicros, long order, Runnable work) {}
+  private record Task(long dueMicros, long order, Runnable work) implements Comparable<Task> {
+    @Override
+    public int compareTo(Task other) {
+      return dueMicros != other.dueMicros
+          ? Long.compare(dueMicros, other.dueMicros)
+          : Long.compare(order, other.order);
+    }
+  }
 
-  private final PriorityQueue<Task> tasks =
-      new PriorityQueue<>(Comparator.comparingLong(Task::dueMicros).thenComparingLong(Task::order));
-  private long micros =
+  private final PriorityQueue<Task> tasks = new PriorityQueue<>();
+  private volatile long micros =
       ChronoUnit.MICROS.between(Instant.EPOCH, Instant.parse("2026-03-02T12:00:00Z"));
   private long scheduled;
 
@@ -29,17 +37,16 @@ public final class ManualTime implements MicroClock, Scheduler {
   }
 
   @Override
-  public Scheduler.Timer schedule(Runnable work, long delayMicros) {
+  public synchronized Scheduler.Timer schedule(Runnable work, long delayMicros) {
     Task task = new Task(micros + delayMicros, scheduled++, work);
     tasks.add(task);
-    return () -> tasks.remove(task);
+    return () -> cancel(task);
   }
 
   /** Runs each task that falls due, at its time. */
   public void advanceMillis(long millis) {
     long end = micros + millis * 1_000;
-    while (!tasks.isEmpty() && tasks.peek().dueMicros <= end) {
-      Task task = tasks.poll();
+    for (Task task; (task = pollDueBy(end)) != null; ) {
       micros = Math.max(micros, task.dueMicros);
       task.work.run();
     }
@@ -48,10 +55,18 @@ public final class ManualTime implements MicroClock, Scheduler {
 
   /** Lets time pass while nothing runs, as in a pause for garbage collection. */
   public void stallMillis(long millis) {
-    micros += millis * 1_000;
+    micros = nowMicros() + millis * 1_000;
     advanceMillis(0);
   }
 
   @Override
   public void close() {}
+
+  private synchronized void cancel(Task task) {
+    tasks.remove(task);
+  }
+
+  private synchronized Task pollDueBy(long endMicros) {
+    return !tasks.isEmpty() && tasks.peek().dueMicros <= endMicros ? tasks.poll() : null;
+  }
 }
