@@ -11,6 +11,7 @@ import java.time.Duration;
 import java.util.Random;
 import java.util.stream.IntStream;
 import org.assertj.core.data.Percentage;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
@@ -51,6 +52,7 @@ class AsyncTest {
 
   @ParameterizedTest
   @CsvSource({"bucket, 20", "bucket, 90", "window, 20", "window, 90", "counter, 20", "counter, 90"})
+  @Tag("slow")
   void fiveNodesOfferedTwiceTheLimitStayNearWhatExactAdmits(String policy, int percentToOne) {
     try (Nodes nodes = new Nodes(RedisServer.shared(), 0, POLICIES)) {
       IntStream.range(0, 5).forEach(i -> nodes.add(ASYNC));
@@ -72,6 +74,7 @@ class AsyncTest {
   }
 
   @Test
+  @Tag("slow")
   void eachNodeHasItsShareWhileRedisIsSilentAndThenTheFailurePolicyHolds() {
     try (RedisServer redis = RedisServer.process();
         Nodes nodes = new Nodes(redis, 3, POLICIES + ASYNC)) {
@@ -156,9 +159,14 @@ class AsyncTest {
       nodes.advance(Duration.ofMinutes(10));
       for (int node = 0; node < 2; node++) {
         RateLimiter limiter = nodes.get(node).limiter();
+        // A request that costs nothing is never over the limit, so it earns no ban of its own.
         await()
             .until(
-                () -> limiter.tryAcquire("guarded", "acme").outcome() == Decision.Outcome.BANNED);
+                () ->
+                    limiter.tryAcquire("guarded", "acme", 0).outcome() == Decision.Outcome.BANNED);
+        Decision refusal = limiter.tryAcquire("guarded", "acme");
+        assertThat(refusal.outcome()).isEqualTo(Decision.Outcome.BANNED);
+        assertThat(refusal.retryAfter()).isEqualTo(Duration.ofMinutes(50));
       }
     }
   }

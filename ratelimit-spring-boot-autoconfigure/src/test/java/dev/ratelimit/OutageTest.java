@@ -2,8 +2,11 @@ package dev.ratelimit;
 
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
+import static org.hamcrest.Matchers.not;
+import static org.hamcrest.Matchers.sameInstance;
 
 import dev.ratelimit.Decision.Outcome;
+import dev.ratelimit.runtime.Engine;
 import dev.ratelimit.testing.App;
 import dev.ratelimit.testing.Concurrently;
 import dev.ratelimit.testing.FaultyProxy;
@@ -14,6 +17,7 @@ import io.lettuce.core.protocol.CommandType;
 import java.io.IOException;
 import java.time.Duration;
 import org.junit.jupiter.api.AutoClose;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.ExtendWith;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -100,7 +104,8 @@ class OutageTest {
   }
 
   @Test
-  void requestsDuringAFreezeAreNeverChargedLater() throws InterruptedException {
+  @Tag("slow")
+  void requestsDuringAFreezeAreNeverChargedLater() {
     try (RedisServer process = RedisServer.process();
         App app = start(process.port(), "")) {
       app.limiter().tryAcquire("wide", "acme", 100);
@@ -110,8 +115,10 @@ class OutageTest {
       assertThat(Meters.of(app).failures("timeout"))
           .as("requests that waited at all")
           .isBetween(1.0, 52.0);
-      // A call that left late, as this JVM stalled, has a whole timeout from then.
-      Thread.sleep(1_000);
+      // A call that left late, as this JVM stalled, has a whole timeout from then. That has passed
+      // when the second probe from now fails, since it begins after the first has.
+      awaitFailedProbe(app);
+      awaitFailedProbe(app);
       process.thaw();
       Meters.of(app).awaitRecovery();
       assertThat(app.limiter().tryAcquire("wide", "acme", 0).remaining()).isEqualTo(9_900);
@@ -120,6 +127,7 @@ class OutageTest {
 
   @ParameterizedTest
   @ValueSource(strings = {"lettuce", "jedis"})
+  @Tag("slow")
   void swallowedTrafficIsAnOutageAlsoBeforeTheFirstConnection(String client) throws IOException {
     try (FaultyProxy proxy = new FaultyProxy(redis.start())) {
       proxy.set(FaultyProxy.Mode.SWALLOW);
@@ -203,6 +211,12 @@ class OutageTest {
       assertThat(Thread.interrupted()).isTrue();
       assertThat(decision.remaining()).isEqualTo(9_999);
     }
+  }
+
+  /** Each failure replaces the engine's record of the outage. */
+  private static void awaitFailedProbe(App app) {
+    Engine engine = app.bean(Engine.class);
+    await().until(engine::outage, not(sameInstance(engine.outage())));
   }
 
   private static App start(int port, String more) {

@@ -3,12 +3,14 @@ package dev.ratelimit;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatIllegalArgumentException;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
+import static org.awaitility.Awaitility.await;
 
 import dev.ratelimit.Decision.Outcome;
 import dev.ratelimit.testing.App;
 import dev.ratelimit.testing.Concurrently;
 import java.time.Duration;
 import java.time.temporal.ChronoUnit;
+import java.util.Collections;
 import java.util.List;
 import java.util.UUID;
 import java.util.concurrent.atomic.AtomicInteger;
@@ -91,7 +93,8 @@ class RateLimiterTest {
   }
 
   @Test
-  void waitersNeverHoldMorePermitsThanTheLimit() {
+  void waitersHoldAsManyPermitsAsTheLimitAndNoMore() {
+    AtomicInteger admitted = new AtomicInteger();
     AtomicInteger running = new AtomicInteger();
     List<Integer> seen =
         Concurrently.run(
@@ -101,12 +104,15 @@ class RateLimiterTest {
               try (Permit permit = limiter.acquire("slots", caller, 1, Duration.ofSeconds(30))) {
                 assertThat(permit.allowed()).isTrue();
                 int now = running.incrementAndGet();
+                if (admitted.incrementAndGet() == 1) {
+                  await("a second holder").until(() -> admitted.get() > 1);
+                }
                 limiter.peek("daily", caller);
                 running.decrementAndGet();
                 return now;
               }
             });
-    assertThat(seen).allMatch(now -> now <= 2);
+    assertThat(Collections.max(seen)).isEqualTo(2);
   }
 
   @Test

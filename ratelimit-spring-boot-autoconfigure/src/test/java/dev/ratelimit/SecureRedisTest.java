@@ -13,6 +13,7 @@ import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.ExtendWith;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -42,6 +43,7 @@ class SecureRedisTest {
   }
 
   @Test
+  @Tag("slow")
   void sentinel() throws IOException {
     try (RedisSentinels redis = new RedisSentinels(true, users())) {
       countsWithBothClients(0, redis.settings());
@@ -49,6 +51,7 @@ class SecureRedisTest {
   }
 
   @Test
+  @Tag("slow")
   void cluster() throws IOException {
     try (RedisCluster redis = new RedisCluster(true, users())) {
       countsWithBothClients(0, redis.settings());

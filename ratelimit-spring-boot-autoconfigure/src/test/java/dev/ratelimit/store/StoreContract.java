@@ -8,6 +8,7 @@ import java.math.BigInteger;
 import java.time.Duration;
 import java.util.List;
 import java.util.Random;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
@@ -91,6 +92,7 @@ public abstract class StoreContract extends AlgorithmContract {
   /** The bucket is never left to fill, so after each step the count so far is known exactly. */
   @ParameterizedTest
   @CsvSource({"1/day, 1", "3/s burst 2, 1", "7/min, 1", "1000000000/30d, 99991"})
+  @Tag("slow")
   void aMillionDecisionsDoNotDrift(String text, long cost) {
     TokenBucket bucket =
         (TokenBucket) Parse.limits(text.equals("1/day") ? "1/day burst 2" : text).get(0);

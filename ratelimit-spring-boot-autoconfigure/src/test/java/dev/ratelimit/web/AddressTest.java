@@ -12,6 +12,7 @@ import java.util.List;
 import java.util.function.Function;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.ExtendWith;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -55,6 +56,7 @@ class AddressTest {
 
   @ParameterizedTest
   @MethodSource("strategies")
+  @Tag("slow")
   void aForgedHeaderBuysNothingWhenNobodyIsTrusted(String strategy) {
     try (App app = start("ratelimit.trusted-proxies: none\n" + strategy)) {
       assertThat(app.bean(WebServerFactory.class).getClass().getSimpleName())
@@ -90,6 +92,7 @@ class AddressTest {
 
   @ParameterizedTest
   @MethodSource("strategies")
+  @Tag("slow")
   void behindNginxClientsAreToldApartIfTheApplicationHasForwardingOn(String strategy)
       throws IOException {
     try (App app = start("ratelimit.exempt: 192.0.2.99\n" + strategy);

@@ -3,6 +3,7 @@ package dev.ratelimit.store.redis;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.ratelimit.limit.Algorithm;
+import dev.ratelimit.limit.Concurrency;
 import dev.ratelimit.limit.FixedWindow;
 import dev.ratelimit.limit.Limit;
 import dev.ratelimit.store.Check;
@@ -24,6 +25,7 @@ import java.time.Duration;
 import java.util.Arrays;
 import java.util.List;
 import java.util.Random;
+import java.util.concurrent.TimeUnit;
 import java.util.stream.Stream;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.MethodSource;
@@ -38,6 +40,9 @@ public class DamagedStateTest {
   private static final double[] ODD_NUMBERS = {
     Double.NaN, Double.POSITIVE_INFINITY, Double.NEGATIVE_INFINITY, -1, 0, 0.5, 1e300, 9e15, 7
   };
+
+  /** The script ignores a stored time that is more than 20 years ahead. */
+  private static final long LONGEST_WAIT_MICROS = TimeUnit.DAYS.toMicros(20 * 366 + 1);
 
   private final Random random = new Random(4);
   private final FakeClock clock = new FakeClock();
@@ -98,9 +103,31 @@ public class DamagedStateTest {
           witnessed += results.get(1).fits() ? 1 : 0;
           assertThat(results.get(0).remaining()).isEqualTo(1_000_000 - witnessed);
           assertThat(results.get(1).remaining()).isBetween(0L, limit.capacity());
-          assertThat(results.get(1).waitMicros()).isBetween(0L, CheckResult.NEVER);
+          if (!results.get(1).fits()) {
+            assertThatRefusalIsTrue(store, check, results.get(1));
+          }
         }
       }
+    }
+  }
+
+  /** Only a cost above what is left is refused, and it fits once the allowance is whole again. */
+  private void assertThatRefusalIsTrue(Store store, Check check, CheckResult refusal) {
+    assertThat(check.action()).isEqualTo(Check.Action.SPEND);
+    assertThat(refusal.remaining()).isLessThan(check.cost());
+    assertThat(refusal.waitMicros()).isBetween(1L, LONGEST_WAIT_MICROS);
+    // A concurrency limit cannot know when a permit returns.
+    if (!(check.counter().limit() instanceof Concurrency)) {
+      Check peek =
+          new Check(check.counter(), DAMAGED, Check.Action.PEEK, check.cost(), check.token());
+      assertThat(refusal.waitMicros()).isLessThanOrEqualTo(refusal.resetMicros());
+      // A damaged window may end between two true ones, and then it counts for a minute longer.
+      long later = refusal.resetMicros() + TimeUnit.MINUTES.toMicros(1);
+      clock.advanceMicros(later);
+      assertThat(store.decide(List.of(peek)).join().get(0).waitMicros())
+          .as("the wait after %s", refusal)
+          .isZero();
+      clock.advanceMicros(-later);
     }
   }
 

@@ -23,6 +23,7 @@ import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.EnumSource;
@@ -82,6 +83,7 @@ class RedisStoreTest extends StoreContract {
   }
 
   @Test
+  @Tag("slow")
   void keysOfIdleCallersAreGone() {
     try (Store onServerClock = newStore(null)) {
       Counter counter = checks("1/5s", 1).get(0).counter();
