@@ -190,12 +190,6 @@
       <version>${archunit.version}</version>
       <scope>test</scope>
     </dependency>
-    <dependency>
-      <groupId>org.jetbrains.lincheck</groupId>
-      <artifactId>lincheck</artifactId>
-      <version>${lincheck.version}</version>
-      <scope>test</scope>
-    </dependency>
   </dependencies>
 
   <build>

@@ -137,8 +137,7 @@ public final class Adjustments {
     payment.markFinal();
     long amount = payment.takeRefund(most);
     ChargeResult.Block block = payment.result().block();
-    return block != null && block.takeBack(amount)
-        ? Futures.DONE
-        : stores.send(Checks.refunding(payment.result(), amount, kind), payment.result().source());
+    if (block != null && block.takeBack(amount)) { return Futures.DONE; }
+return Futures.then(block == null ? Futures.DONE : block.paymentSent(), sent -> stores.send(Checks.refunding(payment.result(), amount, kind), payment.result().source()));
   }
 }

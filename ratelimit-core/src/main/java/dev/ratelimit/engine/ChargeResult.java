@@ -1,5 +1,7 @@
 package dev.ratelimit.engine;
 
+import java.util.concurrent.CompletableFuture;
+
 import dev.ratelimit.Decision;
 import dev.ratelimit.limit.Concurrency;
 import dev.ratelimit.limit.LeakyBucket;
@@ -30,6 +32,9 @@ public record ChargeResult(
   public interface Block {
     /** Takes a refund, or returns false if it is too late and the store must take it. */
     boolean takeBack(long amount);
+
+ /** Completes once the block's own payment has been sent, which a late refund must follow. */
+ CompletableFuture<Void> paymentSent();
   }
 
   public ChargeResult(Charge charge, List<CheckResult> checks, DecisionSource source) {

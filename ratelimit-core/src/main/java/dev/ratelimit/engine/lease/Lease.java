@@ -1,5 +1,8 @@
 package dev.ratelimit.engine.lease;
 
+import dev.ratelimit.support.Futures;
+import java.util.concurrent.CompletableFuture;
+
 import dev.ratelimit.engine.AcquireOptions;
 import dev.ratelimit.engine.ChargeResult;
 import dev.ratelimit.engine.Checks;
@@ -28,6 +31,10 @@ abstract sealed class Lease permits PrefetchLease, WriteBehindLease {
     long balance;
 
     boolean reconciled;
+
+ volatile CompletableFuture<Void> paymentSent = Futures.DONE;
+
+ @Override public CompletableFuture<Void> paymentSent() { return paymentSent; }
 
     @Override
     public boolean takeBack(long amount) {

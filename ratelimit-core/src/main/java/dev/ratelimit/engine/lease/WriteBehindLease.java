@@ -66,14 +66,14 @@ final class WriteBehindLease extends Lease {
       return null;
     }
     ChargeResult answer;
-    List<Check> late;
-    List<Check> due;
+    LeaseStore.Outgoing late;
+    LeaseStore.Outgoing due;
     synchronized (this) {
       if (closed) {
         return null;
       }
       usedMicros = now;
-      late = hasOutlivedAWindow(now) ? reconcileOpenBlock(now) : List.of();
+      late = hasOutlivedAWindow(now) ? reconcileOpenBlock(now) : null;
       answer = decide(charge, spend, now);
       latest =
           charge.cost() > 0 && charge.cost() <= charge.allowance().smallestCapacity()
@@ -82,7 +82,7 @@ final class WriteBehindLease extends Lease {
       due = isStale(now) || hasSpentMuch(now) ? startReport(now) : null;
       scheduleVisit(now);
     }
-    store.send(late);
+    if (late != null) { late.send(); }
     report(due);
     return answer;
   }
@@ -95,7 +95,7 @@ final class WriteBehindLease extends Lease {
 
   @Override
   void maintain(long now, Urgency urgency) {
-    List<Check> due;
+    LeaseStore.Outgoing due;
     synchronized (this) {
       boolean idle =
           Math.abs(now - usedMicros) >= IDLE_MICROS && open.balance == 0 && !hasCallInFlight();
@@ -111,7 +111,7 @@ final class WriteBehindLease extends Lease {
       scheduleVisit(now);
     }
     if (due != null && closed) {
-      store.send(due);
+      due.send();
     } else {
       report(due);
     }
@@ -189,19 +189,19 @@ final class WriteBehindLease extends Lease {
    * Returns the payment for it. What was spent in a window that has ended is not charged to the
    * next.
    */
-  private List<Check> reconcileOpenBlock(long now) {
+  private LeaseStore.Outgoing reconcileOpenBlock(long now) {
     OwedBlock block = open;
     block.reconciled = true;
     open = new OwedBlock();
     List<Check> all = block.balance == 0 ? List.of() : Checks.raising(latest, -block.balance);
-    return IntStream.range(0, all.size())
+    LeaseStore.Outgoing payment = store.new Outgoing(IntStream.range(0, all.size())
         .filter(i -> !block.hasOutlivedWindow(i, now))
         .mapToObj(all::get)
-        .toList();
+        .toList()); block.paymentSent = payment.sent; return payment;
   }
 
   /** Returns the payment to {@link #report}, or null if a report is under way. */
-  private @Nullable List<Check> startReport(long now) {
+  private LeaseStore.@Nullable Outgoing startReport(long now) {
     if (!claimCall()) {
       return null;
     }
@@ -209,12 +209,12 @@ final class WriteBehindLease extends Lease {
     return reconcileOpenBlock(now);
   }
 
-  private void report(@Nullable List<Check> payment) {
+  private void report(LeaseStore.@Nullable Outgoing payment) {
     if (payment == null) {
       return;
     }
     Charge charge = latestCharge();
-    store.send(payment);
+    payment.send();
     // It follows the payment to the store, and learns the wait for a request like the last.
     callStore(
         charge.costing(charge.cost(), 0),
@@ -232,7 +232,7 @@ final class WriteBehindLease extends Lease {
   }
 
   private void reportMoreIfDue() {
-    List<Check> due;
+    LeaseStore.Outgoing due;
     synchronized (this) {
       long now = clock.nowMicros();
       due = hasSpentMuch(now) ? startReport(now) : null;

@@ -1,5 +1,7 @@
 package dev.ratelimit.engine.lease;
 
+import dev.ratelimit.store.StoreException;
+
 import static dev.ratelimit.testing.TestPolicy.policy;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.jetbrains.lincheck.datastructures.ManagedStrategyGuaranteeKt.forClasses;
@@ -70,7 +72,7 @@ public class LeaseInterleavingTest {
   }
 
   @ParameterizedTest
-  @ValueSource(strings = {"take | take refund", "refund take | sweep reply", "take | shutDown"})
+  @ValueSource(strings = {"take | take refund", "refund take | sweep reply", "take | refund refund", "take | shutDown reply", "takeForNewKey takeForNewKey | shutDown"})
   void aWriteBehindLeaseReportsEachPermitOnce(String scenario) {
     check(WriteBehindNode.class, scenario);
   }
@@ -161,15 +163,15 @@ public class LeaseInterleavingTest {
       return new TestNode(policy("p", limit).with(consistency)).charge("p", "a", 1);
     }
 
-    public void take() {
-      decide();
-    }
+    public void take() { decide(); }
+
+public void takeForNewKey() { decide(new Charge(charge.allowance(), new LimitKey(LimitKey.Kind.CALLER, "new"), 1, 0)); }
 
     /** Refunds the last request from before the scenario, as {@code Adjustments} does. */
     public void refund() {
       counts.addInUse(-1);
       if (!refundable.block().takeBack(1)) {
-        counts.decideNow(Checks.refunding(refundable, 1, Refund.UNUSED));
+        var unused = refundable.block().paymentSent().thenRun(() -> counts.decideNow(Checks.refunding(refundable, 1, Refund.UNUSED)));
       }
     }
 
@@ -214,7 +216,9 @@ public class LeaseInterleavingTest {
     }
 
     /** Asks the lease and then the store, as {@link LeaseStage} does. */
-    private ChargeResult decide() {
+    private ChargeResult decide() { return decide(charge); }
+
+ private ChargeResult decide(Charge charge) {
       ChargeResult result = leases.take(charge, true);
       if (result == null) {
         List<Check> checks = Checks.of(List.of(charge), AcquireOptions.SPEND);
@@ -281,7 +285,8 @@ public class LeaseInterleavingTest {
         long allButThisNode = Leases.nodeLimit().capacity() - 1;
         return CompletableFuture.completedFuture(List.of(new CheckResult(0, allButThisNode, 0, 1)));
       }
-      List<CheckResult> results = decideNow(checks);
+      if (closing != null && closing.isDone()) { return CompletableFuture.failedFuture(StoreException.CIRCUIT_OPEN); }
+ List<CheckResult> results = decideNow(checks);
       CompletableFuture<List<CheckResult>> reply = new CompletableFuture<>();
       long bought = checks.get(0).action() == Check.Action.SPEND ? checks.get(0).cost() : 0;
       unanswered += bought;

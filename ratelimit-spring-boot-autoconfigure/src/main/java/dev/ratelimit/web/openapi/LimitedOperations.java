@@ -39,8 +39,8 @@ public final class LimitedOperations implements GlobalOperationCustomizer, Globa
 
   @Override
   public Operation customize(Operation operation, HandlerMethod handler) {
-    MethodRules rules = annotations.find(handler.getMethod(), handler.getBeanType());
-    if (rules != null && rules.policies().stream().anyMatch(LimitedOperations::canRefuse)) {
+    MethodRules annotated = annotations.find(handler.getMethod(), handler.getBeanType());
+    if (annotated != null && annotated.policies().stream().anyMatch(LimitedOperations::canRefuse)) {
       responses.addTo(operation, rules.headers());
     }
     return operation;
