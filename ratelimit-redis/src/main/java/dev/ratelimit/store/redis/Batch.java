@@ -1,5 +1,8 @@
 package dev.ratelimit.store.redis;
 
+import java.util.HashMap;
+import java.util.IdentityHashMap;
+
 import dev.ratelimit.limit.Limit;
 import dev.ratelimit.store.Check;
 import dev.ratelimit.store.CheckResult;
@@ -50,7 +53,7 @@ final class Batch {
   }
 
   boolean isOneMergedRequest() {
-    return sent.size() == 1 && requests.size() > 1;
+    return  sent.size() == 1 && requests.size() > 1;
   }
 
   boolean isFull() {
@@ -89,11 +92,11 @@ final class Batch {
       boolean serverClock,
       long deadlineMicros) {
     sent = merger.merge(requests);
-    Map<RedisKey, Integer> keyNumbers = new LinkedHashMap<>(2 * checkCount);
+    Map<RedisKey, Integer> keyNumbers = new HashMap<>(2 * checkCount);
     if (routingKey != null) {
       keyNumbers.put(routingKey, 1);
     }
-    Map<Limit, Integer> limitNumbers = new LinkedHashMap<>();
+    Map<Limit, Integer> limitNumbers = new IdentityHashMap<>(4);
     ByteBuffer checks =
         ByteBuffer.allocate(checkCount * CHECK_BYTES).order(ByteOrder.LITTLE_ENDIAN);
     for (Request request : sent) {
@@ -118,7 +121,9 @@ final class Batch {
             .putDouble(serverClock ? 0 : (double) MicroClock.SKEW_MICROS)
             .putShort((short) limitNumbers.size())
             .putShort((short) (checks.position() / CHECK_BYTES));
-    limitNumbers.keySet().forEach(limit -> LimitEncoding.put(argument, limit, nowMicros));
+    Limit[] limits = new Limit[limitNumbers.size()];
+limitNumbers.forEach((limit, number) -> limits[number - 1] = limit);
+for (Limit limit : limits) { LimitEncoding.put(argument, limit, nowMicros); }
     argument.put(checks.flip());
 
     byte[][] keysAndArgument = new byte[keyNumbers.size() + 1][];
@@ -157,6 +162,7 @@ final class Batch {
 
   /** Numbers distinct values from 1, as Lua does. */
   private static <T> short number(Map<T, Integer> numbers, T value) {
-    return numbers.computeIfAbsent(value, unused -> numbers.size() + 1).shortValue();
+    Integer known = numbers.putIfAbsent(value, numbers.size() + 1);
+ return (short) (known != null ? known : numbers.size());
   }
 }

@@ -128,7 +128,7 @@ final class ServletRequestView implements WebRequest {
 
   private List<PathContainer> parseVariants() {
     String sent = path();
-    String served = request.getServletPath() + requireNonNullElse(request.getPathInfo(), "");
+    String served = request.getServletPath().concat(requireNonNullElse(request.getPathInfo(), ""));
     if (served.length() > 1 && served.endsWith("/")) {
       served = served.substring(0, served.length() - 1);
     }
