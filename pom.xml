@@ -42,6 +42,7 @@
     <maven.deploy.skip>true</maven.deploy.skip>
     <!-- Tests with this tag break real servers or start whole JVMs. The profile "slow" runs them too. -->
     <excludedGroups>slow</excludedGroups>
+    <test.forks>2</test.forks>
     <archunit.version>1.5.1</archunit.version>
     <blockhound.version>1.0.18.RELEASE</blockhound.version>
     <flatten.version>1.8.0</flatten.version>
@@ -121,6 +122,8 @@
       <id>slow</id>
       <properties>
         <excludedGroups>no-such-tag</excludedGroups>
+        <!-- These tests need the machine to themselves. -->
+        <test.forks>1</test.forks>
       </properties>
     </profile>
     <profile>

@@ -15,6 +15,7 @@
 
   <properties>
     <maven.deploy.skip>false</maven.deploy.skip>
+    <quick-start>-XX:TieredStopAtLevel=1</quick-start>
   </properties>
 
   <dependencies>
@@ -230,6 +231,11 @@
       <!-- The contract over HTTP runs a second time, on WebFlux and under BlockHound. -->
       <plugin>
         <artifactId>maven-surefire-plugin</artifactId>
+        <configuration>
+          <!-- Most of the time goes on starting applications, which the optimizing compiler only slows. -->
+          <argLine>${quick-start}</argLine>
+          <forkCount>${test.forks}</forkCount>
+        </configuration>
         <executions>
           <execution>
             <id>default-test</id>
@@ -246,7 +252,7 @@
               <groups>contract, webflux</groups>
               <excludedGroups>servlet, ${excludedGroups}</excludedGroups>
               <reportNameSuffix>webflux</reportNameSuffix>
-              <argLine>-Dtest.stack=webflux -XX:+AllowRedefinitionToAddDeleteMethods</argLine>
+              <argLine>${quick-start} -Dtest.stack=webflux -XX:+AllowRedefinitionToAddDeleteMethods</argLine>
             </configuration>
           </execution>
         </executions>

@@ -38,7 +38,8 @@ class ArchitectureTest {
     mayUse.put("engine.stage", List.of("engine"));
     mayUse.put("engine.lease", List.of("engine.stage"));
     mayUse.put("engine.request", List.of("engine"));
-    mayUse.put("admin", List.of("engine.lease", "engine.guard", "store.memory"));
+    mayUse.put("engine.outage", List.of("engine", "store.memory"));
+    mayUse.put("admin", List.of("engine.lease", "engine.guard", "engine.outage"));
     mayUse.put("runtime", List.of("admin", "engine.request"));
     mayUse.put("threads", List.of("runtime"));
     mayUse.put("aop", List.of("threads"));

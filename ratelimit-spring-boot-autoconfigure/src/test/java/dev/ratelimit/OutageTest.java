@@ -99,7 +99,9 @@ class OutageTest {
       assertThat(app.send("/local").status()).isEqualTo(200);
       redis.start();
       Meters.of(app).awaitRecovery();
-      assertThat(app.statuses(4, "/local")).containsExactly(200, 200, 200, 429);
+      assertThat(app.statuses(3, "/local"))
+          .as("less what passed in the outage")
+          .containsExactly(200, 200, 429);
     }
   }
 

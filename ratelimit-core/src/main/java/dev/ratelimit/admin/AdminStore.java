@@ -1,6 +1,7 @@
 package dev.ratelimit.admin;
 
 import dev.ratelimit.engine.guard.GuardedStore;
+import dev.ratelimit.engine.outage.DataLossDetector;
 import dev.ratelimit.limit.Limit;
 import dev.ratelimit.store.Check;
 import dev.ratelimit.store.CheckResult;
@@ -21,9 +22,11 @@ public final class AdminStore {
 
   private final Store store;
   private final @Nullable GuardedStore guard;
+  private final @Nullable DataLossDetector losses;
 
-  /** Takes the store without its guard, and the guard if there is one. */
-  public AdminStore(Store store, @Nullable GuardedStore guard) {
+  /** Takes the store without its guard, and for Redis also the guard and the detector. */
+  public AdminStore(Store store, @Nullable GuardedStore guard, @Nullable DataLossDetector losses) {
+    this.losses = losses;
     this.store = store;
     this.guard = guard;
   }
@@ -57,6 +60,21 @@ public final class AdminStore {
 
   SharedRecords.Snapshot post(SharedRecords.RecordSet set, SharedRecords.Item item) {
     return await(store.sharedRecords().post(set, item));
+  }
+
+  SharedRecords.Snapshot addMissing(SharedRecords.RecordSet set, List<SharedRecords.Item> items) {
+    return await(store.sharedRecords().addMissing(set, items));
+  }
+
+  /**
+   * Returns how often the shard of the record sets has lost its data, and from now on watches it.
+   */
+  int dataLosses() {
+    if (losses == null) {
+      return 0;
+    }
+    losses.watch(0);
+    return Futures.await(losses.lossesNow(0));
   }
 
   private <T> T await(CompletableFuture<T> answer) {

@@ -13,10 +13,12 @@ import dev.ratelimit.support.Names;
 import dev.ratelimit.support.Texts;
 import java.time.Duration;
 import java.util.HashMap;
+import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Set;
+import java.util.TreeMap;
 import java.util.UUID;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.locks.ReentrantLock;
@@ -50,6 +52,10 @@ public final class OverrideSync {
 
   private SharedRecords.Snapshot snapshot = SharedRecords.Snapshot.BLANK;
   private volatile List<KeyOverride> known = List.of();
+  private int lossesSeen;
+
+  /** The overrides that today's settings keep from applying. */
+  private volatile Set<String> ignored = Set.of();
 
   /** The consumer gets the policy and the key's reference of each reset, on any node. */
   OverrideSync(
@@ -79,6 +85,15 @@ public final class OverrideSync {
 
   /** Returns why today's settings keep an override from applying, or null if it applies. */
   public @Nullable String problemOf(KeyOverride override) {
+    return problemOf(override, policies);
+  }
+
+  /** Returns how many overrides today's settings keep from applying. */
+  public int ignoredCount() {
+    return ignored.size();
+  }
+
+  private static @Nullable String problemOf(KeyOverride override, PolicyRegistry policies) {
     try {
       policies.allowanceFor(policies.withHandle(override.policy()), override);
       return null;
@@ -117,6 +132,7 @@ public final class OverrideSync {
 
   /** Blocks, and may throw a {@link StoreException}. */
   public void remove(KeyOverride override) {
+    refresh();
     post(new SharedRecords.Item(override.item(0).id(), List.of(), 0));
   }
 
@@ -163,11 +179,7 @@ public final class OverrideSync {
     try {
       SharedRecords.Snapshot next = call.get();
       if (next.version() != snapshot.version()) {
-        if (next.version() == 0
-            && list().stream()
-                .anyMatch(one -> one.endMicros() > clock.nowMicros() + RESET_LIFE_MICROS)) {
-          log.warn("Redis has lost its data, and with it the overrides. Set them again.");
-        }
+        next = withLostOverrides(next);
         long now = clock.nowMicros();
         known =
             next.items().stream()
@@ -182,6 +194,22 @@ public final class OverrideSync {
     } finally {
       lock.unlock();
     }
+  }
+
+  /** Puts this node's overrides back if Redis has lost its data since the last snapshot. */
+  private SharedRecords.Snapshot withLostOverrides(SharedRecords.Snapshot next) {
+    long now = clock.nowMicros();
+    List<SharedRecords.Item> mine = list().stream().map(override -> override.item(now)).toList();
+    if (mine.isEmpty() && next.items().isEmpty()) {
+      return next;
+    }
+    int losses = store.dataLosses();
+    SharedRecords.Snapshot whole =
+        losses == lossesSeen || mine.isEmpty()
+            ? next
+            : store.addMissing(SharedRecords.RecordSet.OVERRIDES, mine);
+    lossesSeen = losses;
+    return whole;
   }
 
   private void hearResets(SharedRecords.Snapshot next) {
@@ -209,13 +237,35 @@ public final class OverrideSync {
           store.registerProbes(allowance.limits().list());
           rows.put(override.reference(), new OverrideTable.Row(allowance, override.endMicros()));
         } catch (IllegalArgumentException e) {
-          log.warn(
-              "An override of policy '%s' is ignored. %s"
-                  .formatted(policy.handle(), e.getMessage()));
+          // It is reported below.
         }
       }
       policy.setOverrides(new OverrideTable(rows, clock));
     }
+    reportIgnored(target);
+  }
+
+  /** Warns once of each override that names a policy or a tier which is gone. */
+  private void reportIgnored(PolicyRegistry target) {
+    Set<String> found = new HashSet<>();
+    Map<String, Integer> newByProblem = new TreeMap<>();
+    for (KeyOverride override : list()) {
+      String problem = problemOf(override, target);
+      String id = override.policy() + " " + override.reference();
+      if (problem != null && found.add(id) && !ignored.contains(id)) {
+        newByProblem.merge(
+            "policy '%s'%s. %s"
+                .formatted(
+                    override.policy(),
+                    override.tier().isEmpty() ? "" : " to tier '" + override.tier() + "'",
+                    problem),
+            1,
+            Integer::sum);
+      }
+    }
+    newByProblem.forEach(
+        (problem, count) -> log.warn("Ignoring {} override(s) of {}", count, problem));
+    ignored = found;
   }
 
   private static String shortened(String label) {

@@ -2,7 +2,6 @@ package dev.ratelimit.engine;
 
 import dev.ratelimit.limit.Limit;
 import dev.ratelimit.policy.Charge;
-import dev.ratelimit.policy.OnStoreFailure;
 import dev.ratelimit.support.Futures;
 import java.util.ArrayList;
 import java.util.List;
@@ -14,7 +13,7 @@ import java.util.stream.Stream;
 
 /**
  * Changes payments after the decision. An adjustment goes straight to where the charge was counted,
- * not through the stages. If that store fails, a refund is lost.
+ * not through the stages. If Redis fails, it is replayed later.
  */
 public final class Adjustments {
 
@@ -119,25 +118,24 @@ public final class Adjustments {
   }
 
   private CompletableFuture<Optional<ChargeResult>> raise(Charge extra, DecisionSource source) {
-    boolean mayFallBack =
-        source != DecisionSource.FALLBACK
-            && extra.policy().behavior().onStoreFailure() == OnStoreFailure.LOCAL;
     return stores
         .of(source)
         .decide(Checks.raising(extra, extra.due()))
         .thenApply(checks -> Optional.of(new ChargeResult(extra, checks, source)))
-        .exceptionallyCompose(
-            failure ->
-                mayFallBack
-                    ? raise(extra, DecisionSource.FALLBACK)
-                    : CompletableFuture.completedFuture(Optional.empty()));
+        .exceptionally(failure -> Optional.empty());
   }
 
   private CompletableFuture<?> send(Payment payment, long most, Refund kind) {
     payment.markFinal();
     long amount = payment.takeRefund(most);
     ChargeResult.Block block = payment.result().block();
-    if (block != null && block.takeBack(amount)) { return Futures.DONE; }
-return Futures.then(block == null ? Futures.DONE : block.paymentSent(), sent -> stores.send(Checks.refunding(payment.result(), amount, kind), payment.result().source()));
+    if (block != null && block.takeBack(amount)) {
+      return Futures.DONE;
+    }
+    return Futures.then(
+        block == null ? Futures.DONE : block.paymentSent(),
+        sent ->
+            stores.send(
+                Checks.refunding(payment.result(), amount, kind), payment.result().source()));
   }
 }

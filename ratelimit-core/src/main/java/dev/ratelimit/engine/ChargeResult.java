@@ -1,7 +1,5 @@
 package dev.ratelimit.engine;
 
-import java.util.concurrent.CompletableFuture;
-
 import dev.ratelimit.Decision;
 import dev.ratelimit.limit.Concurrency;
 import dev.ratelimit.limit.LeakyBucket;
@@ -11,6 +9,7 @@ import dev.ratelimit.store.CheckResult;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.TimeUnit;
 import org.jspecify.annotations.Nullable;
 
@@ -33,8 +32,8 @@ public record ChargeResult(
     /** Takes a refund, or returns false if it is too late and the store must take it. */
     boolean takeBack(long amount);
 
- /** Completes once the block's own payment has been sent, which a late refund must follow. */
- CompletableFuture<Void> paymentSent();
+    /** Completes once the block's own payment has been sent, which a late refund must follow. */
+    CompletableFuture<Void> paymentSent();
   }
 
   public ChargeResult(Charge charge, List<CheckResult> checks, DecisionSource source) {

@@ -91,12 +91,14 @@ public final class Limiter {
 
   private Reservation giveUp(Reservation reservation, ChargeResult delayed) {
     var unused = reservation.cancel();
+    // A node that is stopping sends the caller to another.
+    boolean stopping = waits.isClosed();
     return withoutPayments(
         ChargeResult.refusedUncounted(
             delayed.charge(),
             DecisionSource.LOCAL,
-            Decision.Outcome.LIMITED,
-            Duration.ofNanos(delayed.delayMicros() * 1_000)));
+            stopping ? Decision.Outcome.STORE_UNAVAILABLE : Decision.Outcome.LIMITED,
+            stopping ? Duration.ofSeconds(1) : Duration.ofNanos(delayed.delayMicros() * 1_000)));
   }
 
   private Reservation withoutPayments(ChargeResult only) {

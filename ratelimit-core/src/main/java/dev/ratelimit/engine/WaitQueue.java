@@ -31,6 +31,10 @@ public final class WaitQueue {
     return waits.size();
   }
 
+  synchronized boolean isClosed() {
+    return closed;
+  }
+
   /** Refuses all that wait, and all that come later. */
   public void close() {
     List<CompletableFuture<Boolean>> all;

@@ -1,7 +1,6 @@
 package dev.ratelimit.policy;
 
 import dev.ratelimit.limit.SlidingLog;
-import dev.ratelimit.limit.TokenBucket;
 import dev.ratelimit.store.Counter;
 import java.time.Duration;
 
@@ -20,6 +19,6 @@ public record BanRule(long after, Duration within, Duration duration) {
   Counters counters(String scope) {
     return new Counters(
         new Counter(scope + "|refusals", new SlidingLog(after, within.toMillis() * 1_000)),
-        new Counter(scope + "|ban", new TokenBucket(1, duration.toMillis() * 1_000, 1)));
+        Counter.ban(scope, duration.toMillis() * 1_000));
   }
 }

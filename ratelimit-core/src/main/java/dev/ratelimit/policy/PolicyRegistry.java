@@ -161,6 +161,7 @@ public final class PolicyRegistry {
     Map<String, Policy> before = new HashMap<>();
     all().forEach(policy -> before.put(policy.handle(), policy));
     next.all().forEach(policy -> policy.succeed(before.getOrDefault(policy.handle(), policy)));
+    next.tiers().succeed(tiers());
     snapshot = next.snapshot;
   }
 

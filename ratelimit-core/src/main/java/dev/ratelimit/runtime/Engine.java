@@ -18,6 +18,7 @@ import dev.ratelimit.engine.guard.GuardedStore;
 import dev.ratelimit.engine.guard.Outage;
 import dev.ratelimit.engine.lease.LeaseStage;
 import dev.ratelimit.engine.lease.Leases;
+import dev.ratelimit.engine.outage.Recovery;
 import dev.ratelimit.engine.stage.AllOrNone;
 import dev.ratelimit.engine.stage.BanStage;
 import dev.ratelimit.engine.stage.FallbackStage;
@@ -32,6 +33,7 @@ import dev.ratelimit.policy.Consistency;
 import dev.ratelimit.policy.PolicyRegistry;
 import dev.ratelimit.store.Store;
 import dev.ratelimit.store.memory.MemoryStore;
+import dev.ratelimit.store.memory.MemoryUsage;
 import dev.ratelimit.support.MicroClock;
 import dev.ratelimit.support.Scheduler;
 import java.util.List;
@@ -63,6 +65,7 @@ public final class Engine implements AutoCloseable {
   /** Null if {@link #memory} is the configured store. */
   private final @Nullable GuardedStore redis;
 
+  private final @Nullable Recovery recovery;
   private final RejectionCache rejections;
   private final Leases leases;
   private final Permits permits;
@@ -71,7 +74,7 @@ public final class Engine implements AutoCloseable {
   private final QuotaWarnings quotaWarnings;
   private final LimiterAdmin admin;
   private final Limiter limiter;
-  private final AtomicBoolean sweeping = new AtomicBoolean();
+  private final AtomicBoolean started = new AtomicBoolean();
 
   /**
    * Assembles an engine.
@@ -94,12 +97,13 @@ public final class Engine implements AutoCloseable {
     this.timers = schedulers.apply("ratelimit-timers-");
     this.background = schedulers.apply("ratelimit-background-");
     this.sync = schedulers.apply("ratelimit-sync-");
-    this.memory = new MemoryStore(clock, settings.maxKeys());
+    this.memory = new MemoryStore(clock, settings.memory());
     this.redis =
         remote == null
             ? null
             : new GuardedStore(remote, settings.storeTimeout(), timers, meters, events::aboutStore);
-    Stores stores = new Stores(redis != null ? redis : memory, memory);
+    this.recovery = redis == null ? null : new Recovery(redis, memory, background, meters);
+    Stores stores = recovery != null ? recovery.stores() : new Stores(memory, memory);
     this.rejections = new RejectionCache(clock);
     this.leases = new Leases(stores.primary(), clock, background);
     this.permits = new Permits(stores, background);
@@ -108,7 +112,10 @@ public final class Engine implements AutoCloseable {
     this.quotaWarnings = new QuotaWarnings(events, stores.primary());
     this.admin =
         new LimiterAdmin(
-            new AdminStore(remote != null ? remote : memory, redis),
+            new AdminStore(
+                remote != null ? remote : memory,
+                redis,
+                recovery == null ? null : recovery.losses()),
             policies,
             clock,
             sync,
@@ -131,8 +138,12 @@ public final class Engine implements AutoCloseable {
   /** Builds the stages from the last to the first. */
   private Stage stages(Stores stores, AllOrNone allOrNone, DecisionListener listener) {
     Stage stage = new StoreStage(stores.primary(), DecisionSource.STORE, permits);
-    if (redis != null) {
-      stage = new FallbackStage(stage, new StoreStage(memory, DecisionSource.FALLBACK, permits));
+    if (redis != null && recovery != null) {
+      stage =
+          new FallbackStage(
+              stage,
+              new StoreStage(memory, DecisionSource.FALLBACK, permits),
+              recovery::replayLater);
       stage = new ShardSplitStage(stage, redis, allOrNone);
       stage = rejections.before(stage);
       stage = new LeaseStage(stage, leases, allOrNone);
@@ -168,6 +179,15 @@ public final class Engine implements AutoCloseable {
     return redis == null ? null : redis.outage();
   }
 
+  public MemoryUsage memoryUsage() {
+    return memory.usage();
+  }
+
+  /** Returns how many counts Redis has yet to be told of. */
+  public int pendingReplay() {
+    return recovery == null ? 0 : recovery.pending();
+  }
+
   /** Gets ready for the first request. It blocks, for a few seconds at most. */
   public void warmUp() {
     warmUp(policies);
@@ -196,6 +216,9 @@ public final class Engine implements AutoCloseable {
     waits.close();
     leases.close().join();
     permits.releaseAll().join();
+    if (recovery != null) {
+      recovery.finish();
+    }
     if (redis != null) {
       redis.close();
     }
@@ -204,10 +227,13 @@ public final class Engine implements AutoCloseable {
   }
 
   private void warmUp(PolicyRegistry coming) {
-    if (!sweeping.getAndSet(true)) {
+    if (!started.getAndSet(true)) {
       // Decisions sweep too, but after an outage there are none in the memory store.
       background.repeat(
           () -> CompletableFuture.runAsync(memory::sweep, Runnable::run), MEMORY_SWEEP_MICROS);
+      if (recovery != null) {
+        recovery.start();
+      }
     }
     if (redis == null) {
       return;

@@ -1,5 +1,6 @@
 package dev.ratelimit.runtime;
 
+import dev.ratelimit.store.memory.MemoryLimits;
 import java.time.Duration;
 
 /**
@@ -7,8 +8,8 @@ import java.time.Duration;
  *
  * @param storeTimeout how long a call waits for Redis
  * @param syncInterval how often this node looks for overrides and resets
- * @param maxKeys how many counts the memory store holds
+ * @param memory how much the memory store holds
  * @param maxWaiting how many callers may wait for a slot or for allowance
  */
 public record EngineSettings(
-    Duration storeTimeout, Duration syncInterval, long maxKeys, int maxWaiting) {}
+    Duration storeTimeout, Duration syncInterval, MemoryLimits memory, int maxWaiting) {}

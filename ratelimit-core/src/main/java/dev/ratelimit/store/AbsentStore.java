@@ -33,6 +33,11 @@ public final class AbsentStore implements Store, SharedRecords {
     return failure();
   }
 
+  @Override
+  public CompletableFuture<Snapshot> addMissing(RecordSet set, List<Item> items) {
+    return failure();
+  }
+
   private static <T> CompletableFuture<T> failure() {
     return CompletableFuture.failedFuture(
         new StoreException(StoreException.Reason.CONNECTION, "no RedisConnectionFactory", null));

@@ -1,5 +1,7 @@
 package dev.ratelimit.store;
 
+import java.util.List;
+
 /**
  * A store's answer to one {@link Check}.
  *
@@ -15,5 +17,9 @@ public record CheckResult(long waitMicros, long remaining, long resetMicros, lon
 
   public boolean fits() {
     return waitMicros == 0;
+  }
+
+  public static boolean allFit(List<CheckResult> results) {
+    return results.stream().allMatch(CheckResult::fits);
   }
 }

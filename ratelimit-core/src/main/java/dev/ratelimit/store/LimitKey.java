@@ -116,6 +116,11 @@ public final class LimitKey {
     return kind == Kind.EVERYONE && name != null ? name : id;
   }
 
+  /** Returns an equal key that is in the same shard, and holds nothing that only a label needs. */
+  public LimitKey compact() {
+    return new LimitKey(kind, id, kind == Kind.EVERYONE ? name : null, List.of());
+  }
+
   /** Returns a text that no other key has. */
   public String qualifiedId() {
     return kind.tag + id;

@@ -53,4 +53,7 @@ public interface SharedRecords {
    * record set, which lacks the item if it is full.
    */
   CompletableFuture<Snapshot> post(RecordSet set, Item item);
+
+  /** Adds, in one step, the items whose ids the record set lacks. Returns the record set. */
+  CompletableFuture<Snapshot> addMissing(RecordSet set, List<Item> items);
 }

@@ -2,6 +2,7 @@ package dev.ratelimit.store;
 
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
+import java.util.stream.IntStream;
 
 /** Keeps counts. Thread-safe. */
 public interface Store extends AutoCloseable {
@@ -33,6 +34,20 @@ public interface Store extends AutoCloseable {
 
   /** Returns the part, from 0, that holds all of a key's counts. */
   default int shardOf(LimitKey limitKey) {
+    return 0;
+  }
+
+  /** Returns a key in that shard, which is no caller's. */
+  default LimitKey keyIn(int shard) {
+    return IntStream.iterate(0, i -> i + 1)
+        .mapToObj(i -> new LimitKey(LimitKey.Kind.EVERYONE, Integer.toString(i)))
+        .filter(candidate -> shardOf(candidate) == shard % shardCount())
+        .findFirst()
+        .orElseThrow();
+  }
+
+  /** Returns a number that grows when the shard's answers come over a new connection. */
+  default long connectionId(int shard) {
     return 0;
   }
 

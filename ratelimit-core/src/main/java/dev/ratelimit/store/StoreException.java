@@ -1,6 +1,7 @@
 package dev.ratelimit.store;
 
 import dev.ratelimit.support.Futures;
+import java.util.concurrent.CompletableFuture;
 import org.jspecify.annotations.Nullable;
 
 /** Says why a store gave no result. */
@@ -41,13 +42,44 @@ public final class StoreException extends RuntimeException {
   /** The failure of a call that was not sent, since its shard is known to be down. */
   @SuppressWarnings("StaticAssignmentOfThrowable") // It has no stack trace, and is never changed.
   public static final StoreException CIRCUIT_OPEN =
-      new StoreException(Reason.CONNECTION, "the circuit breaker is open", null);
+      notRun(Reason.CONNECTION, "the circuit breaker is open", null);
 
   private final Reason reason;
+  private final transient CompletableFuture<Void> notCharged;
 
+  /** After a timeout or a lost connection, the call may have run. */
   public StoreException(Reason reason, String message, @Nullable Throwable cause) {
+    this(
+        reason,
+        message,
+        cause,
+        reason == Reason.TIMEOUT || reason == Reason.CONNECTION
+            ? new CompletableFuture<>()
+            : Futures.DONE);
+  }
+
+  private StoreException(
+      Reason reason,
+      String message,
+      @Nullable Throwable cause,
+      CompletableFuture<Void> notCharged) {
     super(message, cause, false, false);
     this.reason = reason;
+    this.notCharged = notCharged;
+  }
+
+  /** Returns the failure of a call that has certainly charged nothing. */
+  public static StoreException notRun(Reason reason, String message, @Nullable Throwable cause) {
+    return new StoreException(reason, message, cause, Futures.DONE);
+  }
+
+  /** Returns the timeout of a call, whose outcome may still become known. */
+  public static StoreException timeout(String message, CompletableFuture<?> call) {
+    return new StoreException(
+        Reason.TIMEOUT,
+        message,
+        null,
+        call instanceof StoreCall known ? known.notCharged() : new CompletableFuture<>());
   }
 
   /** Returns the failure of a store's future as this type. */
@@ -60,7 +92,14 @@ public final class StoreException extends RuntimeException {
 
   /** Returns whether the call may have been counted although its answer is lost. */
   public boolean mayHaveRun() {
-    return (reason == Reason.TIMEOUT || reason == Reason.CONNECTION) && !equals(CIRCUIT_OPEN);
+    return !notCharged.isDone();
+  }
+
+  /**
+   * Runs an action once it is certain that the call has charged nothing: at once, later or never.
+   */
+  public void ifNotCharged(Runnable action) {
+    var unused = notCharged.thenRun(action);
   }
 
   public Reason reason() {

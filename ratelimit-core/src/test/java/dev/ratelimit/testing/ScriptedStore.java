@@ -8,6 +8,7 @@ import dev.ratelimit.store.Counter;
 import dev.ratelimit.store.LimitKey;
 import dev.ratelimit.store.SharedRecords;
 import dev.ratelimit.store.Store;
+import dev.ratelimit.store.StoreCall;
 import dev.ratelimit.store.StoreException;
 import dev.ratelimit.store.memory.MemoryStore;
 import dev.ratelimit.support.MicroClock;
@@ -28,6 +29,9 @@ public final class ScriptedStore implements Store {
   private StoreException.Reason failure;
   private long lagNanos;
   private int calls;
+  private long connectionId;
+  private boolean frozen;
+  private final List<StoreCall> unread = new ArrayList<>();
 
   public ScriptedStore(MicroClock clock, int shards) {
     this.counts = new MemoryStore(clock, 1_000_000);
@@ -43,8 +47,32 @@ public final class ScriptedStore implements Store {
     failure = reason;
   }
 
+  /** From now on calls are not run. After {@link #answer}, they turn out to have come too late. */
+  public void freeze() {
+    frozen = true;
+  }
+
+  /** Loses all data, as an operator's flush does. */
+  public void flush() {
+    counts.clear();
+  }
+
+  /** Loses all data and the connections. */
+  public void restartEmpty() {
+    flush();
+    connectionId++;
+  }
+
+  @Override
+  public long connectionId(int shard) {
+    return connectionId;
+  }
+
   /** Sends the replies that wait, and answers later calls at once. */
   public void answer() {
+    frozen = false;
+    unread.forEach(StoreCall::dropped);
+    unread.clear();
     holding = false;
     failure = null;
     List<Runnable> replies = List.copyOf(heldReplies);
@@ -67,10 +95,14 @@ public final class ScriptedStore implements Store {
         .as("one shard")
         .hasSize(1);
     if (failure != null) {
-      return CompletableFuture.failedFuture(new StoreException(failure, "scripted", null));
+      return CompletableFuture.failedFuture(StoreException.notRun(failure, "scripted", null));
+    }
+    StoreCall reply = new StoreCall();
+    if (frozen) {
+      unread.add(reply);
+      return reply;
     }
     List<CheckResult> results = counts.decideNow(checks);
-    CompletableFuture<List<CheckResult>> reply = new CompletableFuture<>();
     if (holding) {
       heldReplies.add(() -> reply.complete(results));
     } else {

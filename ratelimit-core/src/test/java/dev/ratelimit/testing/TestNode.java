@@ -17,6 +17,7 @@ import dev.ratelimit.policy.PolicyRegistry;
 import dev.ratelimit.runtime.Engine;
 import dev.ratelimit.runtime.EngineListener;
 import dev.ratelimit.runtime.EngineSettings;
+import dev.ratelimit.store.memory.MemoryLimits;
 import java.time.Duration;
 import java.time.ZoneOffset;
 import java.util.Arrays;
@@ -68,7 +69,11 @@ public final class TestNode {
         new Engine(
             policies,
             store,
-            new EngineSettings(Duration.ofMillis(250), Duration.ofHours(1), 100_000, 4),
+            new EngineSettings(
+                Duration.ofMillis(250),
+                Duration.ofHours(1),
+                new MemoryLimits(100_000, Long.MAX_VALUE),
+                4),
             time,
             name -> time,
             change -> {},

@@ -28,6 +28,7 @@ public final class TestPolicy {
   private StatusMatcher countStatus = StatusMatcher.ALL;
   private boolean shadow;
   private BanRule ban;
+  private Algorithm algorithm = Algorithm.TOKEN_BUCKET;
 
   private TestPolicy(String name, String limits) {
     this.name = name;
@@ -54,6 +55,11 @@ public final class TestPolicy {
     return this;
   }
 
+  public TestPolicy with(Algorithm other) {
+    algorithm = other;
+    return this;
+  }
+
   public TestPolicy counting(String status) {
     countStatus = new StatusMatcher(List.of(status));
     return this;
@@ -71,18 +77,12 @@ public final class TestPolicy {
   }
 
   Policy build() {
-    LimitParser parser = new LimitParser(Algorithm.TOKEN_BUCKET, ZoneOffset.UTC);
+    LimitParser parser = new LimitParser(algorithm, ZoneOffset.UTC);
     return new Policy(
         name,
         name,
         new Policy.Behavior(
-            KeyPart.CALLER,
-            Algorithm.TOKEN_BUCKET,
-            onStoreFailure,
-            consistency,
-            shadow,
-            countStatus,
-            ban),
+            KeyPart.CALLER, algorithm, onStoreFailure, consistency, shadow, countStatus, ban),
         TIERS,
         tier -> parser.parse(tier.equals("pro") ? pro : free));
   }

@@ -4,13 +4,16 @@ import static java.util.Objects.requireNonNull;
 
 import dev.ratelimit.engine.ChargeResult;
 import dev.ratelimit.engine.DecisionSource;
+import dev.ratelimit.engine.outage.ReplayListener;
 import dev.ratelimit.policy.Allowance;
 import dev.ratelimit.policy.Policy;
 import dev.ratelimit.policy.PolicyRegistry;
 import dev.ratelimit.runtime.Engine;
 import dev.ratelimit.runtime.EngineListener;
 import dev.ratelimit.store.StoreException;
+import dev.ratelimit.store.memory.MemoryUsage;
 import io.micrometer.core.instrument.Counter;
+import io.micrometer.core.instrument.FunctionCounter;
 import io.micrometer.core.instrument.Gauge;
 import io.micrometer.core.instrument.MeterRegistry;
 import io.micrometer.core.instrument.Timer;
@@ -19,6 +22,7 @@ import java.util.EnumMap;
 import java.util.Locale;
 import java.util.Map;
 import java.util.concurrent.TimeUnit;
+import java.util.function.ToLongFunction;
 import java.util.stream.Stream;
 
 /** Records what the engine does. Every tag comes from a closed set; none holds a caller. */
@@ -27,6 +31,8 @@ public final class RateLimitMeters implements EngineListener {
   private final MeterRegistry registry;
   private final Timer latency;
   private final Counter overloads;
+  private final Map<ReplayListener.Outcome, Counter> replays =
+      new EnumMap<>(ReplayListener.Outcome.class);
   private final Map<StoreException.Reason, Counter> failures =
       new EnumMap<>(StoreException.Reason.class);
 
@@ -41,6 +47,14 @@ public final class RateLimitMeters implements EngineListener {
             .description(
                 "Reactive requests and calls turned away because the limiter's queue was full")
             .register(registry);
+    for (ReplayListener.Outcome outcome : ReplayListener.Outcome.values()) {
+      replays.put(
+          outcome,
+          Counter.builder("ratelimit.replay.counts")
+              .description("Counts that Redis was told of after an outage")
+              .tag("outcome", tag(outcome))
+              .register(registry));
+    }
     for (StoreException.Reason reason : StoreException.Reason.values()) {
       failures.put(
           reason,
@@ -51,10 +65,26 @@ public final class RateLimitMeters implements EngineListener {
     }
   }
 
-  /** Registers the gauge, and starts the counters at zero so that a first increase shows. */
+  /** Registers the gauges, and starts the counters at zero so that a first increase shows. */
   public void watch(Engine engine, PolicyRegistry policies) {
     Gauge.builder("ratelimit.degraded", () -> engine.outage() == null ? 0 : 1)
         .description("1 while the failure policy is in force")
+        .register(registry);
+    Gauge.builder("ratelimit.replay.pending", engine::pendingReplay)
+        .description("Counts that Redis has yet to be told of")
+        .register(registry);
+    Gauge.builder("ratelimit.memory.size", () -> engine.memoryUsage().bytes())
+        .description("The estimated heap that counts take")
+        .baseUnit("bytes")
+        .register(registry);
+    dropped("count", engine, MemoryUsage::droppedCounts);
+    dropped("copy", engine, MemoryUsage::droppedCopies);
+    Gauge.builder("ratelimit.overrides.ignored", engine.admin().overrides()::ignoredCount)
+        .description("Overrides whose policy or tier the settings no longer name")
+        .register(registry);
+    FunctionCounter.builder(
+            "ratelimit.tiers.unknown", policies, known -> (double) known.tiers().unknownTotal())
+        .description("Charges for a caller whose tier the settings do not name")
         .register(registry);
     for (Policy policy : policies.all()) {
       policy.allowances().forEach(this::attach);
@@ -84,6 +114,21 @@ public final class RateLimitMeters implements EngineListener {
   @Override
   public void overloaded() {
     overloads.increment();
+  }
+
+  @Override
+  public void replayed(ReplayListener.Outcome outcome) {
+    requireNonNull(replays.get(outcome)).increment();
+  }
+
+  private void dropped(String kind, Engine engine, ToLongFunction<MemoryUsage> total) {
+    FunctionCounter.builder(
+            "ratelimit.memory.dropped",
+            engine,
+            running -> (double) total.applyAsLong(running.memoryUsage()))
+        .description("Counts in use that were dropped for want of room")
+        .tag("kind", kind)
+        .register(registry);
   }
 
   private void attach(Allowance allowance) {

@@ -1,5 +1,7 @@
 package dev.ratelimit.autoconfigure;
 
+import static java.util.Objects.requireNonNullElse;
+
 import dev.ratelimit.RateLimiter;
 import dev.ratelimit.admin.EventPublisher;
 import dev.ratelimit.aop.LimitedMethods;
@@ -15,6 +17,7 @@ import dev.ratelimit.runtime.EngineSettings;
 import dev.ratelimit.runtime.ThreadPool;
 import dev.ratelimit.store.AbsentStore;
 import dev.ratelimit.store.Store;
+import dev.ratelimit.store.memory.MemoryLimits;
 import dev.ratelimit.store.redis.RedisOptions;
 import dev.ratelimit.store.redis.RedisStore;
 import dev.ratelimit.store.springdata.FactoryWatcher;
@@ -31,18 +34,26 @@ import org.springframework.beans.factory.SmartInitializingSingleton;
 import org.springframework.beans.factory.config.BeanDefinition;
 import org.springframework.boot.autoconfigure.condition.ConditionalOnMissingBean;
 import org.springframework.context.ApplicationContext;
+import org.springframework.context.ApplicationListener;
 import org.springframework.context.annotation.Bean;
 import org.springframework.context.annotation.Configuration;
 import org.springframework.context.annotation.Role;
+import org.springframework.context.event.ContextClosedEvent;
 import org.springframework.core.env.Environment;
 import org.springframework.data.redis.connection.RedisConnectionFactory;
 import org.springframework.util.function.SingletonSupplier;
+import org.springframework.util.unit.DataSize;
 
 /** The settings, the store and the engine. */
 @Configuration(proxyBeanMethods = false)
 class EngineConfiguration {
 
   private static final Log log = LogFactory.getLog(RateLimitAutoConfiguration.class);
+
+  private static final int MOST_WAITING_BY_DEFAULT = 2_000;
+
+  /** Tomcat keeps about this much for a request in progress. */
+  private static final int BYTES_PER_WAITING_REQUEST = 128 * 1_024;
 
   // These two are infrastructure because an annotated bean may be created before all others.
   @Bean("dev.ratelimit.rateLimitSettings")
@@ -95,11 +106,7 @@ class EngineConfiguration {
     return new Engine(
         settings.policies(),
         properties.store() == StoreType.REDIS ? redisStore(properties, clock, context) : null,
-        new EngineSettings(
-            properties.redis().timeout(),
-            properties.redis().syncInterval(),
-            properties.memory().maxKeys(),
-            properties.maxWaiting()),
+        engineSettings(properties),
         clock,
         Scheduler::onThread,
         Workers.compensating(threads.getIfAvailable(() -> change -> {})),
@@ -141,6 +148,38 @@ class EngineConfiguration {
                       : "this node's memory"));
       engine.warmUp();
     };
+  }
+
+  /** Answers the waiting requests before the server's graceful shutdown begins to wait for them. */
+  @Bean("dev.ratelimit.rateLimitShutdown")
+  ApplicationListener<ContextClosedEvent> rateLimitShutdown(
+      Engine engine, ApplicationContext context) {
+    return new ApplicationListener<>() {
+      @Override
+      public void onApplicationEvent(ContextClosedEvent event) {
+        if (event.getApplicationContext().equals(context)) {
+          engine.waits().close();
+        }
+      }
+
+      @Override
+      public boolean supportsAsyncExecution() {
+        return false;
+      }
+    };
+  }
+
+  private static EngineSettings engineSettings(RateLimitProperties properties) {
+    long quarterOfHeap = Runtime.getRuntime().maxMemory() / 4;
+    DataSize maxSize = properties.memory().maxSize();
+    return new EngineSettings(
+        properties.redis().timeout(),
+        properties.redis().syncInterval(),
+        new MemoryLimits(
+            properties.memory().maxKeys(), maxSize != null ? maxSize.toBytes() : quarterOfHeap),
+        requireNonNullElse(
+            properties.maxWaiting(),
+            (int) Math.min(MOST_WAITING_BY_DEFAULT, quarterOfHeap / BYTES_PER_WAITING_REQUEST)));
   }
 
   private static Store redisStore(

@@ -24,6 +24,7 @@ import org.springframework.boot.context.properties.source.ConfigurationPropertyN
 import org.springframework.boot.context.properties.source.UnboundElementsSourceFilter;
 import org.springframework.core.env.ConfigurableEnvironment;
 import org.springframework.core.env.Environment;
+import org.springframework.util.unit.DataSize;
 
 /**
  * Binds the settings. Unlike Boot's own errors, these offer the nearest right name and never print
@@ -91,7 +92,14 @@ final class PropertiesReader {
         "Use a time such as 1m.");
     String prefix = requireNonNullElse(properties.redis().keyPrefix(), "");
     require(!prefix.contains("${"), "redis.key-prefix", prefix, "Set the variable that it names.");
-    require(properties.maxWaiting() >= 0, "max-waiting", properties.maxWaiting(), "Use 0 or more.");
+    int maxWaiting = requireNonNullElse(properties.maxWaiting(), 0);
+    require(maxWaiting >= 0, "max-waiting", maxWaiting, "Use 0 or more.");
+    DataSize maxSize = requireNonNullElse(properties.memory().maxSize(), DataSize.ofMegabytes(1));
+    require(
+        maxSize.toKilobytes() >= 1,
+        "memory.max-size",
+        maxSize,
+        "Give a size with its unit, such as 64MB.");
     require(
         properties.memory().maxKeys() > 0,
         "memory.max-keys",

@@ -13,6 +13,7 @@ import org.jspecify.annotations.Nullable;
 import org.springframework.boot.context.properties.ConfigurationProperties;
 import org.springframework.boot.context.properties.bind.DefaultValue;
 import org.springframework.boot.convert.DurationUnit;
+import org.springframework.util.unit.DataSize;
 
 /**
  * The settings under {@code ratelimit}.
@@ -39,7 +40,7 @@ import org.springframework.boot.convert.DurationUnit;
  *     epoch seconds) and ietf; or none.
  * @param zone Time zone whose calendar quotas follow, such as "Europe/Berlin".
  * @param maxWaiting Most requests that wait on this node, for a leaky bucket's slot or up to a
- *     timeout. More are refused.
+ *     timeout. More are refused. Defaults to 2000, and on a heap under 1 GB to 2 for each MB.
  * @param redis How Redis is used. The connection comes from spring.data.redis.
  * @param memory The store in the heap, which is also the fallback during an outage.
  */
@@ -61,7 +62,7 @@ record RateLimitProperties(
     @DefaultValue List<String> blocked,
     @DefaultValue("x-ratelimit") List<String> headers,
     @DefaultValue("UTC") ZoneId zone,
-    @DefaultValue("2000") int maxWaiting,
+    @Nullable Integer maxWaiting,
     @DefaultValue Redis redis,
     @DefaultValue Memory memory) {
 
@@ -185,8 +186,9 @@ record RateLimitProperties(
   /**
    * The store in the heap.
    *
-   * @param maxKeys Most counts that it holds, one for each caller and limit. Beyond that, the least
-   *     used ones are forgotten.
+   * @param maxKeys Most counts that it holds, one for each caller and limit. Beyond that, those
+   *     with the most allowance left are dropped.
+   * @param maxSize Most heap that its counts take. Defaults to a quarter of the heap.
    */
-  record Memory(@DefaultValue("250000") long maxKeys) {}
+  record Memory(@DefaultValue("250000") long maxKeys, @Nullable DataSize maxSize) {}
 }

@@ -3,6 +3,7 @@ package dev.ratelimit.autoconfigure;
 import dev.ratelimit.support.InvalidSettingException;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.function.Function;
 import org.apache.commons.logging.Log;
@@ -77,7 +78,7 @@ final class SettingsInForce {
             "store", RateLimitProperties::store,
             "redis.*", RateLimitProperties::redis,
             "memory.*", RateLimitProperties::memory,
-            "max-waiting", RateLimitProperties::maxWaiting,
+            "max-waiting", properties -> Optional.ofNullable(properties.maxWaiting()),
             "headers", RateLimitProperties::headers,
             "api-key-cache-ttl", RateLimitProperties::apiKeyCacheTtl);
     fixed.forEach(

@@ -27,7 +27,7 @@ import reactor.core.scheduler.Schedulers;
  */
 public final class ReactorBridge implements AutoCloseable {
 
-   private static final int THREADS = 256;
+  private static final int THREADS = 256;
 
   /** More than a server has, since each of its threads may wait for a subscriber that blocks. */
   private static final int SUBSCRIBER_THREADS = 1_024;
@@ -46,7 +46,7 @@ public final class ReactorBridge implements AutoCloseable {
 
   /**
    * For the other subscribers that have no event loop. Scheduling each would cost more than its
- * decision. One core is left for Redis's I/O thread.
+   * decision. One core is left for Redis's I/O thread.
    */
   private final List<BatchingExecutor> parallel =
       Stream.generate(

@@ -52,11 +52,12 @@ public final class Workers implements AutoCloseable {
 
   /** Queues a task, unless the queue is full. Does not block. */
   public boolean offer(Runnable task) {
-    if (freePlaces.get() <= 0) {
-      return false;
+    boolean room = freePlaces.getAndUpdate(free -> free > 0 ? free - 1 : free) > 0;
+    if (room) {
+      queue.add(task);
+      wake();
     }
-    add(task);
-    return true;
+    return room;
   }
 
   /** Queues a task that follows from an accepted one, which is what bounds it. */

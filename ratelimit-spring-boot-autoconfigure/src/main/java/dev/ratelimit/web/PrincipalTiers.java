@@ -29,18 +29,23 @@ public final class PrincipalTiers {
   }
 
   /**
-   * Returns the first tier that the token's claim names, else that an authority does, else null.
+   * Returns the first tier that the token's claim names, else that an authority does. If none is
+   * known, it returns an unknown one or null, and both get the default tier.
    */
   @Nullable String of(Principal principal) {
     if (!SECURITY || !(principal instanceof Authentication user)) {
       return null;
     }
+    String unknown = null;
     if (OAUTH && user.getPrincipal() instanceof ClaimAccessor token) {
       Object value = token.getClaims().get(claim);
       for (Object entry :
           value instanceof Collection<?> list ? list : Collections.singleton(value)) {
-        if (entry instanceof String name && tiers.find(name) != null) {
-          return name;
+        if (entry instanceof String name) {
+          if (tiers.find(name) != null) {
+            return name;
+          }
+          unknown = name;
         }
       }
     }
@@ -51,9 +56,10 @@ public final class PrincipalTiers {
         if (tier != null) {
           return tier;
         }
+        unknown = authority.substring(AUTHORITY_PREFIX.length());
       }
     }
-    return null;
+    return unknown;
   }
 
   private static boolean present(String className) {

@@ -38,7 +38,7 @@ class SettingsTest {
           policies.a.limits=100/fortnight           | ratelimit.policies.a.limits = '100/fortnight'
           policies.a.limts=1/s                      | ratelimit.policies.a.limts = '1/s'. There is no such setting. Did you mean 'limits'?
           teirs.pro=1/s                             | Did you mean 'tiers'?
-          redis.host=localhost                      | Under ratelimit.redis go [key-prefix, sharded, timeout, clock, sync-interval]
+          redis.host=localhost                      | Under ratelimit.redis go [key-prefix, sharded, spread-global, timeout, clock, sync-interval]
           policies.plan.costs[0].price=2            | ratelimit.policies.plan.costs[0].price
           policies.a=1/s                            | Below it go [paths,
           policies.a.paths=/a                       | ratelimit.policies.a.limits. The policy has no limits

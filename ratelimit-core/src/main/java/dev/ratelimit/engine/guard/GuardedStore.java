@@ -14,6 +14,7 @@ import dev.ratelimit.support.Scheduler;
 import java.time.Duration;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.atomic.AtomicLongArray;
 import java.util.function.Consumer;
 import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
@@ -41,6 +42,7 @@ public final class GuardedStore implements Store {
   private final TimeoutWatchdog watchdog;
   private final CircuitBreaker breaker;
   private final HealthProbe probe;
+  private final AtomicLongArray failures = new AtomicLongArray(MAX_SHARDS);
 
   public GuardedStore(
       Store store,
@@ -72,6 +74,7 @@ public final class GuardedStore implements Store {
     CompletableFuture<List<CheckResult>> answer = checks.get(0).cost() < 0 ? call.copy() : call;
     watchdog.watch(
         answer,
+        call,
         start,
         suspect ? shortTimeout : timeout,
         suspect ? Duration.ZERO : TimeoutWatchdog.MAX_EXTENSION);
@@ -110,9 +113,16 @@ public final class GuardedStore implements Store {
     return breaker.of(shard) != CircuitBreaker.State.DOWN;
   }
 
+  /** A failure changes it too, since a proxy or another client can hide a new connection. */
+  @Override
+  public long connectionId(int shard) {
+    return store.connectionId(shard) + failures.get(shard);
+  }
+
   /** Gives a call to the unguarded store a longer timeout. Its failure opens no circuit. */
   public <T> CompletableFuture<T> forOperator(CompletableFuture<T> answer) {
     watchdog.watch(
+        answer,
         answer,
         scheduler.nanoTime(),
         timeout.plus(MORE_FOR_OPERATORS),
@@ -167,6 +177,7 @@ public final class GuardedStore implements Store {
     // Neither a full queue on this node nor a short wait says that the shard is down.
     if (failure.reason() != StoreException.Reason.OVERLOAD
         && !(hadShortTimeout && failure.reason() == StoreException.Reason.TIMEOUT)) {
+      failures.incrementAndGet(shard);
       breaker.failed(shard, failure);
       probe.start();
     }

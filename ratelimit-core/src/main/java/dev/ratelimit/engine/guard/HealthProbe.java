@@ -16,7 +16,6 @@ import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.CopyOnWriteArraySet;
-import java.util.stream.IntStream;
 
 /**
  * Tries, in the background, the shards that are not known to be up. No request is used for that.
@@ -76,15 +75,10 @@ final class HealthProbe {
 
   /** Writes to one shard. The future fails with a {@link StoreException} if that does. */
   CompletableFuture<?> probe(int shard, Duration within) {
-    LimitKey key =
-        IntStream.iterate(0, i -> i + 1)
-            .mapToObj(i -> new LimitKey(LimitKey.Kind.EVERYONE, Integer.toString(i)))
-            .filter(candidate -> store.shardOf(candidate) == shard % store.shardCount())
-            .findFirst()
-            .orElseThrow();
+    LimitKey key = store.keyIn(shard);
     CompletableFuture<?> answer =
         store.decide(counters.stream().map(counter -> new Check(counter, key, 1)).toList());
-    watchdog.watch(answer, scheduler.nanoTime(), within, TimeoutWatchdog.MAX_EXTENSION);
+    watchdog.watch(answer, answer, scheduler.nanoTime(), within, TimeoutWatchdog.MAX_EXTENSION);
     return answer;
   }
 

@@ -24,7 +24,11 @@ final class TimeoutWatchdog {
   private static final long STALL_NANOS = TimeUnit.MILLISECONDS.toNanos(25);
 
   private record Call(
-      CompletableFuture<?> answer, long startNanos, long timeoutNanos, long maxExtensionNanos) {}
+      CompletableFuture<?> answer,
+      CompletableFuture<?> sent,
+      long startNanos,
+      long timeoutNanos,
+      long maxExtensionNanos) {}
 
   private final Scheduler scheduler;
   private final LongSupplier storeLagNanos;
@@ -44,10 +48,18 @@ final class TimeoutWatchdog {
     this.lastStallNanos = scheduler.nanoTime();
   }
 
-  /** Failing the future also withdraws a call that the store has not sent yet. */
+  /**
+   * Fails the answer if it is late.
+   *
+   * @param sent the store's own future. If it is the answer, a timeout withdraws an unsent call.
+   */
   void watch(
-      CompletableFuture<?> answer, long startNanos, Duration timeout, Duration maxExtension) {
-    calls.add(new Call(answer, startNanos, timeout.toNanos(), maxExtension.toNanos()));
+      CompletableFuture<?> answer,
+      CompletableFuture<?> sent,
+      long startNanos,
+      Duration timeout,
+      Duration maxExtension) {
+    calls.add(new Call(answer, sent, startNanos, timeout.toNanos(), maxExtension.toNanos()));
     if (closed) {
       close();
     } else if (!ticking.get() && !ticking.getAndSet(true)) {
@@ -100,10 +112,8 @@ final class TimeoutWatchdog {
         nextNanos = Math.min(nextNanos, Math.max(left, 1_000_000));
       } else {
         call.answer.completeExceptionally(
-            new StoreException(
-                StoreException.Reason.TIMEOUT,
-                "no answer in " + call.timeoutNanos / 1_000_000 + " ms",
-                null));
+            StoreException.timeout(
+                "no answer in " + call.timeoutNanos / 1_000_000 + " ms", call.sent));
       }
     }
     return nextNanos;

@@ -1,15 +1,14 @@
 package dev.ratelimit.engine.lease;
 
-import dev.ratelimit.support.Futures;
-import java.util.concurrent.CompletableFuture;
-
 import dev.ratelimit.engine.AcquireOptions;
 import dev.ratelimit.engine.ChargeResult;
 import dev.ratelimit.engine.Checks;
 import dev.ratelimit.engine.DecisionSource;
 import dev.ratelimit.policy.Charge;
+import dev.ratelimit.support.Futures;
 import dev.ratelimit.support.MicroClock;
 import java.util.List;
+import java.util.concurrent.CompletableFuture;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
@@ -32,9 +31,12 @@ abstract sealed class Lease permits PrefetchLease, WriteBehindLease {
 
     boolean reconciled;
 
- volatile CompletableFuture<Void> paymentSent = Futures.DONE;
+    volatile CompletableFuture<Void> paymentSent = Futures.DONE;
 
- @Override public CompletableFuture<Void> paymentSent() { return paymentSent; }
+    @Override
+    public CompletableFuture<Void> paymentSent() {
+      return paymentSent;
+    }
 
     @Override
     public boolean takeBack(long amount) {

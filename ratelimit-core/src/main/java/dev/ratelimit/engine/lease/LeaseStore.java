@@ -29,18 +29,25 @@ final class LeaseStore {
   }
 
   /** Checks that are to be sent once their lease's monitor is free. */
-final class Outgoing {
-  final CompletableFuture<Void> sent = new CompletableFuture<>();
-  private final List<Check> checks;
+  final class Outgoing {
+    final CompletableFuture<Void> sent = new CompletableFuture<>();
+    private final List<Check> checks;
 
-  /** From now on, the shutdown waits for them. */
-  Outgoing(List<Check> checks) { this.checks = checks; inFlight.add(sent); }
+    /** From now on, the shutdown waits for them. */
+    Outgoing(List<Check> checks) {
+      this.checks = checks;
+      inFlight.add(sent);
+    }
 
-  @SuppressWarnings("CollectionUndefinedEquality") // Futures are equal by identity.
-  void send() { LeaseStore.this.send(checks); inFlight.remove(sent); sent.complete(null); }
-}
+    @SuppressWarnings("CollectionUndefinedEquality") // Futures are equal by identity.
+    void send() {
+      LeaseStore.this.send(checks);
+      inFlight.remove(sent);
+      sent.complete(null);
+    }
+  }
 
-void send(List<Check> checks) {
+  void send(List<Check> checks) {
     if (!checks.isEmpty()) {
       call(checks, results -> {});
     }

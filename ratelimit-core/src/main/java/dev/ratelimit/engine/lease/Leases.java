@@ -103,10 +103,10 @@ public final class Leases {
       start();
       lease = leases.computeIfAbsent(key, unused -> open(key, charge));
       sweeps.visitAfter(lease, Long.MAX_VALUE);
-if (closed) {
- // The shutdown's sweep may have missed it.
- lease.maintain(clock.nowMicros(), Lease.Urgency.SHUTDOWN);
-}
+      if (closed) {
+        // The shutdown's sweep may have missed it.
+        lease.maintain(clock.nowMicros(), Lease.Urgency.SHUTDOWN);
+      }
     }
     ChargeResult result = lease.take(charge, spend, clock.nowMicros());
     return result == null && lease.closed && leases.remove(key, lease)

@@ -82,7 +82,9 @@ final class WriteBehindLease extends Lease {
       due = isStale(now) || hasSpentMuch(now) ? startReport(now) : null;
       scheduleVisit(now);
     }
-    if (late != null) { late.send(); }
+    if (late != null) {
+      late.send();
+    }
     report(due);
     return answer;
   }
@@ -194,10 +196,15 @@ final class WriteBehindLease extends Lease {
     block.reconciled = true;
     open = new OwedBlock();
     List<Check> all = block.balance == 0 ? List.of() : Checks.raising(latest, -block.balance);
-    LeaseStore.Outgoing payment = store.new Outgoing(IntStream.range(0, all.size())
-        .filter(i -> !block.hasOutlivedWindow(i, now))
-        .mapToObj(all::get)
-        .toList()); block.paymentSent = payment.sent; return payment;
+    LeaseStore.Outgoing payment =
+        store
+        .new Outgoing(
+            IntStream.range(0, all.size())
+                .filter(i -> !block.hasOutlivedWindow(i, now))
+                .mapToObj(all::get)
+                .toList());
+    block.paymentSent = payment.sent;
+    return payment;
   }
 
   /** Returns the payment to {@link #report}, or null if a report is under way. */

@@ -3,10 +3,12 @@ package dev.ratelimit.engine.stage;
 import dev.ratelimit.Decision;
 import dev.ratelimit.engine.AcquireOptions;
 import dev.ratelimit.engine.ChargeResult;
+import dev.ratelimit.engine.Checks;
 import dev.ratelimit.engine.DecisionSource;
 import dev.ratelimit.engine.Stage;
 import dev.ratelimit.policy.Charge;
 import dev.ratelimit.policy.OnStoreFailure;
+import dev.ratelimit.store.Check;
 import dev.ratelimit.store.StoreException;
 import dev.ratelimit.support.Futures;
 import dev.ratelimit.support.Lists;
@@ -14,13 +16,16 @@ import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
+import java.util.function.Consumer;
 
 /**
  * Applies each policy's {@code on-store-failure} when the next stage fails.
  *
- * @param local counts on this node
+ * @param local counts on this node, from the last count that it has seen
+ * @param replayLater gets what this node has counted, once it is certain that Redis has not
  */
-public record FallbackStage(Stage next, Stage local) implements Stage {
+public record FallbackStage(Stage next, Stage local, Consumer<List<Check>> replayLater)
+    implements Stage {
 
   private static final Duration RETRY_AFTER = Duration.ofSeconds(1);
 
@@ -59,6 +64,14 @@ public record FallbackStage(Stage next, Stage local) implements Stage {
     }
     return counted.isEmpty()
         ? CompletableFuture.completedFuture(allowed)
-        : local.charge(counted, options).thenApply(results -> Lists.concat(results, allowed));
+        : local
+            .charge(counted, options)
+            .thenApply(
+                results -> {
+                  if (options.spends() && ChargeResult.allFit(results)) {
+                    cause.ifNotCharged(() -> replayLater.accept(Checks.of(counted, options)));
+                  }
+                  return Lists.concat(results, allowed);
+                });
   }
 }

@@ -109,4 +109,16 @@ final class BucketState extends CounterState<Bucket> {
     fullAtFraction = micros.remainder();
     rate = newRate;
   }
+
+  @Override
+  long inUse(Bucket limit, long now) {
+    return used(limit, now).roundedUp();
+  }
+
+  @Override
+  void copyFrom(Bucket limit, CheckResult result, long now) {
+    fullAtMicros = now + result.resetMicros();
+    fullAtFraction = 0;
+    rate = limit.count();
+  }
 }

@@ -56,4 +56,20 @@ final class ConcurrencyState extends CounterState<Concurrency> {
   long lifeMicros(Concurrency limit, long now) {
     return Concurrency.LEASE_MICROS;
   }
+
+  @Override
+  long inUse(Concurrency limit, long now) {
+    adopt(limit, now);
+    return leases.size();
+  }
+
+  @Override
+  void copyFrom(Concurrency limit, CheckResult result, long now) {
+    throw new UnsupportedOperationException("A result does not name the permits");
+  }
+
+  @Override
+  int extraBytes() {
+    return 128 + 88 * leases.size();
+  }
 }

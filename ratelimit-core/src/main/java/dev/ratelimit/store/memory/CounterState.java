@@ -1,12 +1,17 @@
 package dev.ratelimit.store.memory;
 
+import static java.util.Objects.requireNonNull;
+
 import dev.ratelimit.limit.Bucket;
 import dev.ratelimit.limit.Limit;
 import dev.ratelimit.limit.SlidingCounter;
 import dev.ratelimit.limit.SlidingLog;
 import dev.ratelimit.limit.Window;
 import dev.ratelimit.store.CheckResult;
+import dev.ratelimit.store.Counter;
+import dev.ratelimit.store.LimitKey;
 import java.util.concurrent.atomic.AtomicLong;
+import org.jspecify.annotations.Nullable;
 
 /**
  * One count under one algorithm. The store holds its monitor around every call. Each kind has a
@@ -31,6 +36,26 @@ abstract class CounterState<L extends Limit> {
 
   /** From when its state no longer matters. */
   long idleFromMicros;
+
+  /** The counter of its latest use, and its key. Both are set before it is stored. */
+  @Nullable Counter counter;
+
+  @Nullable LimitKey limitKey;
+
+  /** What {@link CounterStates} has counted for it. */
+  int countedBytes;
+
+  /** The number of evictions at its latest use, which orders states by age without a clock. */
+  int lastUse;
+
+  /** Whether it only repeats what Redis holds. */
+  boolean copy;
+
+  /** Whether Redis has ever decided a request of this node on it. */
+  boolean seenInStore;
+
+  /** What Redis has yet to be told of it, if anything. */
+  @Nullable Backlog backlog;
 
   static CounterState<?> of(Limit limit) {
     if (limit instanceof Bucket) {
@@ -62,6 +87,25 @@ abstract class CounterState<L extends Limit> {
 
   abstract CheckResult result(L limit, long waitMicros, long token, long now);
 
-  /** Returns for how long this state's state matters. */
+  /** Returns for how long this state matters. */
   abstract long lifeMicros(L limit, long now);
+
+  /** Returns the permits in use, rounded up, also beyond the capacity. */
+  abstract long inUse(L limit, long now);
+
+  /** Becomes what another store's result shows, as far as a result tells. */
+  abstract void copyFrom(L limit, CheckResult result, long now);
+
+  /** Returns roughly how much heap it needs beyond its own object. */
+  int extraBytes() {
+    return 0;
+  }
+
+  Counter counter() {
+    return requireNonNull(counter);
+  }
+
+  LimitKey limitKey() {
+    return requireNonNull(limitKey);
+  }
 }

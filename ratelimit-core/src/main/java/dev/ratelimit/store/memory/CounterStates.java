@@ -1,29 +1,31 @@
 package dev.ratelimit.store.memory;
 
-import com.github.benmanes.caffeine.cache.Cache;
-import com.github.benmanes.caffeine.cache.Caffeine;
+import dev.ratelimit.limit.Concurrency;
 import dev.ratelimit.limit.Limit;
 import dev.ratelimit.store.Counter;
 import dev.ratelimit.store.LimitKey;
 import dev.ratelimit.support.MicroClock;
 import java.util.Collections;
 import java.util.Iterator;
-import java.util.List;
 import java.util.Map;
-import java.util.Set;
-import java.util.concurrent.locks.ReentrantLock;
-import java.util.stream.Collectors;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.concurrent.atomic.AtomicInteger;
+import java.util.concurrent.atomic.AtomicLong;
+import java.util.concurrent.atomic.LongAdder;
+import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
-/**
- * A bounded number of states. When it is full, the least used ones go first.
- *
- * <p>It sweeps out the idle ones itself: the cache's own expiry would double a decision's time.
- */
+/** A bounded number of states. Change a state only under its monitor, and evict outside of it. */
 final class CounterStates {
-
   private static final long SWEEP_EVERY_MICROS = 100_000;
   private static final int STATES_PER_SWEEP = 1_024;
+
+  /** An eviction drops the least valuable of so many states. */
+  private static final int SAMPLE = 16;
+
+  /** The map's entry, the key, the id's string, the state and its backlog. */
+  private static final int BASE_BYTES = 272;
 
   /** Flat, so that a lookup touches little memory. Counters' ids are interned. */
   private record Key(String counterId, LimitKey.Kind kind, String id) {
@@ -45,80 +47,208 @@ final class CounterStates {
     }
   }
 
-  private final Cache<Key, CounterState<Limit>> cache;
-  private final ReentrantLock sweeping = new ReentrantLock();
-  private Iterator<Map.Entry<Key, CounterState<Limit>>> unswept = Collections.emptyIterator();
+  private final MemoryLimits limits;
+  private final Map<Key, CounterState<Limit>> states = new ConcurrentHashMap<>();
+  private final AtomicLong bytes = new AtomicLong();
+  private final AtomicInteger backlogs = new AtomicInteger();
+  private final LongAdder droppedCounts = new LongAdder();
+  private final LongAdder droppedCopies = new LongAdder();
+  private final Cursor toSweep = new Cursor();
+  private final Cursor toEvict = new Cursor();
+  private final AtomicBoolean sweeping = new AtomicBoolean();
   private volatile long sweptMicros;
+  private volatile boolean overLimit;
+  private final AtomicInteger evictions = new AtomicInteger();
 
-  CounterStates(long most) {
-    this.cache = Caffeine.newBuilder().maximumSize(most).executor(Runnable::run).build();
+  /** Goes round and round the states. For one thread at a time. */
+  final class Cursor {
+    private Iterator<CounterState<Limit>> rest = Collections.emptyIterator();
+
+    /** Returns null if there are no states. */
+    @Nullable CounterState<Limit> next() {
+      if (!rest.hasNext()) {
+        rest = states.values().iterator();
+      }
+      return rest.hasNext() ? rest.next() : null;
+    }
+  }
+
+  CounterStates(MemoryLimits limits) {
+    this.limits = limits;
+  }
+
+  @Nullable CounterState<Limit> get(Counter counter, LimitKey limitKey) {
+    return states.get(new Key(counter, limitKey));
   }
 
   /** Returns the stored state, or a new one that nobody else has. */
   @SuppressWarnings("unchecked") // A counter's id names its algorithm, so state and limit agree.
   CounterState<Limit> find(Counter counter, LimitKey limitKey) {
-    CounterState<?> state = cache.getIfPresent(new Key(counter, limitKey));
+    CounterState<?> state = get(counter, limitKey);
     return (CounterState<Limit>) (state != null ? state : CounterState.of(counter.limit()));
   }
 
   /**
-   * Makes sure that a change to the state will count. Hold its monitor.
+   * Makes sure that a change to the state will count. Call {@link #changed} after the change.
    *
    * @return false if it has been dropped, or another was stored first
    */
   boolean keep(CounterState<Limit> state, Counter counter, LimitKey limitKey) {
-    if (state.place == CounterState.Place.NEW
-        && cache.asMap().putIfAbsent(new Key(counter, limitKey), state) == null) {
-      state.place = CounterState.Place.STORED;
+    if (state.place == CounterState.Place.NEW) {
+      state.counter = counter;
+      state.limitKey = limitKey.compact();
+      if (states.putIfAbsent(new Key(counter, limitKey), state) == null) {
+        state.place = CounterState.Place.STORED;
+        changed(state, counter, 0);
+      }
     }
     return state.place == CounterState.Place.STORED;
   }
 
-  void drop(Counter counter, LimitKey limitKey) {
-    cache.invalidate(new Key(counter, limitKey));
-  }
-
-  /** Drops the counts of these counters for the key with that {@link LimitKey#reference}. */
-  void drop(List<Counter> counters, String reference) {
-    Set<String> ids = counters.stream().map(Counter::id).collect(Collectors.toSet());
-    cache
-        .asMap()
-        .keySet()
-        .removeIf(
-            key ->
-                ids.contains(key.counterId)
-                    && LimitKey.reference(key.kind, key.id).equals(reference));
-  }
-
-  void clear() {
-    cache.invalidateAll();
-  }
-
-  /** Looks at the next few states, if that is due. */
-  void sweepIfDue(long now) {
-    if (Math.abs(now - sweptMicros) >= SWEEP_EVERY_MICROS && sweeping.tryLock()) {
-      try {
-        sweptMicros = now;
-        sweep(now);
-      } finally {
-        sweeping.unlock();
+  /** Takes note of a stored state's new size and life. */
+  void changed(CounterState<Limit> state, Counter counter, long idleFromMicros) {
+    state.counter = counter;
+    state.idleFromMicros = Math.max(state.idleFromMicros, idleFromMicros);
+    int size = BASE_BYTES + 2 * state.limitKey().id().length() + state.extraBytes();
+    if (size != state.countedBytes) {
+      bytes.addAndGet(size - state.countedBytes);
+      state.countedBytes = size;
+      if (isOverLimit()) {
+        overLimit = true;
       }
     }
   }
 
-  private void sweep(long now) {
-    if (!unswept.hasNext()) {
-      unswept = cache.asMap().entrySet().iterator();
+  void touch(CounterState<Limit> state) {
+    state.lastUse = evictions.get();
+  }
+
+  Backlog backlogOf(CounterState<Limit> state) {
+    if (state.backlog == null) {
+      state.backlog = new Backlog();
+      backlogs.incrementAndGet();
     }
-    for (int i = 0; i < STATES_PER_SWEEP && unswept.hasNext(); i++) {
-      Map.Entry<Key, CounterState<Limit>> entry = unswept.next();
-      CounterState<Limit> state = entry.getValue();
+    return state.backlog;
+  }
+
+  void endBacklog(CounterState<Limit> state) {
+    if (state.backlog != null) {
+      state.backlog = null;
+      backlogs.decrementAndGet();
+    }
+  }
+
+  void drop(CounterState<Limit> state) {
+    synchronized (state) {
+      if (state.place == CounterState.Place.STORED) {
+        state.place = CounterState.Place.DROPPED;
+        states.remove(new Key(state.counter(), state.limitKey()), state);
+        bytes.addAndGet(-state.countedBytes);
+        endBacklog(state);
+      }
+    }
+  }
+
+  /** Runs an action under the monitor of each stored state. */
+  void forEach(Consumer<CounterState<Limit>> action) {
+    for (CounterState<Limit> state : states.values()) {
       synchronized (state) {
-        if (state.idleFromMicros + MicroClock.SKEW_MICROS < now) {
-          state.place = CounterState.Place.DROPPED;
-          cache.asMap().remove(entry.getKey(), state);
+        if (state.place == CounterState.Place.STORED) {
+          action.accept(state);
         }
       }
     }
+  }
+
+  int size() {
+    return states.size();
+  }
+
+  int backlogs() {
+    return backlogs.get();
+  }
+
+  MemoryUsage usage() {
+    return new MemoryUsage(states.size(), bytes.get(), droppedCounts.sum(), droppedCopies.sum());
+  }
+
+  /** Drops those of the next few states that are idle, if that is due. */
+  void sweepIfDue(long now) {
+    if (Math.abs(now - sweptMicros) >= SWEEP_EVERY_MICROS && sweeping.compareAndSet(false, true)) {
+      try {
+        sweptMicros = now;
+        CounterState<Limit> state;
+        for (int left = Math.min(size(), STATES_PER_SWEEP);
+            left > 0 && (state = toSweep.next()) != null;
+            left--) {
+          synchronized (state) {
+            if (state.idleFromMicros + MicroClock.SKEW_MICROS < now) {
+              drop(state);
+            }
+          }
+        }
+      } finally {
+        sweeping.set(false);
+      }
+    }
+  }
+
+  /** Drops states until the rest are within the limits, or all that it finds hold permits. */
+  void evictIfFull(long now) {
+    if (overLimit) {
+      synchronized (toEvict) {
+        overLimit = false;
+        boolean dropped = true;
+        while (dropped && isOverLimit()) {
+          dropped = evictOne(now);
+        }
+      }
+    }
+  }
+
+  private boolean isOverLimit() {
+    return states.size() > limits.maxKeys() || bytes.get() > limits.maxBytes();
+  }
+
+  private boolean evictOne(long now) {
+    CounterState<Limit> victim = null;
+    double least = Double.POSITIVE_INFINITY;
+    int oldest = 0;
+    CounterState<Limit> state;
+    for (int i = 0; i < SAMPLE && least > 0 && (state = toEvict.next()) != null; i++) {
+      synchronized (state) {
+        double value = valueOf(state, now);
+        int age = evictions.get() - state.lastUse;
+        if (value < least || (value == least && age > oldest && victim != null)) {
+          victim = state;
+          least = value;
+          oldest = age;
+        }
+      }
+    }
+    if (victim == null) {
+      return false;
+    }
+    synchronized (victim) {
+      if (victim.place == CounterState.Place.STORED && Double.isFinite(valueOf(victim, now))) {
+        if (victim.inUse(victim.counter().limit(), now) > 0) {
+          (victim.copy ? droppedCopies : droppedCounts).increment();
+        }
+        drop(victim);
+      }
+    }
+    evictions.incrementAndGet();
+    return true;
+  }
+
+  /** Returns the share of its allowance that is used; more for a ban, and infinity for a permit. */
+  private static double valueOf(CounterState<Limit> state, long now) {
+    Limit limit = state.counter().limit();
+    double share = Math.min(1, (double) state.inUse(limit, now) / (double) limit.capacity());
+    if (share > 0 && limit instanceof Concurrency) {
+      return Double.POSITIVE_INFINITY;
+    }
+    // A copy that shows little use is not worth a search: Redis has the count.
+    return state.counter().isBan() ? 2 * share : state.copy && share < 1.0 / SAMPLE ? 0 : share;
   }
 }

@@ -5,6 +5,7 @@ import dev.ratelimit.support.MicroClock;
 import java.util.Collection;
 import java.util.EnumMap;
 import java.util.LinkedHashMap;
+import java.util.List;
 import java.util.Map;
 import java.util.concurrent.CompletableFuture;
 
@@ -31,6 +32,18 @@ final class MemoryRecords implements SharedRecords {
     itemsOf(set).remove(item.id());
     itemsOf(set).put(item.id(), new Posted(item, Item.endOf(item.lifeMicros(), clock.nowMicros())));
     version++;
+    return CompletableFuture.completedFuture(snapshot(set));
+  }
+
+  @Override
+  public synchronized CompletableFuture<Snapshot> addMissing(RecordSet set, List<Item> items) {
+    Snapshot before = snapshot(set);
+    items.stream()
+        .filter(item -> !before.has(item.id()))
+        .forEach(
+            item -> {
+              var unused = post(set, item);
+            });
     return CompletableFuture.completedFuture(snapshot(set));
   }
 

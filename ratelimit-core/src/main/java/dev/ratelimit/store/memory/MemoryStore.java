@@ -12,8 +12,10 @@ import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.Iterator;
 import java.util.List;
+import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.Supplier;
+import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
 /** Keeps a bounded number of counts in the heap. A decision holds the monitors of its states. */
@@ -24,8 +26,12 @@ public final class MemoryStore implements Store {
   private final MemoryRecords sharedRecords;
 
   public MemoryStore(MicroClock clock, long maxKeys) {
+    this(clock, new MemoryLimits(maxKeys, Long.MAX_VALUE));
+  }
+
+  public MemoryStore(MicroClock clock, MemoryLimits limits) {
     this.clock = clock;
-    this.states = new CounterStates(maxKeys);
+    this.states = new CounterStates(limits);
     this.sharedRecords = new MemoryRecords(clock);
   }
 
@@ -36,18 +42,34 @@ public final class MemoryStore implements Store {
 
   @Override
   public CompletableFuture<?> erase(List<Counter> counters, LimitKey limitKey) {
-    counters.forEach(counter -> states.drop(counter, limitKey));
+    counters.forEach(counter -> states.drop(states.find(counter, limitKey)));
     return CompletableFuture.completedFuture(true);
   }
 
   /** As {@link #erase}, by a {@link LimitKey#reference}. It looks at every count. */
   public void eraseReferenced(List<Counter> counters, String reference) {
-    states.drop(counters, reference);
+    Set<String> ids = counters.stream().map(Counter::id).collect(Collectors.toSet());
+    states.forEach(
+        state -> {
+          if (ids.contains(state.counter().id())
+              && state.limitKey().reference().equals(reference)) {
+            states.drop(state);
+          }
+        });
   }
 
   @Override
   public SharedRecords sharedRecords() {
     return sharedRecords;
+  }
+
+  public MemoryUsage usage() {
+    return states.usage();
+  }
+
+  /** Returns the view that keeps this store in step with Redis. */
+  public LocalCopy asCopy() {
+    return new LocalCopy(states, clock);
   }
 
   /** Drops some idle counts. Decisions do so too, but may have ceased. */
@@ -57,7 +79,7 @@ public final class MemoryStore implements Store {
 
   /** Forgets every count and item. */
   public void clear() {
-    states.clear();
+    states.forEach(states::drop);
     sharedRecords.clear();
   }
 
@@ -76,7 +98,7 @@ public final class MemoryStore implements Store {
       inLockOrder.sort(Comparator.comparingLong(state -> state.rank));
       results = holding(inLockOrder.iterator(), () -> decideLocked(checks, found));
     } while (results == null);
-    states.sweepIfDue(clock.nowMicros());
+    tidy(clock.nowMicros());
     return results;
   }
 
@@ -94,9 +116,14 @@ public final class MemoryStore implements Store {
         }
         result = settle(check, state, wait == 0, wait, now);
       }
-      states.sweepIfDue(now);
+      tidy(now);
       return result;
     }
+  }
+
+  private void tidy(long now) {
+    states.evictIfFull(now);
+    states.sweepIfDue(now);
   }
 
   /** Takes monitors and not locks, which would park an event loop. */
@@ -150,7 +177,7 @@ public final class MemoryStore implements Store {
         : state.waitMicros(limit, check.cost(), check.token(), now);
   }
 
-  private static CheckResult settle(
+  private CheckResult settle(
       Check check, CounterState<Limit> state, boolean allFit, long wait, long now) {
     Limit limit = check.counter().limit();
     if (allFit && writes(check)) {
@@ -161,8 +188,10 @@ public final class MemoryStore implements Store {
       } else {
         state.refund(limit, -check.cost(), check.token(), now);
       }
-      state.idleFromMicros = Math.max(state.idleFromMicros, now + state.lifeMicros(limit, now));
+      state.copy = false;
+      states.changed(state, check.counter(), now + state.lifeMicros(limit, now));
     }
+    states.touch(state);
     return state.result(limit, wait, check.token(), now);
   }
 }

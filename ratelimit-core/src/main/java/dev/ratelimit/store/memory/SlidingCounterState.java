@@ -61,6 +61,38 @@ final class SlidingCounterState extends CounterState<SlidingCounter> {
     return Math.max(0, stored.endMicros + limit.periodMicros() - now);
   }
 
+  @Override
+  long inUse(SlidingCounter limit, long now) {
+    return estimate(at(limit, now), limit, now);
+  }
+
+  /**
+   * A result does not tell the two windows apart. Unless nothing remains, the use is taken as
+   * steady.
+   */
+  @Override
+  void copyFrom(SlidingCounter limit, CheckResult result, long now) {
+    long period = limit.periodMicros();
+    long used = limit.capacity() - result.remaining();
+    boolean anyCurrent = result.resetMicros() > period;
+    long left = Math.max(1, result.resetMicros() - (anyCurrent ? period : 0));
+    long carried =
+        !anyCurrent
+            ? used
+            : result.remaining() == 0
+                ? 0
+                : Quotient.of(used, Math.min(left, period), 0, period).whole();
+    long previous =
+        (long)
+            Math.min((double) Limit.MAX_USED, (double) carried * (double) period / (double) left);
+    stored = new Counts((now + left + period / 2) / period * period, used - carried, previous);
+  }
+
+  @Override
+  int extraBytes() {
+    return 40;
+  }
+
   private Counts at(SlidingCounter limit, long now) {
     long period = limit.periodMicros();
     if (now < stored.endMicros) {

@@ -13,11 +13,13 @@ final class SlidingLogState extends CounterState<SlidingLog> {
   /** With the running total of costs, up to and including its own. */
   private record Entry(long micros, long total, long cost) {}
 
-  private final List<Entry> entries = new ArrayList<>(2);
+  private static final int COPIED_ENTRIES = 4;
+
+  private List<Entry> entries = new ArrayList<>(2);
 
   @Override
   long waitMicros(SlidingLog limit, long cost, long token, long now) {
-    if (used(limit, now) + cost <= limit.capacity()) {
+    if (inUse(limit, now) + cost <= limit.capacity()) {
       return 0;
     }
     long mustExpire = newest().total + cost - limit.capacity();
@@ -30,7 +32,7 @@ final class SlidingLogState extends CounterState<SlidingLog> {
   void spend(SlidingLog limit, long cost, long token, long now) {
     entries.subList(0, firstLive(limit, now)).clear();
     // Past this, nothing more is refused for longer; and it bounds the entries.
-    long logged = Math.min(cost, 2L * SlidingLog.MAX_CAPACITY - used(limit, now));
+    long logged = Math.min(cost, 2L * SlidingLog.MAX_CAPACITY - inUse(limit, now));
     if (logged > 0) {
       entries.add(
           entries.isEmpty()
@@ -63,7 +65,7 @@ final class SlidingLogState extends CounterState<SlidingLog> {
     long reset = lifeMicros(limit, now);
     return new CheckResult(
         waitMicros,
-        Math.max(0, limit.capacity() - used(limit, now)),
+        Math.max(0, limit.capacity() - inUse(limit, now)),
         reset,
         reset > 0 ? newest().micros : 0);
   }
@@ -73,7 +75,32 @@ final class SlidingLogState extends CounterState<SlidingLog> {
     return entries.isEmpty() ? 0 : Math.max(0, newest().micros + limit.periodMicros() - now);
   }
 
-  private long used(SlidingLog limit, long now) {
+  /**
+   * A result does not tell the entries' times. Unless nothing remains, the use is taken as steady.
+   */
+  @Override
+  void copyFrom(SlidingLog limit, CheckResult result, long now) {
+    long used = limit.capacity() - result.remaining();
+    long periodStart = now - limit.periodMicros();
+    long count = Math.min(used, result.remaining() == 0 ? 1 : COPIED_ENTRIES);
+    entries = new ArrayList<>((int) count);
+    for (long i = 1; i <= count; i++) {
+      long total = used * i / count;
+      entries.add(
+          new Entry(
+              periodStart + result.resetMicros() * i / count,
+              total,
+              total - used * (i - 1) / count));
+    }
+  }
+
+  @Override
+  int extraBytes() {
+    return 40 + 48 * entries.size();
+  }
+
+  @Override
+  long inUse(SlidingLog limit, long now) {
     int live = firstLive(limit, now);
     return live == entries.size()
         ? 0

@@ -10,6 +10,9 @@ final class WindowState extends CounterState<Window> {
   private long endMicros;
   private long used;
 
+  /** The end by the clock that opened the window, which for a copy is Redis's. */
+  private long receipt;
+
   @Override
   long waitMicros(Window limit, long cost, long token, long now) {
     return now < endMicros && used + cost > limit.capacity() ? endMicros - now : 0;
@@ -19,6 +22,7 @@ final class WindowState extends CounterState<Window> {
   void spend(Window limit, long cost, long token, long now) {
     if (now >= endMicros) {
       endMicros = limit.endAfter(now);
+      receipt = endMicros;
       used = 0;
     }
     used = Math.min(used + cost, Limit.MAX_USED);
@@ -26,7 +30,7 @@ final class WindowState extends CounterState<Window> {
 
   @Override
   void refund(Window limit, long cost, long windowEnd, long now) {
-    if (now < endMicros && windowEnd == endMicros) {
+    if (now < endMicros && windowEnd == receipt) {
       used = Math.max(0, used - cost);
     }
   }
@@ -35,12 +39,26 @@ final class WindowState extends CounterState<Window> {
   CheckResult result(Window limit, long waitMicros, long token, long now) {
     return now < endMicros && used > 0
         ? new CheckResult(
-            waitMicros, Math.max(0, limit.capacity() - used), endMicros - now, endMicros)
+            waitMicros, Math.max(0, limit.capacity() - used), endMicros - now, receipt)
         : new CheckResult(waitMicros, limit.capacity(), 0, 0);
   }
 
   @Override
   long lifeMicros(Window limit, long now) {
     return Math.max(0, endMicros - now);
+  }
+
+  @Override
+  long inUse(Window limit, long now) {
+    return now < endMicros ? used : 0;
+  }
+
+  @Override
+  void copyFrom(Window limit, CheckResult result, long now) {
+    // A result does not show use beyond the capacity.
+    boolean mayBeMore = result.remaining() == 0 && result.receipt() == receipt;
+    used = Math.max(limit.capacity() - result.remaining(), mayBeMore ? used : 0);
+    endMicros = now + result.resetMicros();
+    receipt = result.receipt();
   }
 }

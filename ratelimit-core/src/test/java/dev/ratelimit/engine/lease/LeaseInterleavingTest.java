@@ -1,7 +1,5 @@
 package dev.ratelimit.engine.lease;
 
-import dev.ratelimit.store.StoreException;
-
 import static dev.ratelimit.testing.TestPolicy.policy;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.jetbrains.lincheck.datastructures.ManagedStrategyGuaranteeKt.forClasses;
@@ -19,6 +17,7 @@ import dev.ratelimit.store.Counter;
 import dev.ratelimit.store.LimitKey;
 import dev.ratelimit.store.SharedRecords;
 import dev.ratelimit.store.Store;
+import dev.ratelimit.store.StoreException;
 import dev.ratelimit.testing.ManualTime;
 import dev.ratelimit.testing.TestNode;
 import java.util.ArrayDeque;
@@ -72,7 +71,14 @@ public class LeaseInterleavingTest {
   }
 
   @ParameterizedTest
-  @ValueSource(strings = {"take | take refund", "refund take | sweep reply", "take | refund refund", "take | shutDown reply", "takeForNewKey takeForNewKey | shutDown"})
+  @ValueSource(
+      strings = {
+        "take | take refund",
+        "refund take | sweep reply",
+        "take | refund refund",
+        "take | shutDown reply",
+        "takeForNewKey takeForNewKey | shutDown"
+      })
   void aWriteBehindLeaseReportsEachPermitOnce(String scenario) {
     check(WriteBehindNode.class, scenario);
   }
@@ -163,15 +169,23 @@ public class LeaseInterleavingTest {
       return new TestNode(policy("p", limit).with(consistency)).charge("p", "a", 1);
     }
 
-    public void take() { decide(); }
+    public void take() {
+      decide();
+    }
 
-public void takeForNewKey() { decide(new Charge(charge.allowance(), new LimitKey(LimitKey.Kind.CALLER, "new"), 1, 0)); }
+    public void takeForNewKey() {
+      decide(new Charge(charge.allowance(), new LimitKey(LimitKey.Kind.CALLER, "new"), 1, 0));
+    }
 
     /** Refunds the last request from before the scenario, as {@code Adjustments} does. */
     public void refund() {
       counts.addInUse(-1);
       if (!refundable.block().takeBack(1)) {
-        var unused = refundable.block().paymentSent().thenRun(() -> counts.decideNow(Checks.refunding(refundable, 1, Refund.UNUSED)));
+        var unused =
+            refundable
+                .block()
+                .paymentSent()
+                .thenRun(() -> counts.decideNow(Checks.refunding(refundable, 1, Refund.UNUSED)));
       }
     }
 
@@ -216,9 +230,11 @@ public void takeForNewKey() { decide(new Charge(charge.allowance(), new LimitKey
     }
 
     /** Asks the lease and then the store, as {@link LeaseStage} does. */
-    private ChargeResult decide() { return decide(charge); }
+    private ChargeResult decide() {
+      return decide(charge);
+    }
 
- private ChargeResult decide(Charge charge) {
+    private ChargeResult decide(Charge charge) {
       ChargeResult result = leases.take(charge, true);
       if (result == null) {
         List<Check> checks = Checks.of(List.of(charge), AcquireOptions.SPEND);
@@ -285,8 +301,10 @@ public void takeForNewKey() { decide(new Charge(charge.allowance(), new LimitKey
         long allButThisNode = Leases.nodeLimit().capacity() - 1;
         return CompletableFuture.completedFuture(List.of(new CheckResult(0, allButThisNode, 0, 1)));
       }
-      if (closing != null && closing.isDone()) { return CompletableFuture.failedFuture(StoreException.CIRCUIT_OPEN); }
- List<CheckResult> results = decideNow(checks);
+      if (closing != null && closing.isDone()) {
+        return CompletableFuture.failedFuture(StoreException.CIRCUIT_OPEN);
+      }
+      List<CheckResult> results = decideNow(checks);
       CompletableFuture<List<CheckResult>> reply = new CompletableFuture<>();
       long bought = checks.get(0).action() == Check.Action.SPEND ? checks.get(0).cost() : 0;
       unanswered += bought;

@@ -1,8 +1,5 @@
 package dev.ratelimit.store.redis;
 
-import java.util.HashMap;
-import java.util.IdentityHashMap;
-
 import dev.ratelimit.limit.Limit;
 import dev.ratelimit.store.Check;
 import dev.ratelimit.store.CheckResult;
@@ -11,7 +8,8 @@ import dev.ratelimit.support.MicroClock;
 import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
 import java.util.ArrayList;
-import java.util.LinkedHashMap;
+import java.util.HashMap;
+import java.util.IdentityHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.ThreadLocalRandom;
@@ -46,14 +44,14 @@ final class Batch {
    * Drops the requests that timed out while a connection was sought. Returns whether any is left.
    */
   boolean dropAbandoned() {
-    if (requests.removeIf(request -> request.answer().isDone())) {
+    if (requests.removeIf(Request::dropIfAbandoned)) {
       checkCount = requests.stream().mapToInt(request -> request.checks().size()).sum();
     }
     return !requests.isEmpty();
   }
 
   boolean isOneMergedRequest() {
-    return  sent.size() == 1 && requests.size() > 1;
+    return sent.size() == 1 && requests.size() > 1;
   }
 
   boolean isFull() {
@@ -96,7 +94,7 @@ final class Batch {
     if (routingKey != null) {
       keyNumbers.put(routingKey, 1);
     }
-    Map<Limit, Integer> limitNumbers = new IdentityHashMap<>(4);
+    IdentityHashMap<Limit, Integer> limitNumbers = new IdentityHashMap<>(4);
     ByteBuffer checks =
         ByteBuffer.allocate(checkCount * CHECK_BYTES).order(ByteOrder.LITTLE_ENDIAN);
     for (Request request : sent) {
@@ -122,8 +120,10 @@ final class Batch {
             .putShort((short) limitNumbers.size())
             .putShort((short) (checks.position() / CHECK_BYTES));
     Limit[] limits = new Limit[limitNumbers.size()];
-limitNumbers.forEach((limit, number) -> limits[number - 1] = limit);
-for (Limit limit : limits) { LimitEncoding.put(argument, limit, nowMicros); }
+    limitNumbers.forEach((limit, number) -> limits[number - 1] = limit);
+    for (Limit limit : limits) {
+      LimitEncoding.put(argument, limit, nowMicros);
+    }
     argument.put(checks.flip());
 
     byte[][] keysAndArgument = new byte[keyNumbers.size() + 1][];
@@ -163,6 +163,6 @@ for (Limit limit : limits) { LimitEncoding.put(argument, limit, nowMicros); }
   /** Numbers distinct values from 1, as Lua does. */
   private static <T> short number(Map<T, Integer> numbers, T value) {
     Integer known = numbers.putIfAbsent(value, numbers.size() + 1);
- return (short) (known != null ? known : numbers.size());
+    return (short) (known != null ? known : numbers.size());
   }
 }

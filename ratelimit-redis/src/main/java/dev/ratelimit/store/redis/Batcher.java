@@ -135,7 +135,7 @@ final class Batcher {
     while (!batch.isFull() && (request = waiting.poll()) != null) {
       taken++;
       // After a silence, calls full of requests that have timed out would delay the others.
-      if (!request.answer().isDone()) {
+      if (!request.dropIfAbandoned()) {
         batch.add(request);
       }
     }

@@ -68,6 +68,10 @@ final class Keyspace {
         : ClusterTags.indexOf(spreadGlobal ? limitKey.idOrScope() : limitKey.id());
   }
 
+  long connectionId(int shard) {
+    return shards.get(shard % shards.size()).connectionId();
+  }
+
   long lagNanos() {
     return shards.stream().mapToLong(Shard::lagNanos).max().orElse(0);
   }

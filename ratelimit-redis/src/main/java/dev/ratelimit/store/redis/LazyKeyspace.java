@@ -3,6 +3,7 @@ package dev.ratelimit.store.redis;
 import static java.util.Objects.requireNonNull;
 
 import dev.ratelimit.store.SharedRecords;
+import dev.ratelimit.store.StoreException;
 import java.util.Queue;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentLinkedQueue;
@@ -111,7 +112,10 @@ final class LazyKeyspace {
       if (detected != null) {
         next.send(detected);
       } else {
-        next.result.completeExceptionally(RedisErrors.explain(requireNonNull(failure)));
+        StoreException cause = RedisErrors.explain(requireNonNull(failure));
+        next.result.completeExceptionally(
+            StoreException.notRun(
+                cause.reason(), String.valueOf(cause.getMessage()), cause.getCause()));
       }
       synchronized (waiting) {
         waitingCount = waitingCount - 1;

@@ -64,6 +64,7 @@ final class Link {
                           hangUp(connection);
                           throw new IllegalStateException("the reply belongs to another call");
                         }
+                        run.onAnswer().accept(connection);
                         return (byte[]) reply.get(0);
                       });
             });

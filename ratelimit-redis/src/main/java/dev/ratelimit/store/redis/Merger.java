@@ -7,9 +7,9 @@ import dev.ratelimit.limit.Limit;
 import dev.ratelimit.limit.Quotient;
 import dev.ratelimit.store.Check;
 import dev.ratelimit.store.CheckResult;
+import dev.ratelimit.store.StoreCall;
 import java.util.ArrayList;
 import java.util.List;
-import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.atomic.AtomicLongArray;
 import java.util.function.Consumer;
 import java.util.stream.LongStream;
@@ -84,14 +84,13 @@ final class Merger {
               check.cost() + spent(check) * (parts.size() - 1),
               check.token()));
     }
-    Request total =
-        new Request(checks, first.keys(), first.deadlineMicros(), new CompletableFuture<>());
+    Request total = new Request(checks, first.keys(), first.deadlineMicros(), new StoreCall());
     var unused = total.answer().thenAccept(results -> share(parts, results));
     return total;
   }
 
   private void share(List<Request> parts, List<CheckResult> total) {
-    if (!total.stream().allMatch(CheckResult::fits)) {
+    if (!CheckResult.allFit(total)) {
       pausedUntilMicros.set(stripe(parts.get(0)), Request.nowMicros() + PAUSE_MICROS);
       parts.forEach(resend);
       return;

@@ -4,8 +4,8 @@ import static java.util.Objects.requireNonNullElse;
 
 import dev.ratelimit.store.StoreException;
 import dev.ratelimit.store.StoreException.Reason;
+import dev.ratelimit.support.Futures;
 import java.security.GeneralSecurityException;
-import java.util.concurrent.CompletionException;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import java.util.stream.Stream;
@@ -66,15 +66,21 @@ public final class RedisErrors {
    * server.
    */
   static boolean anotherServerMayDo(Throwable failure) {
-    return (failure instanceof CompletionException ? failure.getCause() : failure)
-            instanceof Link.Unreachable
+    return wasNotSent(failure)
         || explain(failure).reason() == Reason.READ_ONLY
         || Stream.of("CLUSTERDOWN", "LOADING", "BUSY").anyMatch(rootMessage(failure)::startsWith);
   }
 
   static StoreException explain(Throwable failure) {
     String message = rootMessage(failure);
-    return new StoreException(reason(failure, message), message, failure);
+    Reason reason = reason(failure, message);
+    return wasNotSent(failure)
+        ? StoreException.notRun(reason, message, failure)
+        : new StoreException(reason, message, failure);
+  }
+
+  private static boolean wasNotSent(Throwable failure) {
+    return Futures.unwrap(failure) instanceof Link.Unreachable;
   }
 
   private static Reason reason(Throwable failure, String message) {

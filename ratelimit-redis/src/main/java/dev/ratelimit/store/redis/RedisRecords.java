@@ -4,6 +4,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.ratelimit.store.SharedRecords;
 import dev.ratelimit.support.MicroClock;
+import java.io.ByteArrayOutputStream;
 import java.net.URLDecoder;
 import java.net.URLEncoder;
 import java.nio.BufferUnderflowException;
@@ -26,7 +27,7 @@ final class RedisRecords implements SharedRecords {
   private static final byte READ = 0;
   private static final byte POST = 1;
   private static final byte ERASE = 2;
-  private static final Item NO_ITEM = new Item("", List.of(), 0);
+  private static final byte ADD_MISSING = 3;
 
   private final Router router;
   private final RedisKeys keys;
@@ -40,25 +41,30 @@ final class RedisRecords implements SharedRecords {
 
   @Override
   public CompletableFuture<Snapshot> read(RecordSet set, Snapshot known) {
-    return call(0, keys, keys.of(set), READ, known, NO_ITEM);
+    return call(0, keys, keys.of(set), READ, known, List.of());
   }
 
   @Override
   public CompletableFuture<Snapshot> post(RecordSet set, Item item) {
-    return call(0, keys, keys.of(set), POST, Snapshot.BLANK, item);
+    return call(0, keys, keys.of(set), POST, Snapshot.BLANK, List.of(item));
+  }
+
+  @Override
+  public CompletableFuture<Snapshot> addMissing(RecordSet set, List<Item> items) {
+    return call(0, keys, keys.of(set), ADD_MISSING, Snapshot.BLANK, items);
   }
 
   /** One key at a time, which works even while a Cluster moves the slot. */
   CompletableFuture<?> erase(int shard, RedisKeys ofShard, List<RedisKey> counts) {
     CompletableFuture<?>[] calls =
         counts.stream()
-            .map(key -> call(shard, ofShard, key.bytes(), ERASE, Snapshot.BLANK, NO_ITEM))
+            .map(key -> call(shard, ofShard, key.bytes(), ERASE, Snapshot.BLANK, List.of()))
             .toArray(CompletableFuture<?>[]::new);
     return CompletableFuture.allOf(calls);
   }
 
   private CompletableFuture<Snapshot> call(
-      int shard, RedisKeys ofShard, byte[] key, byte operation, Snapshot known, Item item) {
+      int shard, RedisKeys ofShard, byte[] key, byte operation, Snapshot known, List<Item> items) {
     CompletableFuture<Snapshot> answer = new CompletableFuture<>();
     Supplier<Script.Call> call =
         () -> {
@@ -66,12 +72,13 @@ final class RedisRecords implements SharedRecords {
             throw new CancellationException("nobody waits for the call any more");
           }
           RedisKey routing = ofShard.routingKey();
-          byte[] argument = argument(operation, known, item);
+          byte[] argument = argument(operation, known, items);
           return new Script.Call(
               Script.RECORDS,
               routing == null
                   ? new byte[][] {key, argument}
-                  : new byte[][] {routing.bytes(), key, argument});
+                  : new byte[][] {routing.bytes(), key, argument},
+              connection -> {});
         };
     var unused =
         CompletableFuture.completedFuture(call)
@@ -88,20 +95,30 @@ final class RedisRecords implements SharedRecords {
     return answer;
   }
 
-  private byte[] argument(byte operation, Snapshot known, Item item) {
+  private byte[] argument(byte operation, Snapshot known, List<Item> items) {
+    ByteArrayOutputStream argument = new ByteArrayOutputStream();
+    argument.writeBytes(
+        ByteBuffer.allocate(1 + 4 * Long.BYTES)
+            .order(ByteOrder.LITTLE_ENDIAN)
+            .putLong(ThreadLocalRandom.current().nextLong() | 1)
+            .put(operation)
+            .putDouble(applicationClock == null ? 0 : (double) applicationClock.nowMicros())
+            .putLong(known.version())
+            .putDouble(MAX_SET_BYTES)
+            .array());
+    items.forEach(item -> argument.writeBytes(encode(item)));
+    return argument.toByteArray();
+  }
+
+  private static byte[] encode(Item item) {
     byte[] id = item.id().getBytes(UTF_8);
     byte[] text =
         item.fields().stream()
             .map(field -> URLEncoder.encode(field, UTF_8))
             .collect(Collectors.joining(" "))
             .getBytes(UTF_8);
-    return ByteBuffer.allocate(1 + 5 * Long.BYTES + 2 * Short.BYTES + id.length + text.length)
+    return ByteBuffer.allocate(Double.BYTES + 2 * Short.BYTES + id.length + text.length)
         .order(ByteOrder.LITTLE_ENDIAN)
-        .putLong(ThreadLocalRandom.current().nextLong() | 1)
-        .put(operation)
-        .putDouble(applicationClock == null ? 0 : (double) applicationClock.nowMicros())
-        .putLong(known.version())
-        .putDouble(MAX_SET_BYTES)
         .putDouble((double) item.lifeMicros())
         .putShort((short) id.length)
         .put(id)

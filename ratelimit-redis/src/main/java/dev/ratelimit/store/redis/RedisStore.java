@@ -61,6 +61,11 @@ public final class RedisStore implements Store, SharedRecords {
   }
 
   @Override
+  public CompletableFuture<Snapshot> addMissing(RecordSet set, List<Item> items) {
+    return keyspace.call(keys -> keys.sharedRecords().addMissing(set, items));
+  }
+
+  @Override
   public int shardCount() {
     Keyspace keys = keyspace.keyspace();
     return keys == null ? 1 : keys.shardCount();
@@ -70,6 +75,12 @@ public final class RedisStore implements Store, SharedRecords {
   public int shardOf(LimitKey limitKey) {
     Keyspace keys = keyspace.keyspace();
     return keys == null ? 0 : keys.shardOf(limitKey);
+  }
+
+  @Override
+  public long connectionId(int shard) {
+    Keyspace keys = keyspace.keyspace();
+    return keys == null ? 0 : keys.connectionId(shard);
   }
 
   @Override

@@ -11,6 +11,7 @@ import java.security.NoSuchAlgorithmException;
 import java.util.Arrays;
 import java.util.HexFormat;
 import java.util.List;
+import java.util.function.Consumer;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 
@@ -23,9 +24,10 @@ public enum Script {
    * One run of a script.
    *
    * @param input its keys and then its one argument, which starts with the call's id
+   * @param onAnswer is told of the connection, before the reply is handed on
    */
   @SuppressWarnings("ArrayRecordComponent") // Calls are never compared.
-  public record Call(Script script, byte[][] input) {
+  public record Call(Script script, byte[][] input, Consumer<Connection> onAnswer) {
 
     /** Returns the arguments of {@code EVALSHA}. */
     byte[][] byDigest() {

@@ -2,6 +2,7 @@ package dev.ratelimit.store.redis;
 
 import dev.ratelimit.store.Check;
 import dev.ratelimit.store.CheckResult;
+import dev.ratelimit.store.StoreCall;
 import dev.ratelimit.store.StoreException;
 import dev.ratelimit.support.MicroClock;
 import java.nio.ByteBuffer;
@@ -12,6 +13,7 @@ import java.util.concurrent.CancellationException;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ScheduledExecutorService;
 import java.util.concurrent.TimeUnit;
+import java.util.concurrent.atomic.AtomicLong;
 import java.util.function.Consumer;
 import java.util.function.Function;
 import java.util.function.Supplier;
@@ -22,6 +24,8 @@ final class Shard {
   /** Ends the resending of requests that nobody waits for, and so nobody cancels. */
   private static final long RESEND_FOR_MICROS = 5_000_000;
 
+  private static final AtomicLong CONNECTION_IDS = new AtomicLong();
+
   private final RedisKeys keys;
   private final Function<Supplier<Script.Call>, CompletableFuture<byte[]>> script;
   private final Batcher batcher;
@@ -31,6 +35,9 @@ final class Shard {
 
   /** Redis's time minus {@link Request#nowMicros}, never too low; 0 until the first reply. */
   private volatile long serverOffsetMicros;
+
+  private volatile @Nullable Connection connection;
+  private volatile long connectionId;
 
   Shard(
       RedisKeys keys,
@@ -51,6 +58,17 @@ final class Shard {
     return request.answer();
   }
 
+  long connectionId() {
+    return connectionId;
+  }
+
+  private void answeredOn(Connection answering) {
+    if (!answering.equals(connection)) {
+      connection = answering;
+      connectionId = CONNECTION_IDS.incrementAndGet();
+    }
+  }
+
   long lagNanos() {
     return batcher.lagMicros() * 1_000;
   }
@@ -65,7 +83,7 @@ final class Shard {
   }
 
   private Request request(List<Check> checks, long deadlineMicros) {
-    return new Request(checks, keys.of(checks), deadlineMicros, new CompletableFuture<>());
+    return new Request(checks, keys.of(checks), deadlineMicros, new StoreCall());
   }
 
   private void sendInTurn(Batch batch, long sentMicros) {
@@ -76,7 +94,9 @@ final class Shard {
   private void send(Batch batch, long sentMicros, Consumer<Boolean> ended) {
     // Composing turns an exception, as from a store that is closed, into a failure.
     CompletableFuture.completedFuture(batch)
-        .thenCompose(unused -> script.apply(() -> new Script.Call(Script.DECIDE, encode(batch))))
+        .thenCompose(
+            unused ->
+                script.apply(() -> new Script.Call(Script.DECIDE, encode(batch), this::answeredOn)))
         .whenComplete(
             (reply, failure) -> {
               if (failure == null) {
@@ -149,7 +169,8 @@ final class Shard {
       request
           .answer()
           .completeExceptionally(
-              new StoreException(StoreException.Reason.TIMEOUT, "a call arrived too late", null));
+              StoreException.notRun(
+                  StoreException.Reason.TIMEOUT, "a call arrived too late", null));
     }
   }
 }

@@ -4,19 +4,18 @@
 -- KEYS     a record set, or a count to erase; before it, there may be a routing key
 -- ARGV[1]  little-endian, as RedisRecords.java writes it: the call's id (8 bytes), the operation,
 --          now (0: use Redis's clock), the version that the caller knows, the most bytes of a record set,
---          and an item: its life in microseconds, its id, its text
+--          and for each item its life in microseconds, its id and its text
 -- Reply    the id; unless the caller knows this version, now and the record set follow
 --
 -- Stored: <version: the id of the call that wrote it> and for each item <its end><id><text>,
 -- where the end is a double and each string follows its length in two bytes.
 
-local READ, ERASE = 0, 2
+local READ, POST, ERASE = 0, 1, 2 -- the fourth adds the items that are missing
 local NEVER, ITEM = 2 ^ 53, '<dHc0Hc0'
 local NO_VERSION = string.rep('\0', 8)
 
 local key = KEYS[#KEYS]
-local id, operation, now, known, most_bytes, at = struct.unpack('<c8Bdc8d', ARGV[1])
-local life, item_id, text = struct.unpack(ITEM, ARGV[1], at)
+local id, operation, now, known, most_bytes, items_at = struct.unpack('<c8Bdc8d', ARGV[1])
 
 if operation == ERASE then
   redis.call('SET', key, '', 'PX', 1) -- an empty value counts as unused
@@ -44,17 +43,25 @@ if operation ~= READ then
     end
   end
 
-  at = 9
+  local replaced = operation == POST and select(2, struct.unpack(ITEM, ARGV[1], items_at))
+  local at, present = 9, {}
   while at <= #records do
     local whole, ends, its_id, its_text, next_at = pcall(struct.unpack, ITEM, records, at)
     if not whole then
       break -- the rest is damaged
-    elseif its_id ~= item_id then
+    elseif its_id ~= replaced then
+      present[its_id] = ends > now
       keep(ends, its_id, its_text)
     end
     at = next_at
   end
-  keep(math.min(now + life, NEVER), item_id, text)
+  while items_at <= #ARGV[1] do
+    local life, item_id, text
+    life, item_id, text, items_at = struct.unpack(ITEM, ARGV[1], items_at)
+    if not present[item_id] then
+      keep(math.min(now + life, NEVER), item_id, text)
+    end
+  end
 
   local changed = table.concat(parts)
   if #changed <= most_bytes then

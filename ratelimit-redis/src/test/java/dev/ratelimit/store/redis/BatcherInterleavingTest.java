@@ -3,10 +3,10 @@ package dev.ratelimit.store.redis;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.jetbrains.lincheck.datastructures.ManagedStrategyGuaranteeKt.forClasses;
 
+import dev.ratelimit.store.StoreCall;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
-import java.util.concurrent.CompletableFuture;
 import org.jetbrains.kotlinx.lincheck.Actor;
 import org.jetbrains.kotlinx.lincheck.execution.ExecutionResult;
 import org.jetbrains.kotlinx.lincheck.execution.ExecutionScenario;
@@ -118,7 +118,7 @@ public class BatcherInterleavingTest {
     private int mostInFlight;
 
     Request newRequest(List<Request> submitted) {
-      Request request = new Request(List.of(), List.of(), 0, new CompletableFuture<>());
+      Request request = new Request(List.of(), List.of(), 0, new StoreCall());
       submitted.add(request);
       return request;
     }

@@ -7,9 +7,9 @@ import dev.ratelimit.limit.TokenBucket;
 import dev.ratelimit.store.Check;
 import dev.ratelimit.store.Counter;
 import dev.ratelimit.store.LimitKey;
+import dev.ratelimit.store.StoreCall;
 import dev.ratelimit.support.Daemons;
 import java.util.List;
-import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.concurrent.ScheduledExecutorService;
 import org.junit.jupiter.api.AfterEach;
@@ -50,7 +50,7 @@ class BatcherTest {
     List<Check> checks =
         List.of(new Check(new Counter("c", new TokenBucket(1, 1, 1)), LimitKey.EVERYONE, 1));
     for (int i = 0; i < count; i++) {
-      batcher.submit(new Request(checks, List.of(), Long.MAX_VALUE, new CompletableFuture<>()));
+      batcher.submit(new Request(checks, List.of(), Long.MAX_VALUE, new StoreCall()));
     }
   }
 }

@@ -1,0 +1,138 @@
+package dev.ratelimit.engine.outage;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.ratelimit.limit.TokenBucket;
+import dev.ratelimit.store.Check;
+import dev.ratelimit.store.Counter;
+import dev.ratelimit.store.LimitKey;
+import dev.ratelimit.store.Store;
+import dev.ratelimit.store.memory.LocalCopy;
+import dev.ratelimit.support.Futures;
+import dev.ratelimit.support.Scheduler;
+import java.util.List;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.TimeUnit;
+import java.util.concurrent.atomic.AtomicInteger;
+import java.util.concurrent.atomic.AtomicReference;
+import java.util.function.Predicate;
+import java.util.stream.Stream;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/**
+ * Notices when a shard that holds quotas, bans or overrides has been emptied.
+ *
+ * <p>The first node to look writes a marker, whose receipt tells when that was. A different receipt
+ * means that the data is gone. If the connection has held since the last look, an operator has
+ * flushed Redis, and this node forgets its copy. Otherwise Redis has restarted or failed over, and
+ * the copy goes back.
+ */
+public final class DataLossDetector {
+  private static final Logger log = LoggerFactory.getLogger(DataLossDetector.class);
+
+  static final long INTERVAL_MICROS = 1_000_000;
+  private static final long MARKER_LIFE_MICROS = TimeUnit.DAYS.toMicros(400);
+  private static final Counter MARKER =
+      new Counter("marker", new TokenBucket(1, MARKER_LIFE_MICROS, 1));
+
+  private static final class Shard {
+    volatile boolean watched;
+
+    /** The marker's receipt at the last look, or 0 before the first. */
+    volatile long marker;
+
+    volatile long connectionId;
+    final AtomicInteger losses = new AtomicInteger();
+    final AtomicReference<CompletableFuture<Void>> look = new AtomicReference<>(Futures.DONE);
+  }
+
+  private final Store redis;
+  private final LocalCopy copy;
+  private final List<Shard> shards = Stream.generate(Shard::new).limit(Store.MAX_SHARDS).toList();
+
+  DataLossDetector(Store redis, LocalCopy copy) {
+    this.redis = redis;
+    this.copy = copy;
+  }
+
+  /** Looks at the watched shards in the background, from now on. */
+  void start(Scheduler scheduler) {
+    scheduler.repeat(
+        () -> {
+          for (int index = 0; index < redis.shardCount(); index++) {
+            if (shards.get(index).watched && redis.isAvailable(index)) {
+              var unused = look(index);
+            }
+          }
+          return Futures.DONE;
+        },
+        INTERVAL_MICROS);
+  }
+
+  /** Says that the shard holds something that this node could put back. */
+  public void watch(int index) {
+    Shard shard = shards.get(index);
+    if (!shard.watched) {
+      shard.watched = true;
+      var unused = look(index);
+    }
+  }
+
+  /**
+   * Returns how often the shard has lost its data, as of a look that starts now. Fails if Redis
+   * does.
+   */
+  public CompletableFuture<Integer> lossesNow(int index) {
+    return look(index).thenApply(done -> shards.get(index).losses.get());
+  }
+
+  /**
+   * Returns false from a change of connection until the next look has shown what the shard holds.
+   */
+  boolean isChecked(int index) {
+    Shard shard = shards.get(index);
+    return shard.marker == 0 || shard.connectionId == redis.connectionId(index);
+  }
+
+  /** Looks at the shard unless it {@link #isChecked}. Fails if Redis does. */
+  CompletableFuture<Void> check(int index) {
+    return isChecked(index) ? Futures.DONE : look(index);
+  }
+
+  /** Callers share the look in progress. */
+  private CompletableFuture<Void> look(int index) {
+    Shard shard = shards.get(index);
+    CompletableFuture<Void> last = requireNonNull(shard.look.get());
+    CompletableFuture<Void> start = new CompletableFuture<>();
+    CompletableFuture<Void> next =
+        start
+            .thenCompose(now -> redis.decide(List.of(new Check(MARKER, redis.keyIn(index), 1))))
+            .thenAccept(results -> compare(index, results.get(0).receipt()));
+    if (last.isDone() && shard.look.compareAndSet(last, next)) {
+      start.complete(null);
+      return next;
+    }
+    return requireNonNull(shard.look.get());
+  }
+
+  private void compare(int index, long marker) {
+    Shard shard = shards.get(index);
+    long connectionId = redis.connectionId(index);
+    boolean lastHasExpired = marker - MARKER_LIFE_MICROS >= shard.marker;
+    if (marker != shard.marker && !lastHasExpired) {
+      Predicate<LimitKey> inShard = limitKey -> redis.shardOf(limitKey) == index;
+      if (connectionId == shard.connectionId) {
+        copy.forget(inShard);
+      } else {
+        log.warn(
+            "Redis has come back without its data{}. This node puts back the overrides, bans and quota counts that it knows.",
+            redis.shardCount() > 1 ? " for shard " + index : "");
+        copy.noteLoss(inShard);
+        shard.losses.incrementAndGet();
+      }
+    }
+    shard.marker = marker;
+    shard.connectionId = connectionId;
+  }
+}

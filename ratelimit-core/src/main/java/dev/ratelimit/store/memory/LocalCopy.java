@@ -1,0 +1,268 @@
+package dev.ratelimit.store.memory;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.ratelimit.limit.CalendarQuota;
+import dev.ratelimit.limit.Concurrency;
+import dev.ratelimit.limit.Limit;
+import dev.ratelimit.store.Check;
+import dev.ratelimit.store.CheckResult;
+import dev.ratelimit.store.Counter;
+import dev.ratelimit.store.LimitKey;
+import dev.ratelimit.support.Futures;
+import dev.ratelimit.support.MicroClock;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Objects;
+import java.util.concurrent.CompletableFuture;
+import java.util.function.Consumer;
+import java.util.function.Predicate;
+
+/**
+ * The memory store as this node's copy of Redis. It takes in Redis's results, and keeps with each
+ * count what Redis has yet to be told. Concurrency permits are neither copied nor told.
+ * Thread-safe.
+ */
+public final class LocalCopy {
+  /**
+   * Beyond so many counts, the light callers that only an outage brought go once Redis has them.
+   */
+  private static final int FEW_COUNTS = 10_000;
+
+  /** Bounds the time of one search for backlogs. */
+  private static final int STATES_PER_SEARCH = 20_000;
+
+  /**
+   * What Redis is to be told of one count.
+   *
+   * @param lost what Redis had counted when it lost its data
+   * @param amount what to add after that, or to give back with the receipt if it is below 0
+   * @param lifeMicros for how much longer the count matters
+   */
+  public record Update(
+      Counter counter, LimitKey limitKey, long lost, long amount, long receipt, long lifeMicros) {}
+
+  /** Sends an update. The future must not fail. */
+  @FunctionalInterface
+  public interface Sender {
+    CompletableFuture<?> send(Update update);
+  }
+
+  private final CounterStates states;
+  private final CounterStates.Cursor unsent;
+  private final MicroClock clock;
+
+  LocalCopy(CounterStates states, MicroClock clock) {
+    this.states = states;
+    this.unsent = states.new Cursor();
+    this.clock = clock;
+  }
+
+  /** Returns how many counts have something to tell. */
+  public int backlogs() {
+    return states.backlogs();
+  }
+
+  /**
+   * Takes in Redis's results. What it has yet to be told stays on top.
+   *
+   * @param replayed whether they answer an update, and not a request
+   */
+  public void remember(List<Check> checks, List<CheckResult> results, boolean replayed) {
+    long now = clock.nowMicros();
+    for (int i = 0; i < checks.size(); i++) {
+      if (!(checks.get(i).counter().limit() instanceof Concurrency)) {
+        remember(checks.get(i), results.get(i), replayed, now);
+      }
+    }
+    states.evictIfFull(now);
+  }
+
+  /** Notes that the memory store has counted these checks, and Redis has not. */
+  public void addUncharged(List<Check> checks) {
+    for (Check check : checks) {
+      if (check.cost() != 0
+          && check.action() != Check.Action.PEEK
+          && !(check.counter().limit() instanceof Concurrency)) {
+        addToBacklog(
+            check.counter(),
+            check.limitKey(),
+            backlog -> {
+              backlog.uncharged +=
+                  Math.max(-Limit.MAX_USED, Math.min(check.cost(), Limit.MAX_USED));
+              backlog.receipt = check.cost() < 0 ? check.token() : backlog.receipt;
+            });
+      }
+    }
+  }
+
+  /** Keeps the lost part of an update for another attempt. */
+  public void keepLost(Update update) {
+    addToBacklog(
+        update.counter,
+        update.limitKey,
+        backlog -> backlog.lost = Math.max(backlog.lost, update.lost));
+  }
+
+  /** Notes that Redis has lost the counts of these keys, so that their quotas and bans go back. */
+  public void noteLoss(Predicate<LimitKey> keys) {
+    long now = clock.nowMicros();
+    states.forEach(
+        state -> {
+          Counter counter = state.counter();
+          if (isRestored(counter) && keys.test(state.limitKey())) {
+            Backlog backlog = states.backlogOf(state);
+            backlog.lost = Math.max(0, state.inUse(counter.limit(), now) - backlog.uncharged);
+          }
+        });
+  }
+
+  /** Forgets the counts of these keys, apart from concurrency permits. */
+  public void forget(Predicate<LimitKey> keys) {
+    states.forEach(
+        state -> {
+          if (keys.test(state.limitKey()) && !(state.counter().limit() instanceof Concurrency)) {
+            states.drop(state);
+          }
+        });
+  }
+
+  /** Returns whether such counts are put back after Redis has lost its data. */
+  public static boolean isRestored(Counter counter) {
+    return counter.isBan() || counter.limit() instanceof CalendarQuota;
+  }
+
+  /**
+   * Sends the backlogs of these checks' counts. The future completes when Redis has answered or
+   * failed.
+   */
+  public CompletableFuture<Void> send(List<Check> checks, Sender sender) {
+    return Futures.all(
+        checks.stream()
+            .map(check -> states.get(check.counter(), check.limitKey()))
+            .filter(Objects::nonNull)
+            .map(state -> send(state, sender))
+            .filter(sent -> !sent.isDone())
+            .toList());
+  }
+
+  /** Sends the next few backlogs of these keys. For one thread at a time. */
+  public CompletableFuture<Void> sendSome(int most, Predicate<LimitKey> keys, Sender sender) {
+    List<CompletableFuture<Void>> sent = new ArrayList<>();
+    CounterState<Limit> state;
+    for (int left = Math.min(states.size(), STATES_PER_SEARCH);
+        left > 0 && sent.size() < most && (state = unsent.next()) != null;
+        left--) {
+      if (hasBacklog(state) && keys.test(state.limitKey())) {
+        CounterState<Limit> chosen = state;
+        sent.add(send(state, sender).thenRun(() -> dropIfLight(chosen)));
+      }
+    }
+    return Futures.all(sent);
+  }
+
+  private void remember(Check check, CheckResult result, boolean replayed, long now) {
+    Counter counter = check.counter();
+    Limit limit = counter.limit();
+    CounterState<Limit> state = states.find(counter, check.limitKey());
+    synchronized (state) {
+      Backlog backlog = state.backlog;
+      boolean nothingToKeep = result.resetMicros() == 0 && state.place == CounterState.Place.NEW;
+      if (nothingToKeep
+          || (backlog != null && backlog.lost > 0)
+          || !states.keep(state, counter, check.limitKey())) {
+        return;
+      }
+      long uncharged = backlog == null ? 0 : limitUncharged(state, backlog, now);
+      if (uncharged > 0 && counter.isBan()) {
+        return;
+      }
+      state.copyFrom(limit, result, now);
+      if (uncharged > 0) {
+        state.raise(limit, uncharged, 0, now);
+      }
+      state.copy = uncharged == 0;
+      state.seenInStore |= !replayed;
+      states.changed(state, counter, now + state.lifeMicros(limit, now));
+      states.touch(state);
+    }
+  }
+
+  private void addToBacklog(Counter counter, LimitKey limitKey, Consumer<Backlog> change) {
+    CounterState<Limit> state = states.find(counter, limitKey);
+    synchronized (state) {
+      if (state.place == CounterState.Place.STORED) {
+        state.copy = false;
+        change.accept(states.backlogOf(state));
+      }
+    }
+  }
+
+  private static boolean hasBacklog(CounterState<Limit> state) {
+    synchronized (state) {
+      return state.backlog != null;
+    }
+  }
+
+  private CompletableFuture<Void> send(CounterState<Limit> state, Sender sender) {
+    CompletableFuture<Void> ended = new CompletableFuture<>();
+    Update update;
+    Backlog backlog;
+    synchronized (state) {
+      backlog = state.backlog;
+      if (backlog == null || backlog.sending != null) {
+        return backlog == null ? Futures.DONE : requireNonNull(backlog.sending);
+      }
+      update = takeUpdate(state, backlog);
+      backlog.sending = ended;
+    }
+    var unused =
+        sender
+            .send(update)
+            .whenComplete(
+                (result, failure) -> {
+                  synchronized (state) {
+                    backlog.sending = null;
+                    if (backlog.uncharged == 0 && backlog.lost == 0) {
+                      states.endBacklog(state);
+                    }
+                  }
+                  ended.complete(null);
+                });
+    return ended;
+  }
+
+  private Update takeUpdate(CounterState<Limit> state, Backlog backlog) {
+    long now = clock.nowMicros();
+    Limit limit = state.counter().limit();
+    long amount = limitUncharged(state, backlog, now);
+    long lost = Math.max(0, Math.min(backlog.lost, state.inUse(limit, now) - amount));
+    backlog.uncharged = 0;
+    backlog.lost = 0;
+    return new Update(
+        state.counter(),
+        state.limitKey(),
+        lost,
+        amount,
+        backlog.receipt,
+        state.lifeMicros(limit, now));
+  }
+
+  /** What a bucket has refilled, or a past window was charged, no longer counts. */
+  private static long limitUncharged(CounterState<Limit> state, Backlog backlog, long now) {
+    backlog.uncharged = Math.min(backlog.uncharged, state.inUse(state.counter().limit(), now));
+    return backlog.uncharged;
+  }
+
+  private void dropIfLight(CounterState<Limit> state) {
+    synchronized (state) {
+      Limit limit = state.counter().limit();
+      if (state.backlog == null
+          && !state.seenInStore
+          && states.size() > FEW_COUNTS
+          && 2 * state.inUse(limit, clock.nowMicros()) < limit.capacity()) {
+        states.drop(state);
+      }
+    }
+  }
+}
