@@ -108,7 +108,7 @@ final class HttpBenchmark {
                   // Leases have lapsed while the others had their turns.
                   wrk.run(endpoint, LEASE_LEAD_IN);
                 }
-                return wrk.run(endpoint, length);
+                return wrk.run(endpoint, endpoint.path().equals("/cold") ? LEASE_LEAD_IN : length);
               },
               speed -> speed);
       double headersMicros = machineMicros(requireNonNull(results.get(endpoints.get(1))));

@@ -58,7 +58,8 @@ final class MemoryBenchmark {
       redis.commands().flushall();
       double before = settledMemory(redis);
       IntStream.range(0, callers).forEach(contender::admit);
-      Assert.state(redis.commands().dbsize() == callers, "Each caller must have one key");
+      long others = redis.commands().dbsize() - callers;
+ Assert.state(others == 0 || others == 1, "Each caller must have one key, beside the marker");
       cells.add((settledMemory(redis) - before) / callers);
     }
     Report.row(cells.toArray());

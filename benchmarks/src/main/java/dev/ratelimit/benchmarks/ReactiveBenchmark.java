@@ -30,20 +30,13 @@ final class ReactiveBenchmark {
   private ReactiveBenchmark() {}
 
   static void run(RedisServer redis, String title, Workload workload) throws Exception {
-    ConfigurableApplicationContext context =
-        Starter.application(redis.port(), "ratelimit.tiers.free=" + workload.perDay() + "/day")
-            .web(WebApplicationType.NONE)
-            .run();
-    ReactiveRateLimiter ours = context.getBean(ReactiveRateLimiter.class);
+    ConfigurableApplicationContext context = start(redis, workload, "exact");
     Function<String, Mono<Boolean>> gateways =
         GatewayPeer.limiter(context.getBean(LettuceConnectionFactory.class), workload);
     List<String> keys = workload.keyNames();
     List<Limiter> limiters =
         List.of(
-            new Limiter(
-                Starter.NAME,
-                key -> ours.tryAcquire("plan", keys.get(key)).map(Decision::allowed),
-                () -> Starter.finish(context)),
+            ours(Starter.NAME, context, keys), ours(Starter.NAME + ", leased", start(redis, workload, "leased"), keys),
             Bucket4jPeer.PLAIN.asynchronous(redis.port(), workload),
             Bucket4jPeer.BATCHING.asynchronous(redis.port(), workload),
             new Limiter("Spring Cloud Gateway", key -> gateways.apply(keys.get(key)), () -> {}));
@@ -60,6 +53,15 @@ final class ReactiveBenchmark {
           limiter.finish().run();
         });
     redis.commands().flushall();
+  }
+
+  private static ConfigurableApplicationContext start(RedisServer redis, Workload workload, String consistency) {
+    return Starter.application(redis.port(), "ratelimit.tiers.free=" + workload.perDay() + "/day", "ratelimit.defaults.consistency=" + consistency).web(WebApplicationType.NONE).run();
+  }
+
+  private static Limiter ours(String name, ConfigurableApplicationContext context, List<String> keys) {
+    ReactiveRateLimiter limiter = context.getBean(ReactiveRateLimiter.class);
+    return new Limiter(name, key -> limiter.tryAcquire("plan", keys.get(key)).map(Decision::allowed), () -> Starter.finish(context));
   }
 
   private static double decide(Limiter limiter, int keys, Duration length) {

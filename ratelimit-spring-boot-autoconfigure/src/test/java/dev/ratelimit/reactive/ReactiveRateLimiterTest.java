@@ -65,10 +65,10 @@ class ReactiveRateLimiterTest {
 
   @Test
   void aBurstOfFortyThousandCallsIsCountedExactly() {
-    Flux<Decision> all =
-        Flux.range(0, 40_000).flatMap(i -> limiter.tryAcquire("daily", "burst-" + i % 200), 40_000);
+    // A flatMap that wide would take far longer than the decisions.
+Flux<CompletableFuture<Decision>> started = Flux.range(0, 40_000).map(i -> limiter.tryAcquire("daily", "burst-" + i % 200).toFuture());
 
-    assertThat(onLoop(all.filter(Decision::allowed).count())).isEqualTo(200 * 100);
+assertThat(onLoop(started.collectList()).stream().filter(call -> call.join().allowed())).hasSize(200 * 100);
   }
 
   @Test

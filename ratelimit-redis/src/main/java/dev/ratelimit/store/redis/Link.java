@@ -17,7 +17,7 @@ final class Link {
   private static final long REDIAL_NANOS = TimeUnit.MILLISECONDS.toNanos(100);
 
   /** After these, a new connection may reach another server under the name, or log in afresh. */
-  private static final Set<Reason> HANG_UP =
+  private static final Set<Reason> NEEDS_NEW_CONNECTION =
       EnumSet.of(Reason.TIMEOUT, Reason.CONNECTION, Reason.READ_ONLY, Reason.DENIED);
 
   /** Says that there was no connection, so that nothing was sent. */
@@ -61,7 +61,7 @@ final class Link {
                         // A proxy that loses one of several calls in flight shifts every later
                         // reply.
                         if (!run.isAnsweredBy(reply)) {
-                          hangUp(connection);
+                          discard(connection);
                           throw new IllegalStateException("the reply belongs to another call");
                         }
                         run.onAnswer().accept(connection);
@@ -93,14 +93,14 @@ final class Link {
     }
     return reply.whenComplete(
         (value, failure) -> {
-          if (failure != null && HANG_UP.contains(RedisErrors.explain(failure).reason())) {
-            hangUp(connection);
+          if (failure != null && NEEDS_NEW_CONNECTION.contains(RedisErrors.explain(failure).reason())) {
+            discard(connection);
           }
         });
   }
 
   private synchronized CompletableFuture<Connection> connection() {
-    if (current == null || isSpent(current)) {
+    if (current == null || isUnusable(current)) {
       close();
       dialedNanos = System.nanoTime();
       current =
@@ -111,14 +111,14 @@ final class Link {
     return current;
   }
 
-  private boolean isSpent(CompletableFuture<Connection> attempt) {
+  private boolean isUnusable(CompletableFuture<Connection> attempt) {
     return attempt.isDone()
         && (attempt.isCompletedExceptionally()
             ? System.nanoTime() - dialedNanos > REDIAL_NANOS
             : !attempt.join().isOpen());
   }
 
-  private synchronized void hangUp(Connection failed) {
+  private synchronized void discard(Connection failed) {
     if (current != null
         && current.isDone()
         && !current.isCompletedExceptionally()

@@ -39,7 +39,7 @@ public final class RedisErrors {
    * Returns whether a call did not run because its slot is moving, and its keys are not all in one
    * place.
    */
-  static boolean keysAreApart(Throwable failure) {
+  static boolean isSlotMoving(Throwable failure) {
     // The script meets the second only before it has charged.
     String message = rootMessage(failure);
     return message.startsWith("TRYAGAIN") || message.contains("non local key");
@@ -65,7 +65,7 @@ public final class RedisErrors {
    * Returns whether the call has certainly charged nothing, for a reason that lies with that
    * server.
    */
-  static boolean anotherServerMayDo(Throwable failure) {
+  static boolean canTryAnotherServer(Throwable failure) {
     return wasNotSent(failure)
         || explain(failure).reason() == Reason.READ_ONLY
         || Stream.of("CLUSTERDOWN", "LOADING", "BUSY").anyMatch(rootMessage(failure)::startsWith);

@@ -71,14 +71,14 @@ final class SeededRouter implements Router {
         return redirect.once() ? to(redirect.to(), true) : move(server, redirect.to());
       }
       failed.put(server, failure);
-      List<Address> others = RedisErrors.anotherServerMayDo(failure) ? untried() : List.of();
+      List<Address> others = RedisErrors.canTryAnotherServer(failure) ? untried() : List.of();
       return others.isEmpty()
           ? CompletableFuture.failedFuture(failure)
-          : move(server, likeliest(others));
+          : move(server, pick(others));
     }
 
     /** Another call may have found the master meanwhile. */
-    private Address likeliest(List<Address> servers) {
+    private Address pick(List<Address> servers) {
       Address known = masters.get(shard);
       return servers.contains(known)
           ? known

@@ -107,7 +107,7 @@ final class Shard {
                     () -> ended.accept(true));
                 return;
               }
-              if (RedisErrors.keysAreApart(failure)) {
+              if (RedisErrors.isSlotMoving(failure)) {
                 batch
                     .requests()
                     .forEach(
