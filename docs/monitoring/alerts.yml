@@ -51,3 +51,51 @@ groups:
         annotations:
           summary: "{{ $labels.job }}: {{ $value }} node(s) are limiting without Redis"
           description: Each policy's on-store-failure is in force. The node's log names the cause and the fix.
+
+      - alert: RateLimitReplayStuck
+        # A backlog is normal while a node is degraded.
+        expr: sum by (job) (ratelimit_replay_pending and ratelimit_degraded == 0) > 0
+        for: 5m
+        labels:
+          severity: warning
+        annotations:
+          summary: "{{ $labels.job }}: {{ $value }} count(s) from an outage have not reached Redis"
+          description: A node that is killed now loses them. Check Redis's load and ratelimit_store_failures_total.
+
+      - alert: RateLimitCountsDropped
+        # Redis still has what a dropped copy held.
+        expr: sum by (job) (increase(ratelimit_memory_dropped_total{kind="count"}[5m])) > 0
+        for: 1m
+        labels:
+          severity: warning
+        annotations:
+          summary: '{{ $labels.job }}: {{ $value | printf "%.0f" }} count(s) in use were dropped in five minutes'
+          description: Their callers can spend that much again. Raise ratelimit.memory.max-size or max-keys.
+
+      - alert: RateLimitOverloaded
+        expr: sum by (job) (increase(ratelimit_overloads_total[5m])) > 0
+        for: 1m
+        labels:
+          severity: critical
+        annotations:
+          summary: '{{ $labels.job }}: a full queue turned {{ $value | printf "%.0f" }} request(s) away in five minutes'
+          description: They got 503. Look for a slow resolver or blocking handler, or add nodes.
+
+      - alert: RateLimitOverridesIgnored
+        # Every node holds the same overrides.
+        expr: max by (job) (ratelimit_overrides_ignored) > 0
+        for: 15m
+        labels:
+          severity: warning
+        annotations:
+          summary: "{{ $labels.job }}: {{ $value }} override(s) name a policy or tier that is gone"
+          description: Their callers have the ordinary limits. See the overrides in /actuator/ratelimit.
+
+      - alert: RateLimitTiersUnknown
+        expr: sum by (job) (increase(ratelimit_tiers_unknown_total[5m])) > 0
+        for: 15m
+        labels:
+          severity: warning
+        annotations:
+          summary: '{{ $labels.job }}: {{ $value | printf "%.0f" }} charge(s) in five minutes had an unknown tier'
+          description: Their callers get the default tier. The node's log names the unknown one.

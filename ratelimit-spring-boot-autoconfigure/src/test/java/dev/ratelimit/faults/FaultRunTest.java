@@ -15,18 +15,22 @@ import org.junit.jupiter.api.TestFactory;
 
 /**
  * Breaks Redis under a fleet's load. Each fault prints a row: the requests, the decisions by
- * failure policy, the longest request, and the time from Redis's return to that of all nodes. The
- * short form has less load and only the Cluster, which has every kind of fault.
+ * failure policy, the longest request, the time from Redis's return to that of all nodes, and for
+ * exact, leased and async quotas what was served, with Redis's difference from it. The short form
+ * has less load and only the Cluster, which has every kind of fault.
  */
 @Tag("slow")
 class FaultRunTest {
+  private static final String TOPOLOGIES =
+      System.getProperty("faults.only", Fleet.FULL ? ".*" : "Cluster");
+
   @TestFactory
   Stream<DynamicTest> aFleetRidesOutEveryFault() {
     return Stream.of(
             DynamicTest.dynamicTest("Cluster", this::cluster),
             DynamicTest.dynamicTest("Sentinel", this::sentinel),
-            DynamicTest.dynamicTest("standalone", this::standalone))
-        .limit(Fleet.FULL ? 3 : 1);
+            DynamicTest.dynamicTest("Standalone", this::standalone))
+        .filter(test -> test.getDisplayName().matches(TOPOLOGIES));
   }
 
   private void standalone() {
@@ -49,15 +53,17 @@ class FaultRunTest {
       fleet.start();
       RedisServer first = redis.master();
       assertThat(
-              fleet.endure(
+              fleet.endureFailover(
                   "master frozen, replaced",
                   inTurn(first::freeze, () -> redis.awaitTakeover(first))))
           .isPositive();
       fleet.endure("old master back", inTurn(first::thaw, redis::awaitWhole));
-      fleet.endure("planned failover", inTurn(redis::failOver, redis::awaitWhole));
+      fleet.endureFailover(
+          "planned failover",
+          inTurn(() -> fleet.withTwoMasters(redis::failOver), redis::awaitWhole));
       RedisServer last = redis.master();
       assertThat(
-              fleet.endure(
+              fleet.endureFailover(
                   "master killed, replaced", inTurn(last::stop, () -> redis.awaitTakeover(last))))
           .isPositive();
     }
@@ -71,7 +77,7 @@ class FaultRunTest {
 
       RedisServer frozen = redis.masters().get(1);
       assertThat(
-              fleet.endure(
+              fleet.endureFailover(
                   "master frozen, replaced",
                   inTurn(frozen::freeze, () -> redis.awaitTakeover(frozen))))
           .isPositive();
@@ -85,7 +91,7 @@ class FaultRunTest {
 
       RedisServer killed = redis.masters().get(0);
       assertThat(
-              fleet.endure(
+              fleet.endureFailover(
                   "master killed, replaced",
                   inTurn(killed::stop, () -> redis.awaitTakeover(killed))))
           .isPositive();

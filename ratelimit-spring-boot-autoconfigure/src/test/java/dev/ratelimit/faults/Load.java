@@ -14,6 +14,8 @@ import java.util.concurrent.atomic.AtomicReference;
 
 /** Clients that keep asking the nodes, each at most 100 times a second, health checks included. */
 final class Load implements AutoCloseable {
+  static final Duration PAUSE = Duration.ofMillis(10);
+
   private static final int CALLERS = 200;
 
   /**
@@ -38,14 +40,28 @@ final class Load implements AutoCloseable {
   private final ScheduledExecutorService clients;
   private final AtomicReference<Seen> seen = new AtomicReference<>(new Seen());
   private final AtomicLong sent = new AtomicLong();
+  private final AtomicLong steadySent = new AtomicLong();
+  private volatile Ledger ledger;
 
   Load(List<Node> nodes, int clientsPerNode) {
     clients = Executors.newScheduledThreadPool(nodes.size() * clientsPerNode);
     for (Node node : nodes) {
       for (int i = 0; i < clientsPerNode; i++) {
-        var unused = clients.scheduleWithFixedDelay(() -> ask(node), i, 10, TimeUnit.MILLISECONDS);
+        int client = i;
+        AtomicLong turns = new AtomicLong();
+        var unused =
+            clients.scheduleWithFixedDelay(
+                () -> takeTurn(node, client, turns.getAndIncrement()),
+                i,
+                PAUSE.toMillis(),
+                TimeUnit.MILLISECONDS);
       }
     }
+  }
+
+  /** Gives every second request to the ledger's callers; with null, none. */
+  void recordIn(Ledger ledger) {
+    this.ledger = ledger;
   }
 
   /** Waits until so many more requests have been sent. */
@@ -64,17 +80,31 @@ final class Load implements AutoCloseable {
     clients.shutdownNow();
   }
 
-  private void ask(Node node) {
-    long number = sent.incrementAndGet();
-    String path = number % 97 == 0 ? "/actuator/health" : number % 3 == 0 ? "/allow" : "/local";
+  private void takeTurn(Node node, int client, long turn) {
+    sent.incrementAndGet();
+    Ledger open = ledger;
+    if (open != null && turn % 2 == 0) {
+      Ledger.Account account = open.account(client, turn / 2);
+      if (ask(node, "/" + account.consistency.policy(), account.caller) == 200) {
+        account.served.incrementAndGet();
+      }
+    } else {
+      long number = steadySent.incrementAndGet();
+      String path = number % 97 == 0 ? "/actuator/health" : number % 3 == 0 ? "/allow" : "/local";
+      ask(node, path, "steady-" + number % CALLERS);
+    }
+  }
+
+  private int ask(Node node, String path, String caller) {
     long start = System.nanoTime();
     int status;
     try {
-      status = node.get(path, "steady-" + number % CALLERS).statusCode();
+      status = node.get(path, caller).statusCode();
     } catch (IllegalStateException noResponse) {
       status = 0;
     }
     seen.get().longestNanos.accumulateAndGet(System.nanoTime() - start, Math::max);
     seen.get().statuses.merge(status, 1L, Long::sum);
+    return status;
   }
 }

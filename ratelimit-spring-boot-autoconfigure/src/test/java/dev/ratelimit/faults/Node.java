@@ -16,6 +16,7 @@ import java.time.Duration;
 import java.util.concurrent.CompletableFuture;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
+import org.springframework.boot.web.context.reactive.ReactiveWebApplicationContext;
 import org.springframework.core.env.Environment;
 
 /** An application in a JVM of its own. */
@@ -26,6 +27,8 @@ final class Node implements AutoCloseable {
   private static final HttpClient HTTP =
       HttpClient.newBuilder().version(HttpClient.Version.HTTP_1_1).build();
   private static final Pattern VALUE = Pattern.compile("\"value\":([\\d.E]+)");
+  private static final Pattern REMAINING = Pattern.compile("\"remaining\":(\\d+)");
+  private static final long QUOTA = 1_000_000_000;
   private static final String READY = "Serving on port ";
 
   /**
@@ -35,7 +38,7 @@ final class Node implements AutoCloseable {
   private static final String SETTINGS =
       """
       spring.application.name: shop
-      management.endpoints.web.exposure.include: health, metrics
+      management.endpoints.web.exposure.include: health, metrics, ratelimit
       ratelimit.store: redis
       ratelimit.policies:
         edge: { paths: /local, key: ip, limits: 1000000000/day }
@@ -43,12 +46,15 @@ final class Node implements AutoCloseable {
         local: { paths: /local, key: "header:X-Id", limits: "1000000/day, 100 concurrent" }
         allow: { paths: /allow, key: "header:X-Id", limits: 10000/s, algorithm: sliding-window-counter, on-store-failure: allow }
         exact: { paths: /exact, key: "header:X-Id", limits: "5/day, 100/month" }
+        quota-exact: { paths: /quota-exact, key: "header:X-Id", limits: 1000000000/month }
+        quota-leased: { paths: /quota-leased, key: "header:X-Id", limits: 1000000000/month, consistency: leased }
+        quota-async: { paths: /quota-async, key: "header:X-Id", limits: 1000000000/month, consistency: async }
       """;
 
   private final Process process;
   private final CompletableFuture<String> port = new CompletableFuture<>();
 
-  Node(String redis, String client) {
+  Node(String redis, String client, boolean webFlux) {
     try {
       process =
           Jvm.running(
@@ -58,7 +64,9 @@ final class Node implements AutoCloseable {
                       + "spring.data.redis.client-type: "
                       + client
                       + "\nratelimit.redis.timeout: "
-                      + TIMEOUT)
+                      + TIMEOUT
+                      + (webFlux ? "\nspring.profiles.active: webflux" : ""),
+                  String.valueOf(webFlux))
               .start();
     } catch (IOException e) {
       throw new UncheckedIOException(e);
@@ -69,6 +77,9 @@ final class Node implements AutoCloseable {
   /** Serves until whoever started it is gone. */
   public static void main(String[] arguments) throws IOException {
     try (App app = App.start(arguments[0], App.Anything.class)) {
+      assertThat(app.context() instanceof ReactiveWebApplicationContext)
+          .as("on WebFlux")
+          .isEqualTo(Boolean.parseBoolean(arguments[1]));
       System.out.println(READY + app.bean(Environment.class).getProperty("local.server.port"));
       System.in.readAllBytes();
     }
@@ -93,6 +104,22 @@ final class Node implements AutoCloseable {
 
   long fallbacks() {
     return meter("ratelimit.decisions?tag=source:fallback");
+  }
+
+  long failedCalls() {
+    return meter("ratelimit.store.failures");
+  }
+
+  long pendingReplay() {
+    return meter("ratelimit.replay.pending");
+  }
+
+  /** Returns Redis's count for a caller's quota. The endpoint never answers from a node's copy. */
+  long charged(String policy, String caller) {
+    String body = get("/actuator/ratelimit/" + policy + "?key=value:" + caller, "none").body();
+    Matcher remaining = REMAINING.matcher(body);
+    assertThat(remaining.find()).as(body).isTrue();
+    return QUOTA - Long.parseLong(remaining.group(1));
   }
 
   @Override

@@ -13,7 +13,9 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.UUID;
 import java.util.concurrent.CompletableFuture;
+import java.util.regex.MatchResult;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import java.util.stream.Stream;
@@ -29,6 +31,17 @@ class MonitoringIT {
   private static final Pattern LABEL_VALUES = Pattern.compile("label_values\\((.+), (\\w+)\\)");
   private static final String ONLY_SHADOW =
       " and on (outcome) ratelimit_decisions_total{outcome='shadow_rejected'}";
+
+  private static final Pattern SELECTOR = Pattern.compile("ratelimit_\\w+(\\{[^}]*})?");
+  private static final int MAX_KEYS = 20;
+
+  /** The sample has no means to cause these, so only promtool raises them. */
+  private static final List<String> NOT_PROVOKED =
+      List.of(
+          "RateLimitReplayStuck",
+          "RateLimitOverloaded",
+          "RateLimitOverridesIgnored",
+          "RateLimitTiersUnknown");
 
   private final HttpClient http = HttpClient.newHttpClient();
   private final int port = Program.freePorts(1);
@@ -59,7 +72,11 @@ class MonitoringIT {
                 "--REDIS_PORT=" + redisPort,
                 "--ratelimit.policies.trial.paths=/api/**",
                 "--ratelimit.policies.trial.limits=1/min",
-                "--ratelimit.policies.trial.shadow=true");
+                "--ratelimit.policies.trial.shadow=true",
+                "--ratelimit.policies.flood.paths=/flood",
+                "--ratelimit.policies.flood.key=header:X-Id",
+                "--ratelimit.policies.flood.limits=10/day",
+                "--ratelimit.memory.max-keys=" + MAX_KEYS);
         Prometheus prometheus = new Prometheus(directory, port, rules)) {
       patiently()
           .untilAsserted(
@@ -76,8 +93,22 @@ class MonitoringIT {
       provoke(prometheus, "RateLimitStoreFailing", () -> sendWhileRedisPauses(600));
       redis.close();
       provoke(prometheus, "RateLimitDegraded", () -> send(5, "pro-demo-key"));
+      provoke(prometheus, "RateLimitCountsDropped", this::sendAsNewCallers);
+      assertThat(prometheus.query("ratelimit_replay_pending > 0")).isNotEmpty();
+      try (Program restarted = startRedis()) {
+        patiently()
+            .untilAsserted(
+                () ->
+                    assertThat(prometheus.query("ratelimit_replay_pending == 0"))
+                        .as(restarted::output)
+                        .isNotEmpty());
+      }
 
-      assertThat(fired).containsExactlyInAnyOrderElementsOf(prometheus.rules());
+      assertThat(Stream.concat(fired.stream(), NOT_PROVOKED.stream()))
+          .containsExactlyInAnyOrderElementsOf(prometheus.rules());
+      assertThat(SELECTOR.matcher(rules).results().map(MatchResult::group))
+          .isNotEmpty()
+          .allSatisfy(selector -> assertThat(prometheus.query(selector)).as(selector).isNotEmpty());
       assertDashboardShowsData(prometheus);
     }
   }
@@ -111,11 +142,15 @@ class MonitoringIT {
               assertThat(prometheus.labelValues(call.group(1), call.group(2))).isNotEmpty();
             });
     // After all those faults, a query that gives only zero or NaN asks for the wrong thing.
+    // Only WebFlux has overloads.
     assertThat(dashboard.findValuesAsString("expr"))
         .hasSizeGreaterThanOrEqualTo(dashboard.path("panels").size())
         .isNotEmpty()
         .allSatisfy(
-            query -> assertThat(prometheus.query(filledIn(query))).anyMatch(value -> value > 0));
+            query ->
+                assertThat(prometheus.query("max_over_time((" + filledIn(query) + ")[10m:1s])"))
+                    .as(query)
+                    .anyMatch(value -> value > 0 || query.contains("ratelimit_overloads")));
     assertThat(dashboard.findValuesAsString("expr"))
         .filteredOn(query -> query.contains("shadow_rejected"))
         .isNotEmpty()
@@ -146,6 +181,16 @@ class MonitoringIT {
         .onExit()
         .join();
     send(20, "pro-demo-key");
+  }
+
+  private void sendAsNewCallers() {
+    for (int i = 0; i < 2 * MAX_KEYS; i++) {
+      HttpRequest request =
+          HttpRequest.newBuilder(URI.create("http://" + HOST + ":" + port + "/flood"))
+              .header("X-Id", UUID.randomUUID().toString())
+              .build();
+      http.sendAsync(request, HttpResponse.BodyHandlers.discarding()).join();
+    }
   }
 
   private void send(int atOnce, String key) {
