@@ -89,7 +89,7 @@ record Program(Process process, Path log) implements AutoCloseable {
     }
   }
 
-  static boolean isActuatorRoute(int port) {
+  static boolean isFree(int port) {
     try {
       new ServerSocket(port, 0, InetAddress.getLoopbackAddress()).close();
       return true;
