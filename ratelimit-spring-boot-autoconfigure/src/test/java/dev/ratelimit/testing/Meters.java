@@ -20,6 +20,25 @@ public record Meters(MeterRegistry registry) {
     await().atMost(Duration.ofSeconds(5)).until(() -> !degraded());
   }
 
+  /** Waits until Redis counts again, and has been told of all that this node counted alone. */
+  public void awaitReplay() {
+    await()
+        .atMost(Duration.ofMinutes(2))
+        .until(() -> !degraded() && gauge("ratelimit.replay.pending") == 0);
+  }
+
+  public double gauge(String name) {
+    return registry.get(name).gauge().value();
+  }
+
+  public double replayed(String outcome) {
+    return registry.get("ratelimit.replay.counts").tag("outcome", outcome).counter().count();
+  }
+
+  public double dropped(String kind) {
+    return registry.get("ratelimit.memory.dropped").tag("kind", kind).functionCounter().count();
+  }
+
   public double failures(String cause) {
     return registry.get("ratelimit.store.failures").tag("cause", cause).counter().count();
   }
