@@ -34,10 +34,14 @@ final class HttpBenchmark {
   static class Api {
     @GetMapping({"/none", "/headers", "/bucket4j", "/filter", "/leased", "/cold"})
     String plain() {
-      return "ok"; } }
+      return "ok";
+    }
+  }
 
-/** Apart from the other, so that the rows without an annotation do not pay for its proxy. */
-@RestController static class AnnotatedApi { @GetMapping({"/aspect", "/both"})
+  /** Apart from the other, so that the rows without an annotation do not pay for its proxy. */
+  @RestController
+  static class AnnotatedApi {
+    @GetMapping({"/aspect", "/both"})
     @RateLimited("1000000/day")
     String annotated() {
       return "ok";

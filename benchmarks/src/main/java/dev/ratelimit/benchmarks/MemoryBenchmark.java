@@ -59,7 +59,7 @@ final class MemoryBenchmark {
       double before = settledMemory(redis);
       IntStream.range(0, callers).forEach(contender::admit);
       long others = redis.commands().dbsize() - callers;
- Assert.state(others == 0 || others == 1, "Each caller must have one key, beside the marker");
+      Assert.state(others == 0 || others == 1, "Each caller must have one key, beside the marker");
       cells.add((settledMemory(redis) - before) / callers);
     }
     Report.row(cells.toArray());

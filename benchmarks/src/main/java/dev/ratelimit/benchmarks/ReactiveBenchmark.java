@@ -36,7 +36,8 @@ final class ReactiveBenchmark {
     List<String> keys = workload.keyNames();
     List<Limiter> limiters =
         List.of(
-            ours(Starter.NAME, context, keys), ours(Starter.NAME + ", leased", start(redis, workload, "leased"), keys),
+            ours(Starter.NAME, context, keys),
+            ours(Starter.NAME + ", leased", start(redis, workload, "leased"), keys),
             Bucket4jPeer.PLAIN.asynchronous(redis.port(), workload),
             Bucket4jPeer.BATCHING.asynchronous(redis.port(), workload),
             new Limiter("Spring Cloud Gateway", key -> gateways.apply(keys.get(key)), () -> {}));
@@ -55,13 +56,23 @@ final class ReactiveBenchmark {
     redis.commands().flushall();
   }
 
-  private static ConfigurableApplicationContext start(RedisServer redis, Workload workload, String consistency) {
-    return Starter.application(redis.port(), "ratelimit.tiers.free=" + workload.perDay() + "/day", "ratelimit.defaults.consistency=" + consistency).web(WebApplicationType.NONE).run();
+  private static ConfigurableApplicationContext start(
+      RedisServer redis, Workload workload, String consistency) {
+    return Starter.application(
+            redis.port(),
+            "ratelimit.tiers.free=" + workload.perDay() + "/day",
+            "ratelimit.defaults.consistency=" + consistency)
+        .web(WebApplicationType.NONE)
+        .run();
   }
 
-  private static Limiter ours(String name, ConfigurableApplicationContext context, List<String> keys) {
+  private static Limiter ours(
+      String name, ConfigurableApplicationContext context, List<String> keys) {
     ReactiveRateLimiter limiter = context.getBean(ReactiveRateLimiter.class);
-    return new Limiter(name, key -> limiter.tryAcquire("plan", keys.get(key)).map(Decision::allowed), () -> Starter.finish(context));
+    return new Limiter(
+        name,
+        key -> limiter.tryAcquire("plan", keys.get(key)).map(Decision::allowed),
+        () -> Starter.finish(context));
   }
 
   private static double decide(Limiter limiter, int keys, Duration length) {

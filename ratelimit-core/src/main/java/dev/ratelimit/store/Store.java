@@ -46,8 +46,8 @@ public interface Store extends AutoCloseable {
         .orElseThrow();
   }
 
-  /** Returns a number that grows when the shard's answers come over a new connection. */
-  default long connectionId(int shard) {
+  /** Returns a number that changes when the shard's server may have restarted or been replaced. */
+  default long serverId(int shard) {
     return 0;
   }
 

@@ -29,7 +29,7 @@ public final class ScriptedStore implements Store {
   private StoreException.Reason failure;
   private long lagNanos;
   private int calls;
-  private long connectionId;
+  private long serverId;
   private boolean frozen;
   private final List<StoreCall> unread = new ArrayList<>();
 
@@ -60,12 +60,12 @@ public final class ScriptedStore implements Store {
   /** Loses all data and the connections. */
   public void restartEmpty() {
     flush();
-    connectionId++;
+    serverId++;
   }
 
   @Override
-  public long connectionId(int shard) {
-    return connectionId;
+  public long serverId(int shard) {
+    return serverId;
   }
 
   /** Sends the replies that wait, and answers later calls at once. */

@@ -35,7 +35,6 @@ import org.springframework.beans.factory.config.BeanDefinition;
 import org.springframework.boot.autoconfigure.condition.ConditionalOnMissingBean;
 import org.springframework.context.ApplicationContext;
 import org.springframework.context.ApplicationListener;
-import org.springframework.context.ConfigurableApplicationContext;
 import org.springframework.context.annotation.Bean;
 import org.springframework.context.annotation.Configuration;
 import org.springframework.context.annotation.Role;
@@ -110,7 +109,7 @@ class EngineConfiguration {
         engineSettings(properties),
         clock,
         Scheduler::onThread,
-        Workers.compensating(untilShutdown(threads.getIfAvailable(() -> change -> {}), context)),
+        Workers.compensating(threads.getIfAvailable(() -> change -> {})),
         listeners.getIfAvailable(() -> new EngineListener() {}),
         events);
   }
@@ -166,15 +165,6 @@ class EngineConfiguration {
       @Override
       public boolean supportsAsyncExecution() {
         return false;
-      }
-    };
-  }
-
-  /** At shutdown all waiters leave together, and would queue to shrink a pool that is stopping. */
-  private static ThreadPool untilShutdown(ThreadPool pool, ApplicationContext context) {
-    return change -> {
-      if (!(context instanceof ConfigurableApplicationContext running && running.isClosed())) {
-        pool.waiting(change);
       }
     };
   }

@@ -66,9 +66,11 @@ class ReactiveRateLimiterTest {
   @Test
   void aBurstOfFortyThousandCallsIsCountedExactly() {
     // A flatMap that wide would take far longer than the decisions.
-Flux<CompletableFuture<Decision>> started = Flux.range(0, 40_000).map(i -> limiter.tryAcquire("daily", "burst-" + i % 200).toFuture());
+    Flux<CompletableFuture<Decision>> started =
+        Flux.range(0, 40_000).map(i -> limiter.tryAcquire("daily", "burst-" + i % 200).toFuture());
 
-assertThat(onLoop(started.collectList()).stream().filter(call -> call.join().allowed())).hasSize(200 * 100);
+    assertThat(onLoop(started.collectList()).stream().filter(call -> call.join().allowed()))
+        .hasSize(200 * 100);
   }
 
   @Test

@@ -34,7 +34,7 @@ final class RedisProcess {
   static int freePort() {
     while (true) {
       int port = NEXT_PORT.incrementAndGet();
-      if (isActuatorRoute(port) && isActuatorRoute(port + BUS_OFFSET)) {
+      if (isFree(port) && isFree(port + BUS_OFFSET)) {
         return port;
       }
     }
@@ -103,7 +103,7 @@ final class RedisProcess {
     return lines;
   }
 
-  private static boolean isActuatorRoute(int port) {
+  private static boolean isFree(int port) {
     try {
       new ServerSocket(port, 0, InetAddress.getLoopbackAddress()).close();
       return true;

@@ -14,7 +14,6 @@ import dev.ratelimit.support.Scheduler;
 import java.time.Duration;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
-import java.util.concurrent.atomic.AtomicLongArray;
 import java.util.function.Consumer;
 import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
@@ -42,7 +41,6 @@ public final class GuardedStore implements Store {
   private final TimeoutWatchdog watchdog;
   private final CircuitBreaker breaker;
   private final HealthProbe probe;
-  private final AtomicLongArray failures = new AtomicLongArray(MAX_SHARDS);
 
   public GuardedStore(
       Store store,
@@ -113,10 +111,9 @@ public final class GuardedStore implements Store {
     return breaker.of(shard) != CircuitBreaker.State.DOWN;
   }
 
-  /** A failure changes it too, since a proxy or another client can hide a new connection. */
   @Override
-  public long connectionId(int shard) {
-    return store.connectionId(shard) + failures.get(shard);
+  public long serverId(int shard) {
+    return store.serverId(shard);
   }
 
   /** Gives a call to the unguarded store a longer timeout. Its failure opens no circuit. */
@@ -177,7 +174,7 @@ public final class GuardedStore implements Store {
     // Neither a full queue on this node nor a short wait says that the shard is down.
     if (failure.reason() != StoreException.Reason.OVERLOAD
         && !(hadShortTimeout && failure.reason() == StoreException.Reason.TIMEOUT)) {
-      failures.incrementAndGet(shard);
+
       breaker.failed(shard, failure);
       probe.start();
     }

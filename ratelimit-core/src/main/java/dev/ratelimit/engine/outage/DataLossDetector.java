@@ -23,10 +23,9 @@ import org.slf4j.LoggerFactory;
 /**
  * Notices when a shard that holds quotas, bans or overrides has been emptied.
  *
- * <p>The first node to look writes a marker, whose receipt tells when that was. A different receipt
- * means that the data is gone. If the connection has held since the last look, an operator has
- * flushed Redis, and this node forgets its copy. Otherwise Redis has restarted or failed over, and
- * the copy goes back.
+ * <p>The first node writes a marker, whose receipt tells when that was. A newer one means that the
+ * data is gone. If the server is still the same, an operator has flushed Redis, and this node
+ * forgets its copy. Otherwise Redis has restarted or failed over, and the copy goes back.
  */
 public final class DataLossDetector {
   private static final Logger log = LoggerFactory.getLogger(DataLossDetector.class);
@@ -39,12 +38,12 @@ public final class DataLossDetector {
   private static final class Shard {
     volatile boolean watched;
 
-    /** The marker's receipt at the last look, or 0 before the first. */
+    /** The marker's receipt at the last read, or 0 before the first. */
     volatile long marker;
 
-    volatile long connectionId;
+    volatile long serverId;
     final AtomicInteger losses = new AtomicInteger();
-    final AtomicReference<CompletableFuture<Void>> look = new AtomicReference<>(Futures.DONE);
+    final AtomicReference<CompletableFuture<Void>> reading = new AtomicReference<>(Futures.DONE);
   }
 
   private final Store redis;
@@ -56,13 +55,13 @@ public final class DataLossDetector {
     this.copy = copy;
   }
 
-  /** Looks at the watched shards in the background, from now on. */
+  /** Reads the watched shards' markers in the background, from now on. */
   void start(Scheduler scheduler) {
     scheduler.repeat(
         () -> {
           for (int index = 0; index < redis.shardCount(); index++) {
             if (shards.get(index).watched && redis.isAvailable(index)) {
-              var unused = look(index);
+              var unused = readMarker(index);
             }
           }
           return Futures.DONE;
@@ -75,54 +74,52 @@ public final class DataLossDetector {
     Shard shard = shards.get(index);
     if (!shard.watched) {
       shard.watched = true;
-      var unused = look(index);
+      var unused = readMarker(index);
     }
   }
 
   /**
-   * Returns how often the shard has lost its data, as of a look that starts now. Fails if Redis
-   * does.
+   * Returns how often the shard has lost its data, after reading its marker. Fails if Redis does.
    */
   public CompletableFuture<Integer> lossesNow(int index) {
-    return look(index).thenApply(done -> shards.get(index).losses.get());
+    return readMarker(index).thenApply(done -> shards.get(index).losses.get());
   }
 
-  /**
-   * Returns false from a change of connection until the next look has shown what the shard holds.
-   */
+  /** Returns false from a change of server until the next read has shown what the shard holds. */
   boolean isChecked(int index) {
     Shard shard = shards.get(index);
-    return shard.marker == 0 || shard.connectionId == redis.connectionId(index);
+    return shard.marker == 0 || shard.serverId == redis.serverId(index);
   }
 
-  /** Looks at the shard unless it {@link #isChecked}. Fails if Redis does. */
+  /** Reads the shard's marker unless it {@link #isChecked}. Fails if Redis does. */
   CompletableFuture<Void> check(int index) {
-    return isChecked(index) ? Futures.DONE : look(index);
+    return isChecked(index) ? Futures.DONE : readMarker(index);
   }
 
-  /** Callers share the look in progress. */
-  private CompletableFuture<Void> look(int index) {
+  /** Callers share the read in progress. */
+  private CompletableFuture<Void> readMarker(int index) {
     Shard shard = shards.get(index);
-    CompletableFuture<Void> last = requireNonNull(shard.look.get());
+    CompletableFuture<Void> last = requireNonNull(shard.reading.get());
     CompletableFuture<Void> start = new CompletableFuture<>();
     CompletableFuture<Void> next =
         start
             .thenCompose(now -> redis.decide(List.of(new Check(MARKER, redis.keyIn(index), 1))))
             .thenAccept(results -> compare(index, results.get(0).receipt()));
-    if (last.isDone() && shard.look.compareAndSet(last, next)) {
+    if (last.isDone() && shard.reading.compareAndSet(last, next)) {
       start.complete(null);
       return next;
     }
-    return requireNonNull(shard.look.get());
+    return requireNonNull(shard.reading.get());
   }
 
   private void compare(int index, long marker) {
     Shard shard = shards.get(index);
-    long connectionId = redis.connectionId(index);
+    long serverId = redis.serverId(index);
     boolean lastHasExpired = marker - MARKER_LIFE_MICROS >= shard.marker;
-    if (marker != shard.marker && !lastHasExpired) {
+    // An older marker has come from a backup, and so have its counts.
+    if (marker > shard.marker && !lastHasExpired) {
       Predicate<LimitKey> inShard = limitKey -> redis.shardOf(limitKey) == index;
-      if (connectionId == shard.connectionId) {
+      if (serverId == shard.serverId) {
         copy.forget(inShard);
       } else {
         log.warn(
@@ -133,6 +130,6 @@ public final class DataLossDetector {
       }
     }
     shard.marker = marker;
-    shard.connectionId = connectionId;
+    shard.serverId = serverId;
   }
 }

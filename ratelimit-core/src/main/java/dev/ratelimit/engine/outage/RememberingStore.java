@@ -24,7 +24,7 @@ record RememberingStore(
     int shard = next.shardOf(checks.get(0).limitKey());
     CompletableFuture<Void> upToDate =
         next.isAvailable(shard)
-            ? Futures.then(losses.check(shard), checked -> replay.ahead(checks))
+            ? Futures.then(losses.check(shard), checked -> replay.sendBacklogsOf(checks))
             : Futures.DONE;
     return Futures.then(
             upToDate.isDone() ? Futures.DONE : upToDate.exceptionally(failure -> null),
@@ -41,7 +41,7 @@ record RememberingStore(
     if (losses.isChecked(shard)) {
       copy.remember(checks, results, false);
       for (int i = 0; i < checks.size(); i++) {
-        if (results.get(i).resetMicros() > 0 && LocalCopy.isRestored(checks.get(i).counter())) {
+        if (results.get(i).resetMicros() > 0 && LocalCopy.isRestorable(checks.get(i).counter())) {
           losses.watch(shard);
         }
       }

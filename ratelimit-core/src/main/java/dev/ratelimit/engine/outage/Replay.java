@@ -67,7 +67,7 @@ final class Replay {
    * Sends the backlogs of a request's counts ahead of their turn, so that Redis decides knowing
    * them.
    */
-  CompletableFuture<Void> ahead(List<Check> checks) {
+  CompletableFuture<Void> sendBacklogsOf(List<Check> checks) {
     return copy.backlogs() == 0 ? Futures.DONE : copy.send(checks, this::send);
   }
 
@@ -87,6 +87,9 @@ final class Replay {
   }
 
   private CompletableFuture<?> send(LocalCopy.Update update) {
+    if (LocalCopy.isRestorable(update.counter())) {
+      losses.watch(redis.shardOf(update.limitKey()));
+    }
     if (update.counter().isBan()) {
       return update.lost() + update.amount() > 0 ? ban(update) : Futures.DONE;
     }

@@ -16,4 +16,7 @@ final class Backlog {
 
   /** Completes when the part that is on its way to Redis has arrived or failed. */
   @Nullable CompletableFuture<Void> sending;
+
+  /** Whether that part includes a lost count, which takes more than one call. */
+  boolean restoring;
 }

@@ -5,6 +5,7 @@ import static java.util.Objects.requireNonNull;
 import dev.ratelimit.limit.CalendarQuota;
 import dev.ratelimit.limit.Concurrency;
 import dev.ratelimit.limit.Limit;
+import dev.ratelimit.limit.Window;
 import dev.ratelimit.store.Check;
 import dev.ratelimit.store.CheckResult;
 import dev.ratelimit.store.Counter;
@@ -81,7 +82,8 @@ public final class LocalCopy {
   /** Notes that the memory store has counted these checks, and Redis has not. */
   public void addUncharged(List<Check> checks) {
     for (Check check : checks) {
-      if (check.cost() != 0
+      if (!isForAnEndedWindow(check)
+          && check.cost() != 0
           && check.action() != Check.Action.PEEK
           && !(check.counter().limit() instanceof Concurrency)) {
         addToBacklog(
@@ -110,7 +112,7 @@ public final class LocalCopy {
     states.forEach(
         state -> {
           Counter counter = state.counter();
-          if (isRestored(counter) && keys.test(state.limitKey())) {
+          if (isRestorable(counter) && keys.test(state.limitKey())) {
             Backlog backlog = states.backlogOf(state);
             backlog.lost = Math.max(0, state.inUse(counter.limit(), now) - backlog.uncharged);
           }
@@ -128,20 +130,20 @@ public final class LocalCopy {
   }
 
   /** Returns whether such counts are put back after Redis has lost its data. */
-  public static boolean isRestored(Counter counter) {
+  public static boolean isRestorable(Counter counter) {
     return counter.isBan() || counter.limit() instanceof CalendarQuota;
   }
 
   /**
-   * Sends the backlogs of these checks' counts. The future completes when Redis has answered or
-   * failed.
+   * Sends the backlogs of these checks' counts. Redis runs calls in order, so the future waits only
+   * for lost counts.
    */
   public CompletableFuture<Void> send(List<Check> checks, Sender sender) {
     return Futures.all(
         checks.stream()
             .map(check -> states.get(check.counter(), check.limitKey()))
             .filter(Objects::nonNull)
-            .map(state -> send(state, sender))
+            .map(state -> sendAndAwaitLost(state, sender))
             .filter(sent -> !sent.isDone())
             .toList());
   }
@@ -155,7 +157,7 @@ public final class LocalCopy {
         left--) {
       if (hasBacklog(state) && keys.test(state.limitKey())) {
         CounterState<Limit> chosen = state;
-        sent.add(send(state, sender).thenRun(() -> dropIfLight(chosen)));
+        sent.add(send(state, sender).thenRun(() -> dropIfLittleUsed(chosen)));
       }
     }
     return Futures.all(sent);
@@ -188,6 +190,13 @@ public final class LocalCopy {
     }
   }
 
+  /** Such a refund must not cancel what the present window owes. */
+  private boolean isForAnEndedWindow(Check check) {
+    return check.cost() < 0
+        && check.counter().limit() instanceof Window
+        && check.token() <= clock.nowMicros();
+  }
+
   private void addToBacklog(Counter counter, LimitKey limitKey, Consumer<Backlog> change) {
     CounterState<Limit> state = states.find(counter, limitKey);
     synchronized (state) {
@@ -215,6 +224,7 @@ public final class LocalCopy {
       }
       update = takeUpdate(state, backlog);
       backlog.sending = ended;
+      backlog.restoring = update.lost > 0;
     }
     var unused =
         sender
@@ -230,6 +240,13 @@ public final class LocalCopy {
                   ended.complete(null);
                 });
     return ended;
+  }
+
+  private CompletableFuture<Void> sendAndAwaitLost(CounterState<Limit> state, Sender sender) {
+    CompletableFuture<Void> sent = send(state, sender);
+    synchronized (state) {
+      return state.backlog != null && state.backlog.restoring ? sent : Futures.DONE;
+    }
   }
 
   private Update takeUpdate(CounterState<Limit> state, Backlog backlog) {
@@ -254,7 +271,7 @@ public final class LocalCopy {
     return backlog.uncharged;
   }
 
-  private void dropIfLight(CounterState<Limit> state) {
+  private void dropIfLittleUsed(CounterState<Limit> state) {
     synchronized (state) {
       Limit limit = state.counter().limit();
       if (state.backlog == null

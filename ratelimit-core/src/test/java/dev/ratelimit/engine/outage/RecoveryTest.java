@@ -204,6 +204,52 @@ class RecoveryTest {
   }
 
   @Test
+  void whatANodeFirstSawInAnOutageIsPutBackAfterALaterLoss() {
+    node.store.failWith(CONNECTION);
+    node.spend("p", "a", 30);
+    recover(node);
+    node.store.restartEmpty();
+    recover(node);
+
+    assertThat(node.stored("p", "a")).isEqualTo(970);
+  }
+
+  @Test
+  void aRefundForAnEndedWindowCancelsNothingInTheNext() {
+    TestNode node = new TestNode(policy("p", "10/min").with(Algorithm.FIXED_WINDOW));
+    Reservation old = node.hold("p", "a", 3);
+    node.store.failWith(CONNECTION);
+    node.time.advanceMillis(60_000);
+    node.spend("p", "a", 5);
+    old.cancel().join();
+    recover(node);
+
+    assertThat(node.stored("p", "a")).isEqualTo(5);
+  }
+
+  @Test
+  void aStoreThatComesBackFromAnOlderBackupIsNotChargedAgain() {
+    node.spend("p", "a", 40);
+    node.store.restartEmpty();
+    node.time.stallMillis(-1_000);
+    new TestNode(node, QUOTA).spend("p", "a", 40);
+    recover(node);
+
+    assertThat(node.stored("p", "a")).isEqualTo(960);
+  }
+
+  @Test
+  void aFlushDuringATimeoutStaysAReset() {
+    node.spend("p", "a", 1_000);
+    node.store.freeze();
+    timeOut(node.start(AcquireOptions.SPEND, node.charge("p", "b", 1)));
+    node.store.flush();
+    recover(node);
+
+    assertThat(node.stored("p", "a")).isEqualTo(1_000);
+  }
+
+  @Test
   void aFlushStaysAResetThroughALaterOutage() {
     node.spend("p", "a", 1_000);
     node.store.flush();

@@ -1,6 +1,7 @@
 package dev.ratelimit.store.redis;
 
 import java.util.List;
+import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
 
 /** A connection of the limiter's own, which sends each command at most once, in order. */
@@ -18,6 +19,11 @@ public interface Connection {
   CompletableFuture<List<Object>> send(Command command, byte[]... arguments);
 
   boolean isOpen();
+
+  /** Returns the server's {@code run_id}, which changes at each restart, if it has told it. */
+  default Optional<String> runId() {
+    return Optional.empty();
+  }
 
   /** Does not block. */
   void close();

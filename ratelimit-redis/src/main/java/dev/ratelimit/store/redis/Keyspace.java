@@ -68,8 +68,8 @@ final class Keyspace {
         : ClusterTags.indexOf(spreadGlobal ? limitKey.idOrScope() : limitKey.id());
   }
 
-  long connectionId(int shard) {
-    return shards.get(shard % shards.size()).connectionId();
+  long serverId(int shard) {
+    return shards.get(shard % shards.size()).serverId();
   }
 
   long lagNanos() {

@@ -93,7 +93,8 @@ final class Link {
     }
     return reply.whenComplete(
         (value, failure) -> {
-          if (failure != null && NEEDS_NEW_CONNECTION.contains(RedisErrors.explain(failure).reason())) {
+          if (failure != null
+              && NEEDS_NEW_CONNECTION.contains(RedisErrors.explain(failure).reason())) {
             discard(connection);
           }
         });

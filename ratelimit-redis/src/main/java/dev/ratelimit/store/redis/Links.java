@@ -33,7 +33,7 @@ final class Links {
   }
 
   Link to(Address server) {
-    return link(server, () -> evictionNotice.check(dialer.dial(server)));
+    return link(server, () -> IdentifiedConnection.of(evictionNotice.check(dialer.dial(server))));
   }
 
   Link toSentinel(Address sentinel) {

@@ -78,9 +78,9 @@ public final class RedisStore implements Store, SharedRecords {
   }
 
   @Override
-  public long connectionId(int shard) {
+  public long serverId(int shard) {
     Keyspace keys = keyspace.keyspace();
-    return keys == null ? 0 : keys.connectionId(shard);
+    return keys == null ? 0 : keys.serverId(shard);
   }
 
   @Override

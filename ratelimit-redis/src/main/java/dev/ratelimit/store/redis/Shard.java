@@ -13,7 +13,6 @@ import java.util.concurrent.CancellationException;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ScheduledExecutorService;
 import java.util.concurrent.TimeUnit;
-import java.util.concurrent.atomic.AtomicLong;
 import java.util.function.Consumer;
 import java.util.function.Function;
 import java.util.function.Supplier;
@@ -24,20 +23,16 @@ final class Shard {
   /** Ends the resending of requests that nobody waits for, and so nobody cancels. */
   private static final long RESEND_FOR_MICROS = 5_000_000;
 
-  private static final AtomicLong CONNECTION_IDS = new AtomicLong();
-
   private final RedisKeys keys;
   private final Function<Supplier<Script.Call>, CompletableFuture<byte[]>> script;
   private final Batcher batcher;
+  private final ServerTracker server = new ServerTracker();
   private final Merger merger = new Merger(this::resend);
   private final long timeoutMicros;
   private final @Nullable MicroClock applicationClock;
 
   /** Redis's time minus {@link Request#nowMicros}, never too low; 0 until the first reply. */
   private volatile long serverOffsetMicros;
-
-  private volatile @Nullable Connection connection;
-  private volatile long connectionId;
 
   Shard(
       RedisKeys keys,
@@ -58,15 +53,8 @@ final class Shard {
     return request.answer();
   }
 
-  long connectionId() {
-    return connectionId;
-  }
-
-  private void answeredOn(Connection answering) {
-    if (!answering.equals(connection)) {
-      connection = answering;
-      connectionId = CONNECTION_IDS.incrementAndGet();
-    }
+  long serverId() {
+    return server.serverId();
   }
 
   long lagNanos() {
@@ -96,7 +84,8 @@ final class Shard {
     CompletableFuture.completedFuture(batch)
         .thenCompose(
             unused ->
-                script.apply(() -> new Script.Call(Script.DECIDE, encode(batch), this::answeredOn)))
+                script.apply(
+                    () -> new Script.Call(Script.DECIDE, encode(batch), server::answeredOn)))
         .whenComplete(
             (reply, failure) -> {
               if (failure == null) {
@@ -118,6 +107,7 @@ final class Shard {
                                     checks -> decideAlone(checks, request.deadlineMicros()))
                                 .proceed());
               } else {
+                server.failed();
                 batch.fail(RedisErrors.explain(failure));
               }
               ended.accept(false);

@@ -266,7 +266,7 @@ class WebFluxTest {
     await()
         .atMost(Duration.ofSeconds(30))
         .pollInterval(Duration.ofMillis(10))
-        .until(() -> isActuatorRoute("path") && isActuatorRoute("method"));
+        .until(() -> isFree("path") && isFree("method"));
   }
 
   @Test
@@ -309,7 +309,7 @@ class WebFluxTest {
               "GET /held/late HTTP/1.1\r\nHost: x\r\nX-API-Key: acme-key\r\n\r\n".getBytes(UTF_8));
       work = app.bean(Api.class).nextStarted();
     }
-    await().atMost(Duration.ofSeconds(30)).until(() -> isActuatorRoute("path"));
+    await().atMost(Duration.ofSeconds(30)).until(() -> isFree("path"));
     Policy sendNow = app.bean(PolicyRegistry.class).withHandle("WebFluxTest.Mail.sendNow");
 
     work.complete("go on");
@@ -430,7 +430,7 @@ class WebFluxTest {
         CompletableFuture.supplyAsync(
             () -> app.send("/held/" + path), task -> new Thread(task).start());
     CompletableFuture<String> work = app.bean(Api.class).nextStarted();
-    assertThat(List.of(isActuatorRoute("path"), isActuatorRoute("method"))).containsOnly(false);
+    assertThat(List.of(isFree("path"), isFree("method"))).containsOnly(false);
     assertThat(app.send("/held/" + path).status()).isEqualTo(429);
     assertThat(
             fails ? work.completeExceptionally(new IllegalStateException()) : work.complete("done"))
@@ -443,7 +443,7 @@ class WebFluxTest {
   void aClientThatLeavesReleasesItsPermitsButStaysCharged(String path) throws Exception {
     try (Socket client = app.open(path, ACME)) {
       assertThat(app.bean(Api.class).nextStarted()).isNotDone();
-      assertThat(isActuatorRoute("method")).isFalse();
+      assertThat(isFree("method")).isFalse();
     }
     noLoopBlockedAndEveryPermitIsBack();
     assertThat(planUsed()).isEqualTo(path.startsWith("/api") ? 1 : 0);
@@ -508,7 +508,7 @@ class WebFluxTest {
     return 24 - app.limiter().tryAcquire("plan", "acme", 0).remaining();
   }
 
-  private static boolean isActuatorRoute(String policy) {
+  private static boolean isFree(String policy) {
     return app.limiter().peek(policy, "anyone").allowed();
   }
 }

@@ -131,9 +131,7 @@ class ConcurrencyTest {
 
   @AfterEach
   void everyPermitComesBack() {
-    await()
-        .pollInterval(Duration.ofMillis(10))
-        .until(() -> isActuatorRoute("path") && isActuatorRoute("method"));
+    await().pollInterval(Duration.ofMillis(10)).until(() -> isFree("path") && isFree("method"));
   }
 
   @ParameterizedTest
@@ -178,7 +176,7 @@ class ConcurrencyTest {
                   .getBytes(UTF_8));
       assertThat(new String(client.getInputStream().readNBytes(12), UTF_8))
           .isEqualTo("HTTP/1.1 200");
-      assertThat(List.of(isActuatorRoute("path"), isActuatorRoute("method"))).containsOnly(false);
+      assertThat(List.of(isFree("path"), isFree("method"))).containsOnly(false);
     }
   }
 
@@ -193,7 +191,7 @@ class ConcurrencyTest {
     for (Consumer<CompletableFuture<String>> start : starts) {
       CompletableFuture<String> work = new CompletableFuture<>();
       start.accept(work);
-      assertThat(isActuatorRoute("method")).isFalse();
+      assertThat(isFree("method")).isFalse();
       work.complete("done");
       everyPermitComesBack();
     }
@@ -204,7 +202,7 @@ class ConcurrencyTest {
   void aCallerThatGivesUpDoesNotEndTheWork() {
     CompletableFuture<String> work = new CompletableFuture<>();
     app.bean(Jobs.class).later(work).completeExceptionally(new TimeoutException());
-    assertThat(isActuatorRoute("method")).isFalse();
+    assertThat(isFree("method")).isFalse();
     work.complete("done");
   }
 
@@ -218,7 +216,7 @@ class ConcurrencyTest {
     assertThat(jobs.neverStarted().cancel(true)).isTrue();
   }
 
-  private static boolean isActuatorRoute(String policy) {
+  private static boolean isFree(String policy) {
     return app.limiter().peek(policy, "anyone").allowed();
   }
 }
