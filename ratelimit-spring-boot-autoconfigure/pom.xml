@@ -15,7 +15,7 @@
 
   <properties>
     <maven.deploy.skip>false</maven.deploy.skip>
-    <quick-start>-XX:TieredStopAtLevel=1</quick-start>
+    <quick-start>-XX:TieredStopAtLevel=1 -XX:+UseSerialGC</quick-start>
   </properties>
 
   <dependencies>

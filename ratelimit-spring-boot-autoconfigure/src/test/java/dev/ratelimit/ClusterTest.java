@@ -15,7 +15,8 @@ import dev.ratelimit.testing.Operator;
 import dev.ratelimit.testing.Parse;
 import dev.ratelimit.testing.RedisCluster;
 import dev.ratelimit.testing.RedisServer;
-import java.util.Collections;
+import java.time.Duration;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.CompletableFuture;
@@ -207,14 +208,21 @@ class ClusterTest {
       List<RedisServer> shard = List.of(cluster.replicaOf(doomed), doomed);
       shard.forEach(RedisServer::stop);
 
-      List<Long> remaining =
-          ids.stream().map(id -> app.send("/own", "X-Id", id).remaining()).toList();
-      assertThat(remaining).as("counted on in Redis, or afresh on the node").containsOnly(8L, 9L);
-      assertThat(Collections.frequency(remaining, 8L)).isGreaterThan(30);
+      List<String> inRedis = new ArrayList<>();
+      for (String id : ids) {
+        double before = Meters.of(app).fallbacks();
+        assertThat(app.send("/own", "X-Id", id).remaining())
+            .as("in Redis or on the node")
+            .isEqualTo(8);
+        if (Meters.of(app).fallbacks() == before) {
+          inRedis.add(id);
+        }
+      }
+      assertThat(inRedis).hasSizeBetween(31, 89);
       assertThat(app.send("/actuator/health").body()).contains("DEGRADED", "\"slotsInUse\":24");
 
       // The global limits are on the dead shard, and this caller's is not.
-      String alive = ids.get(remaining.indexOf(8L));
+      String alive = inRedis.get(0);
       assertThat(app.send("/strict", "X-Id", alive).status()).isEqualTo(503);
       assertThat(app.send("/both", "X-Id", alive).remaining()).isEqualTo(7);
 
@@ -324,7 +332,8 @@ class ClusterTest {
     long used = 0;
     for (RedisServer master : cluster.masters()) {
       for (String key : master.commands().keys("*")) {
-        if (master.commands().type(key).equals("string")) {
+        boolean marker = master.commands().ttl(key) > Duration.ofDays(365).toSeconds();
+        if (master.commands().type(key).equals("string") && !marker) {
           used += Long.parseLong(master.commands().get(key).substring(13));
         }
       }

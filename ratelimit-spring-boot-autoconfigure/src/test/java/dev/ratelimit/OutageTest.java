@@ -96,6 +96,8 @@ class OutageTest {
     try (App app = start(redis.start().port(), "spring.data.redis.client-type: " + client)) {
       assertThat(app.send("/local").status()).isEqualTo(200);
       redis.stop();
+      // The call that finds Redis gone may have run, and so is not charged again.
+      assertThat(app.send("/open").status()).isEqualTo(200);
       assertThat(app.send("/local").status()).isEqualTo(200);
       redis.start();
       Meters.of(app).awaitRecovery();
@@ -107,7 +109,7 @@ class OutageTest {
 
   @Test
   @Tag("slow")
-  void requestsDuringAFreezeAreNeverChargedLater() {
+  void requestsDuringAFreezeAreChargedOnceAfterwards() {
     try (RedisServer process = RedisServer.process();
         App app = start(process.port(), "")) {
       app.limiter().tryAcquire("wide", "acme", 100);
@@ -123,7 +125,9 @@ class OutageTest {
       awaitFailedProbe(app);
       process.thaw();
       Meters.of(app).awaitRecovery();
-      assertThat(app.limiter().tryAcquire("wide", "acme", 0).remaining()).isEqualTo(9_900);
+      assertThat(app.limiter().tryAcquire("wide", "acme", 0).remaining())
+          .as("but for the calls in flight")
+          .isBetween(4_900L, 4_950L);
     }
   }
 

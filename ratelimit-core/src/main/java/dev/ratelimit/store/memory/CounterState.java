@@ -42,7 +42,9 @@ abstract class CounterState<L extends Limit> {
 
   @Nullable LimitKey limitKey;
 
-  /** What {@link CounterStates} has counted for it. */
+  /** Its size without {@link #extraBytes}, and the whole size as last counted. */
+  int baseBytes;
+
   int countedBytes;
 
   /** The number of evictions at its latest use, which orders states by age without a clock. */

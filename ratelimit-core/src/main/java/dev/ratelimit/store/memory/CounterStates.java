@@ -97,6 +97,7 @@ final class CounterStates {
     if (state.place == CounterState.Place.NEW) {
       state.counter = counter;
       state.limitKey = limitKey.compact();
+      state.baseBytes = BASE_BYTES + 2 * limitKey.id().length();
       if (states.putIfAbsent(new Key(counter, limitKey), state) == null) {
         state.place = CounterState.Place.STORED;
         changed(state, counter, 0);
@@ -107,9 +108,12 @@ final class CounterStates {
 
   /** Takes note of a stored state's new size and life. */
   void changed(CounterState<Limit> state, Counter counter, long idleFromMicros) {
-    state.counter = counter;
+    // Writing a reference costs the garbage collector work, even if it stays the same.
+    if (!counter.equals(state.counter)) {
+      state.counter = counter;
+    }
     state.idleFromMicros = Math.max(state.idleFromMicros, idleFromMicros);
-    int size = BASE_BYTES + 2 * state.limitKey().id().length() + state.extraBytes();
+    int size = state.baseBytes + state.extraBytes();
     if (size != state.countedBytes) {
       bytes.addAndGet(size - state.countedBytes);
       state.countedBytes = size;

@@ -30,6 +30,8 @@ public final class LocalCopy {
    */
   private static final int FEW_COUNTS = 10_000;
 
+  private static final long SHORT_LIFE_MICROS = 1_000_000;
+
   /** Bounds the time of one search for backlogs. */
   private static final int STATES_PER_SEARCH = 20_000;
 
@@ -70,13 +72,13 @@ public final class LocalCopy {
    * @param replayed whether they answer an update, and not a request
    */
   public void remember(List<Check> checks, List<CheckResult> results, boolean replayed) {
-    long now = clock.nowMicros();
     for (int i = 0; i < checks.size(); i++) {
-      if (!(checks.get(i).counter().limit() instanceof Concurrency)) {
+      if (isWorthCopying(checks.get(i), results.get(i))) {
+        long now = clock.nowMicros();
         remember(checks.get(i), results.get(i), replayed, now);
+        states.evictIfFull(now);
       }
     }
-    states.evictIfFull(now);
   }
 
   /** Notes that the memory store has counted these checks, and Redis has not. */
@@ -161,6 +163,15 @@ public final class LocalCopy {
       }
     }
     return Futures.all(sent);
+  }
+
+  /** A count that is soon whole again is not, unless it refuses. An adjustment may lower a copy. */
+  private static boolean isWorthCopying(Check check, CheckResult result) {
+    return (result.resetMicros() >= SHORT_LIFE_MICROS
+            || result.remaining() == 0
+            || !result.fits()
+            || check.action() == Check.Action.ADJUST)
+        && !(check.counter().limit() instanceof Concurrency);
   }
 
   private void remember(Check check, CheckResult result, boolean replayed, long now) {

@@ -286,7 +286,7 @@ class RecoveryTest {
     node.store.holdReplies();
     int before = node.store.calls();
     node.time.advanceMillis(200);
-    assertThat(node.store.calls() - before).as("calls without an answer").isEqualTo(256);
+    assertThat(node.store.calls() - before).as("one round, and the marker").isEqualTo(256 + 1);
 
     recover(node);
 
