@@ -41,16 +41,17 @@ local function require_commands(...)
   end
 end
 
--- In milliseconds, with two more for an expiry clock that trails. It is rounded up to a whole second,
--- so that keys share one text, and a busy key does not expire between requests.
+-- In milliseconds, with two more for an expiry clock that trails. From 10 ms on it is rounded up to a
+-- whole second, so that keys share one text, and a busy key does not expire between requests.
 local texts = {}
 local function time_to_live(life)
-  life = life + extra_life + 1002000
-  local seconds = (life - life % 1e6) / 1e6
-  local text = texts[seconds]
+  life = life + extra_life + 2000
+  local step = life < 1e4 and 1000 or 1e6
+  local millis = (life - life % step + step) / 1000
+  local text = texts[millis]
   if not text then
-    text = format('%d', seconds * 1000)
-    texts[seconds] = text
+    text = format('%d', millis)
+    texts[millis] = text
   end
   return text
 end
