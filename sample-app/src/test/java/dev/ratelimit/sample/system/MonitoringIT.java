@@ -109,7 +109,7 @@ class MonitoringIT {
       assertThat(SELECTOR.matcher(rules).results().map(MatchResult::group))
           .isNotEmpty()
           .allSatisfy(selector -> assertThat(prometheus.query(selector)).as(selector).isNotEmpty());
-      assertDashboardShowsData(prometheus);
+      patiently().untilAsserted(() -> assertDashboardShowsData(prometheus));
     }
   }
 
