@@ -13,6 +13,7 @@ import java.net.Socket;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Scanner;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 
@@ -49,7 +50,9 @@ class ShutdownTest {
 
       for (Socket client : clients) {
         client.setSoTimeout(30_000);
-        assertThat(new String(client.getInputStream().readAllBytes(), UTF_8))
+        // Only the head is read, since the server may leave an answered connection open.
+        Scanner response = new Scanner(client.getInputStream(), UTF_8).useDelimiter("\r\n\r\n");
+        assertThat(response.next() + "\r\n")
             .startsWith("HTTP/1.1 503")
             .containsIgnoringCase("Retry-After: 1\r\n");
       }
