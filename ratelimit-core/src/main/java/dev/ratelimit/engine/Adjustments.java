@@ -1,7 +1,9 @@
 package dev.ratelimit.engine;
 
+import dev.ratelimit.limit.Concurrency;
 import dev.ratelimit.limit.Limit;
 import dev.ratelimit.policy.Charge;
+import dev.ratelimit.store.Counter;
 import dev.ratelimit.support.Futures;
 import java.util.ArrayList;
 import java.util.List;
@@ -115,6 +117,21 @@ public final class Adjustments {
               settled.ifPresent(listener::onSettled);
               return settled;
             });
+  }
+
+  /** Makes the counts that a payment fell on unused. Bans and permits stay. It never fails. */
+  public CompletableFuture<Void> clear(Payment payment) {
+    var unused = payment.takeRefund(Long.MAX_VALUE);
+    Charge charge = payment.charge();
+    List<Counter> counters =
+        charge.allowance().counters().stream()
+            .filter(counter -> !(counter.limit() instanceof Concurrency))
+            .toList();
+    return stores
+        .of(payment.result().source())
+        .erase(counters, charge.limitKey())
+        .exceptionally(storeFailure -> null)
+        .thenRun(() -> listener.onAdjustment(charge));
   }
 
   private CompletableFuture<Optional<ChargeResult>> raise(Charge extra, DecisionSource source) {

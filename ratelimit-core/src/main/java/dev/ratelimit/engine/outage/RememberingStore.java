@@ -3,6 +3,8 @@ package dev.ratelimit.engine.outage;
 import dev.ratelimit.limit.Concurrency;
 import dev.ratelimit.store.Check;
 import dev.ratelimit.store.CheckResult;
+import dev.ratelimit.store.Counter;
+import dev.ratelimit.store.LimitKey;
 import dev.ratelimit.store.Store;
 import dev.ratelimit.store.StoreException;
 import dev.ratelimit.store.memory.LocalCopy;
@@ -34,6 +36,12 @@ record RememberingStore(
                 failure == null
                     ? remember(shard, checks, results)
                     : keepIfAdjustment(checks, StoreException.of(failure)));
+  }
+
+  @Override
+  public CompletableFuture<?> erase(List<Counter> counters, LimitKey limitKey) {
+    var unused = memory.erase(counters, limitKey);
+    return next.erase(counters, limitKey);
   }
 
   private List<CheckResult> remember(int shard, List<Check> checks, List<CheckResult> results) {
