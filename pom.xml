@@ -47,6 +47,7 @@
     <blockhound.version>1.0.18.RELEASE</blockhound.version>
     <flatten.version>1.8.0</flatten.version>
     <ipaddress.version>5.6.2</ipaddress.version>
+    <ktfmt.version>0.64</ktfmt.version>
     <lincheck.version>3.7</lincheck.version>
     <nullaway.version>0.14.4</nullaway.version>
     <redisson.version>4.8.0</redisson.version>
@@ -203,6 +204,12 @@
                   <version>${google-java-format.version}</version>
                 </googleJavaFormat>
               </java>
+              <kotlin>
+                <ktfmt>
+                  <version>${ktfmt.version}</version>
+                  <style>GOOGLE</style>
+                </ktfmt>
+              </kotlin>
             </configuration>
             <executions>
               <execution>

@@ -15,6 +15,7 @@
 
   <!-- The folder compatibility is no module, because it tests the installed jars. -->
   <modules>
+    <module>callers</module>
     <module>gateway</module>
     <module>side-effects</module>
   </modules>

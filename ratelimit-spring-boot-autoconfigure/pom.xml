@@ -54,6 +54,10 @@
       <groupId>org.jspecify</groupId>
       <artifactId>jspecify</artifactId>
     </dependency>
+    <dependency>
+      <groupId>io.micrometer</groupId>
+      <artifactId>context-propagation</artifactId>
+    </dependency>
 
     <dependency>
       <groupId>io.lettuce</groupId>
@@ -81,8 +85,18 @@
       <optional>true</optional>
     </dependency>
     <dependency>
-      <groupId>io.micrometer</groupId>
-      <artifactId>context-propagation</artifactId>
+      <groupId>org.jetbrains.kotlinx</groupId>
+      <artifactId>kotlinx-coroutines-reactor</artifactId>
+      <optional>true</optional>
+    </dependency>
+    <dependency>
+      <groupId>org.springframework</groupId>
+      <artifactId>spring-websocket</artifactId>
+      <optional>true</optional>
+    </dependency>
+    <dependency>
+      <groupId>org.springframework.graphql</groupId>
+      <artifactId>spring-graphql</artifactId>
       <optional>true</optional>
     </dependency>
     <dependency>
@@ -235,6 +249,8 @@
           <!-- Most of the time goes on starting applications, which the optimizing compiler only slows. -->
           <argLine>${quick-start}</argLine>
           <forkCount>${test.forks}</forkCount>
+          <!-- These applications are Java's. Coroutines are tested in integration-tests/callers. -->
+          <classpathDependencyExcludes>org.jetbrains.kotlinx:kotlinx-coroutines-reactor</classpathDependencyExcludes>
         </configuration>
         <executions>
           <execution>

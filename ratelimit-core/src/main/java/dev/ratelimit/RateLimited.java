@@ -52,6 +52,12 @@ public @interface RateLimited {
   /** SpEL over the arguments that gives the cost. A fraction is rounded up. */
   String costExpression() default "";
 
+  /**
+   * How long a call waits for its cost to fit before it is refused, such as {@code "30s"}; may be a
+   * placeholder. If a method has several annotations, the longest applies to all.
+   */
+  String maxWait() default "";
+
   /** Holds repeated annotations. */
   @Documented
   @Retention(RetentionPolicy.RUNTIME)

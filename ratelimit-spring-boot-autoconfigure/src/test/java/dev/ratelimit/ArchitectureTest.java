@@ -48,6 +48,7 @@ class ArchitectureTest {
     mayUse.put("web", List.of("threads", "web.address"));
     mayUse.put("web.servlet..", List.of("web"));
     mayUse.put("web.reactive", List.of("web"));
+    mayUse.put("web.graphql", List.of("web"));
     mayUse.put("web.openapi", List.of("web"));
     mayUse.put("autoconfigure.sideeffects", List.of());
     for (String name : mayUse.keySet()) {

@@ -13,7 +13,9 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.Set;
 import java.util.concurrent.ConcurrentSkipListMap;
+import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
@@ -30,7 +32,7 @@ public final class PolicyRegistry {
       Policy.Behavior defaults,
       ZoneId zone,
       List<Policy> configured,
-      boolean countsAParameter,
+      Set<KeyPart> keyParts,
       AccessList listed,
       Map<String, Policy> bySpelling,
       Map<String, Policy> inline) {}
@@ -56,7 +58,7 @@ public final class PolicyRegistry {
             List.copyOf(configured),
             configured.stream()
                 .flatMap(policy -> policy.behavior().key().stream())
-                .anyMatch(part -> part.kind() == KeyPart.Kind.PARAM),
+                .collect(Collectors.toUnmodifiableSet()),
             listed,
             bySpelling,
             new ConcurrentSkipListMap<>());
@@ -73,7 +75,12 @@ public final class PolicyRegistry {
 
   /** Returns whether any key has a {@code param:} part. Only a configured policy's can. */
   public boolean countsAParameter() {
-    return snapshot.countsAParameter;
+    return snapshot.keyParts.stream().anyMatch(part -> part.kind() == KeyPart.Kind.PARAM);
+  }
+
+  /** Returns the parts of all keys, each once. */
+  public Set<KeyPart> keyParts() {
+    return snapshot.keyParts;
   }
 
   public List<Policy> all() {

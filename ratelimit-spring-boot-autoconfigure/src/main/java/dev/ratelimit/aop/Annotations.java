@@ -20,8 +20,26 @@ import org.springframework.util.ReflectionUtils;
 final class Annotations {
 
   private static final String CONTROLLER = "org.springframework.stereotype.Controller";
-  private static final String MAPPING = "org.springframework.web.bind.annotation.RequestMapping";
-  private static final String EXCHANGE = "org.springframework.web.service.annotation.HttpExchange";
+  private static final List<String> HTTP_MAPPINGS =
+      List.of(
+          "org.springframework.web.bind.annotation.RequestMapping",
+          "org.springframework.web.service.annotation.HttpExchange");
+  private static final List<String> OTHER_MAPPINGS =
+      List.of(
+          "org.springframework.graphql.data.method.annotation.SchemaMapping",
+          "org.springframework.graphql.data.method.annotation.BatchMapping",
+          "org.springframework.graphql.data.federation.EntityMapping",
+          "org.springframework.messaging.handler.annotation.MessageMapping",
+          "org.springframework.messaging.simp.annotation.SubscribeMapping");
+
+  /** Who calls a method. */
+  enum Role {
+    /** Spring, to answer an HTTP request. */
+    HTTP_HANDLER,
+    /** Spring, to resolve a GraphQL field or to handle a message. */
+    OTHER_HANDLER,
+    OTHER
+  }
 
   private Annotations() {}
 
@@ -51,17 +69,23 @@ final class Annotations {
         .toList();
   }
 
-  static boolean isHandler(Method method, Class<?> type) {
+  static Role roleOf(Method method, Class<?> type) {
     MergedAnnotations annotations = all(method);
-    return all(type).isPresent(CONTROLLER)
-        && (annotations.isPresent(MAPPING) || annotations.isPresent(EXCHANGE));
+    if (!all(type).isPresent(CONTROLLER)) {
+      return Role.OTHER;
+    } else if (HTTP_MAPPINGS.stream().anyMatch(annotations::isPresent)) {
+      return Role.HTTP_HANDLER;
+    }
+    return OTHER_MAPPINGS.stream().anyMatch(annotations::isPresent)
+        ? Role.OTHER_HANDLER
+        : Role.OTHER;
   }
 
   private static boolean isEntryPoint(Method method, Class<?> type) {
     if (all(type).isPresent(CONTROLLER)) {
       // A controller's annotation does not cover its model attributes, binders or exception
       // handlers.
-      return isHandler(method, type);
+      return roleOf(method, type) != Role.OTHER;
     }
     return !Modifier.isPrivate(method.getModifiers())
         && !Modifier.isStatic(method.getModifiers())

@@ -1,33 +1,56 @@
 package dev.ratelimit.aop;
 
+import static java.util.Objects.requireNonNull;
+
+import dev.ratelimit.engine.AcquireOptions;
 import dev.ratelimit.engine.request.MethodCharge;
 import dev.ratelimit.engine.request.MethodRules;
 import dev.ratelimit.engine.request.RequestContext;
 import dev.ratelimit.policy.Policy;
 import dev.ratelimit.policy.PolicyRegistry;
+import dev.ratelimit.support.InvalidSettingException;
+import dev.ratelimit.threads.ResultKind;
+import java.lang.reflect.Method;
+import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.function.Function;
 import java.util.stream.Stream;
+import org.apache.commons.logging.Log;
+import org.apache.commons.logging.LogFactory;
 import org.jspecify.annotations.Nullable;
 
 /** The rules of one annotated method. */
 final class LimitedMethod implements MethodRules {
 
+  private static final Log log = LogFactory.getLog(LimitedMethod.class);
   private static final Object[] NO_ARGUMENTS = {};
 
-  /** Computed rules need the call's arguments for their key or cost. Fixed rules do not. */
-  private record Rules(List<Rule> fixed, List<Rule> computed) {}
+  /**
+   * The filter can pay fixed rules in advance. Computed ones need the call's arguments, or wait.
+   */
+  private record Rules(List<Rule> fixed, List<Rule> computed, AcquireOptions options) {}
 
   private final Function<PolicyRegistry, List<Rule>> reader;
   private volatile Rules rules;
 
-  private final boolean handler;
+  private final String place;
+  private final Annotations.Role role;
+  private final ResultKind resultKind;
+  private final @Nullable ReactiveResult reactiveResult;
+  private final AtomicBoolean warned = new AtomicBoolean();
 
   LimitedMethod(
-      Function<PolicyRegistry, List<Rule>> reader, PolicyRegistry policies, boolean handler) {
+      Method method,
+      Class<?> type,
+      Function<PolicyRegistry, List<Rule>> reader,
+      PolicyRegistry policies) {
     this.reader = reader;
-    this.handler = handler;
+    this.place = RuleReader.placeOf(method, type);
+    this.role = Annotations.roleOf(method, type);
+    this.resultKind = resultKindOf(method);
+    this.reactiveResult = resultKind.isReactive() ? ReactiveResult.of(method) : null;
     this.rules = split(reader.apply(policies));
   }
 
@@ -50,17 +73,66 @@ final class LimitedMethod implements MethodRules {
 
   /** Returns whether it is a controller's handler method, such as a {@code @GetMapping}. */
   boolean isHandler() {
-    return handler;
+    return role == Annotations.Role.HTTP_HANDLER;
+  }
+
+  /** Returns whether the application's own code calls it, and not Spring. */
+  boolean isService() {
+    return role == Annotations.Role.OTHER;
+  }
+
+  ResultKind resultKind() {
+    return resultKind;
+  }
+
+  ReactiveResult reactiveResult() {
+    return requireNonNull(reactiveResult);
+  }
+
+  @Override
+  public AcquireOptions options() {
+    return rules.options;
+  }
+
+  /** Warns, once, that a call which is counted by its caller has come without a request. */
+  void warnOfUnknownCaller() {
+    if (!warned.get()
+        && !warned.getAndSet(true)
+        && rules.options.refusalIsFinal()
+        && Stream.concat(rules.fixed.stream(), rules.computed.stream())
+            .anyMatch(Rule::countsTheCaller)) {
+      log.warn(
+          "%s was called outside of a request, on the thread '%s'. All such calls share one count. For a count for each caller, run the work on one of Spring's task executors, set spring.reactor.context-propagation=auto if it runs on Reactor's threads, or give the annotation a key."
+              .formatted(place, Thread.currentThread().getName()));
+    }
   }
 
   List<MethodCharge> computed(RequestContext requestContext, @Nullable Object[] arguments) {
     return charges(rules.computed, requestContext, arguments);
   }
 
+  private ResultKind resultKindOf(Method method) {
+    try {
+      return ResultKind.of(method);
+    } catch (IllegalArgumentException e) {
+      // A handler method holds its permits until the response ends, whatever it returns.
+      if (isHandler()) {
+        return ResultKind.PLAIN;
+      }
+      throw new InvalidSettingException(place, null, String.valueOf(e.getMessage()));
+    }
+  }
+
   private static Rules split(List<Rule> all) {
     return new Rules(
-        all.stream().filter(rule -> !rule.needsArguments()).toList(),
-        all.stream().filter(Rule::needsArguments).toList());
+        all.stream().filter(Rule::isFixed).toList(),
+        all.stream().filter(rule -> !rule.isFixed()).toList(),
+        all.stream()
+            .map(Rule::maxWait)
+            .filter(wait -> !wait.isZero())
+            .max(Duration::compareTo)
+            .map(AcquireOptions.HOLD::within)
+            .orElse(AcquireOptions.HOLD));
   }
 
   private static List<MethodCharge> charges(

@@ -5,6 +5,7 @@ import static java.util.Objects.requireNonNullElse;
 import dev.ratelimit.RateLimited;
 import dev.ratelimit.engine.request.MethodRules;
 import dev.ratelimit.policy.PolicyRegistry;
+import dev.ratelimit.threads.ResultKind;
 import java.lang.reflect.Method;
 import java.lang.reflect.Proxy;
 import java.util.Arrays;
@@ -12,7 +13,9 @@ import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
+import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
+import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 import org.springframework.aop.support.AopUtils;
 import org.springframework.beans.factory.config.BeanPostProcessor;
@@ -35,6 +38,12 @@ public final class LimitedMethods implements MethodRules.Finder, BeanPostProcess
 
   public LimitedMethods(ConfigurableListableBeanFactory beans) {
     this.beans = beans;
+  }
+
+  /** Returns the kind of an annotated method, or null if it is not annotated. */
+  public @Nullable ResultKind kindOf(Method method, Class<?> beanType) {
+    LimitedMethod limited = rulesOf(method, beanType);
+    return limited == null ? null : limited.resultKind();
   }
 
   @Override
@@ -67,6 +76,15 @@ public final class LimitedMethods implements MethodRules.Finder, BeanPostProcess
             .map(method -> method.reread(next))
             .toList();
     return () -> changes.forEach(Runnable::run);
+  }
+
+  /** Returns the kinds of the annotated methods that the application's own code calls. */
+  public Set<ResultKind> kindsOfServices() {
+    return methods.values().stream()
+        .flatMap(Optional::stream)
+        .filter(LimitedMethod::isService)
+        .map(LimitedMethod::resultKind)
+        .collect(Collectors.toSet());
   }
 
   /** Returns whether annotations govern any method of the type. */
@@ -121,8 +139,9 @@ public final class LimitedMethods implements MethodRules.Finder, BeanPostProcess
     }
     return Optional.of(
         new LimitedMethod(
+            method,
+            type,
             policies -> new RuleReader(method, type, policies, beans).read(annotations),
-            beans.getBean(PolicyRegistry.class),
-            Annotations.isHandler(method, type)));
+            beans.getBean(PolicyRegistry.class)));
   }
 }

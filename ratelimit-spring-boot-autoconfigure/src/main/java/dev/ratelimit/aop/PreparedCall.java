@@ -64,7 +64,7 @@ record PreparedCall(
         }
       };
 
-  /** A {@code deferred} charge may come after the request has ended, so its caller is read now. */
+  /** A {@code deferred} charge may come on another thread, so its caller is read now. */
   static PreparedCall of(
       Engine engine,
       LimitedMethod method,

@@ -5,6 +5,7 @@ import dev.ratelimit.engine.request.MethodCall;
 import dev.ratelimit.engine.request.RequestContext;
 import dev.ratelimit.runtime.Engine;
 import dev.ratelimit.threads.RequestScope;
+import dev.ratelimit.threads.ResultKind;
 import java.lang.reflect.Array;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionStage;
@@ -28,7 +29,7 @@ final class RateLimitInterceptor implements MethodInterceptor {
 
   private final LimitedMethods methods;
   private final Supplier<Engine> engine;
-  private final Supplier<RequestContext.Finder> requests;
+  private final Supplier<RequestScope.Finder> requests;
   private final Supplier<AsyncResults> async;
   private final boolean beforeAsync;
 
@@ -45,9 +46,9 @@ final class RateLimitInterceptor implements MethodInterceptor {
         SingletonSupplier.of(
             () ->
                 beans
-                    .getBeanProvider(RequestContext.Finder.class)
-                    .getIfAvailable(() -> RequestContext.Finder.NONE));
-    this.async = SingletonSupplier.of(() -> new AsyncResults(beans));
+                    .getBeanProvider(RequestScope.Finder.class)
+                    .getIfAvailable(() -> RequestScope.Finder.NONE));
+    this.async = SingletonSupplier.of(() -> new AsyncResults(beans, requests.get()));
     this.beforeAsync = beforeAsync;
   }
 
@@ -67,21 +68,21 @@ final class RateLimitInterceptor implements MethodInterceptor {
     }
 
     Class<?> result = call.getMethod().getReturnType();
-    if (ReturnTypes.isPublisher(result)) {
+    if (method.resultKind().isReactive()) {
       return async
           .get()
           .perSubscription(
-              result, method, prepareDeferred(method, call), () -> call.invocableClone().proceed());
+              method, prepareDeferred(method, call), () -> call.invocableClone().proceed());
     }
     boolean future = result == CompletableFuture.class || result == CompletionStage.class;
-    if (ReturnTypes.REACTOR && AsyncResults.onEventLoop()) {
+    if (ResultKind.REACTOR_PRESENT && AsyncResults.onEventLoop()) {
       if (future) {
         return async
             .get()
             .offThread(prepareDeferred(method, call), paid -> run(call, paid, method));
       } else if (requests.get().isReactive()) {
         throw new IllegalStateException(
-            "@RateLimited would block an event loop in %s. Return a Mono or a Flux. On a thread that may block it works too, but counts all callers together unless it has a key or Reactor's context is propagated."
+            "@RateLimited would block an event loop in %s. Return a Mono, a Flux or a CompletableFuture, make it a suspend function, or call it on a thread that may block."
                 .formatted(
                     ClassUtils.getQualifiedMethodName(
                         call.getMethod(), ClassUtils.getUserClass(type))));
@@ -105,7 +106,8 @@ final class RateLimitInterceptor implements MethodInterceptor {
       ProxyMethodInvocation call, LimitedMethod method, boolean future) throws Throwable {
     MethodCall paid;
     try {
-      paid = prepare(method, call, false).chargeAndWait().requireAllowed();
+      paid =
+          prepare(method, call, requests.get().current(), false).chargeAndWait().requireAllowed();
     } catch (RateLimitExceededException refusal) {
       if (future) {
         return CompletableFuture.failedFuture(refusal);
@@ -116,20 +118,27 @@ final class RateLimitInterceptor implements MethodInterceptor {
   }
 
   /**
-   * Prepares a call that is charged later. On WebFlux the caller is read at subscription, because
-   * only the subscriber knows the request. A call made by a caller resolver is prepared now: on
-   * another thread it would invoke that resolver again.
+   * Prepares a call that is charged later, when its subscriber is known. A call made by a caller
+   * resolver is prepared now: on another thread it would invoke that resolver again.
    */
-  private Supplier<PreparedCall> prepareDeferred(LimitedMethod method, MethodInvocation call) {
+  private AsyncResults.Preparation prepareDeferred(LimitedMethod method, MethodInvocation call) {
     RequestContext request = requests.get().current();
-    return requests.get().isReactive() && (request == null || !request.isIdentifying())
-        ? () -> prepare(method, call, false)
-        : SingletonSupplier.of(prepare(method, call, true));
+    if (request != null && request.isIdentifying()) {
+      PreparedCall prepared = prepare(method, call, request, true);
+      return scope -> prepared;
+    }
+    return scope -> prepare(method, call, scope == null ? null : scope.requestContext(), false);
   }
 
-  private PreparedCall prepare(LimitedMethod method, MethodInvocation call, boolean deferred) {
-    return PreparedCall.of(
-        engine.get(), method, requests.get().current(), call.getArguments(), deferred);
+  private PreparedCall prepare(
+      LimitedMethod method,
+      MethodInvocation call,
+      @Nullable RequestContext request,
+      boolean deferred) {
+    if (request == null && !requests.get().equals(RequestScope.Finder.NONE)) {
+      method.warnOfUnknownCaller();
+    }
+    return PreparedCall.of(engine.get(), method, request, call.getArguments(), deferred);
   }
 
   private @Nullable Object run(ProxyMethodInvocation call, MethodCall paid, LimitedMethod method)

@@ -7,8 +7,10 @@ import dev.ratelimit.engine.request.RequestContext;
 import dev.ratelimit.policy.Access;
 import dev.ratelimit.policy.AccessList;
 import dev.ratelimit.policy.Charge;
+import dev.ratelimit.policy.KeyPart;
 import dev.ratelimit.policy.Policy;
 import dev.ratelimit.store.LimitKey;
+import java.time.Duration;
 import org.jspecify.annotations.Nullable;
 import org.springframework.util.ClassUtils;
 import org.springframework.util.ObjectUtils;
@@ -19,7 +21,8 @@ record Rule(
     AccessList listed,
     @Nullable ArgumentExpression key,
     long cost,
-    @Nullable ArgumentExpression costExpression) {
+    @Nullable ArgumentExpression costExpression,
+    Duration maxWait) {
 
   private static final ClassValue<Boolean> OVERRIDES_TO_STRING =
       new ClassValue<>() {
@@ -30,8 +33,12 @@ record Rule(
         }
       };
 
-  boolean needsArguments() {
-    return key != null || costExpression != null;
+  boolean isFixed() {
+    return key == null && costExpression == null && maxWait.isZero();
+  }
+
+  boolean countsTheCaller() {
+    return key == null && !policy.behavior().key().equals(KeyPart.GLOBAL);
   }
 
   /** Returns null if the request, or the caller that the key names, is exempt. */

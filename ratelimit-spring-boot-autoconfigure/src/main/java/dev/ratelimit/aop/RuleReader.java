@@ -4,21 +4,23 @@ import static java.util.Objects.requireNonNullElse;
 
 import dev.ratelimit.RateLimited;
 import dev.ratelimit.limit.Algorithm;
+import dev.ratelimit.limit.PeriodParser;
 import dev.ratelimit.policy.Policy;
 import dev.ratelimit.policy.PolicyRegistry;
 import dev.ratelimit.support.InvalidSettingException;
 import java.lang.reflect.Method;
 import java.lang.reflect.Modifier;
+import java.time.Duration;
 import java.util.Arrays;
 import java.util.HashMap;
 import java.util.HashSet;
 import java.util.List;
+import java.util.Locale;
 import java.util.Map;
 import java.util.Set;
 import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 import org.springframework.beans.factory.config.ConfigurableBeanFactory;
-import org.springframework.core.KotlinDetector;
 import org.springframework.util.ClassUtils;
 
 /** Turns a method's annotations into rules, or says what is wrong with them. */
@@ -50,18 +52,10 @@ final class RuleReader {
         !Modifier.isPrivate(modifiers)
             && !Modifier.isStatic(modifiers)
             && !Modifier.isFinal(modifiers),
-        "A proxy cannot reach a private, static or final method. Remove that modifier.");
+        "A proxy cannot reach a private, static or final method. Remove that modifier, or in Kotlin add open.");
     require(
         !Modifier.isFinal(type.getModifiers()) || type.getInterfaces().length > 0,
-        "A proxy cannot extend a final class. Remove final.");
-    // A handler method holds its permits until the response ends, whatever it returns.
-    require(
-        Annotations.isHandler(method, type) || ReturnTypes.isSupported(method),
-        "The limiter cannot tell when the work of %s ends. Return a Mono, a Flux or a CompletableFuture, or move the annotation to a controller's handler method."
-            .formatted(
-                KotlinDetector.isSuspendingFunction(method)
-                    ? "a suspend function"
-                    : "a method that returns " + method.getReturnType().getName()));
+        "A proxy cannot extend a final class. Remove final, or in Kotlin add open.");
     return annotations.stream().map(this::read).toList();
   }
 
@@ -92,7 +86,8 @@ final class RuleReader {
         policies.listed(),
         expression("key", annotation.key()),
         annotation.cost(),
-        expression("costExpression", annotation.costExpression()));
+        expression("costExpression", annotation.costExpression()),
+        InvalidSettingException.parsing(place + ", maxWait", annotation.maxWait(), this::maxWait));
   }
 
   private Policy policy(RateLimited annotation) {
@@ -129,6 +124,15 @@ final class RuleReader {
         ? null
         : InvalidSettingException.parsing(
             place + ", " + attribute, text, spel -> new ArgumentExpression(spel, method, beans));
+  }
+
+  private Duration maxWait(String written) {
+    String text = resolve(written).strip().toLowerCase(Locale.ROOT);
+    try {
+      return text.matches("|0 ?m?s?") ? Duration.ZERO : PeriodParser.parse(text);
+    } catch (IllegalArgumentException e) {
+      throw new IllegalArgumentException("Give a time such as 500ms, 30s or 5m, up to 366d.", e);
+    }
   }
 
   private String resolve(String text) {

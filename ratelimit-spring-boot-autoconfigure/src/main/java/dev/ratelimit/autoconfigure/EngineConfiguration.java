@@ -7,7 +7,6 @@ import dev.ratelimit.admin.EventPublisher;
 import dev.ratelimit.aop.LimitedMethods;
 import dev.ratelimit.autoconfigure.RateLimitProperties.ClockSource;
 import dev.ratelimit.autoconfigure.RateLimitProperties.StoreType;
-import dev.ratelimit.engine.request.RequestContext;
 import dev.ratelimit.policy.Policy;
 import dev.ratelimit.policy.PolicyRegistry;
 import dev.ratelimit.runtime.BlockingRateLimiter;
@@ -24,6 +23,7 @@ import dev.ratelimit.store.springdata.FactoryWatcher;
 import dev.ratelimit.support.InvalidSettingException;
 import dev.ratelimit.support.MicroClock;
 import dev.ratelimit.support.Scheduler;
+import dev.ratelimit.threads.RequestScope;
 import dev.ratelimit.threads.Workers;
 import java.util.List;
 import java.util.function.Supplier;
@@ -117,10 +117,10 @@ class EngineConfiguration {
   @Bean("dev.ratelimit.rateLimiter")
   @ConditionalOnMissingBean
   RateLimiter rateLimiter(
-      Engine engine, PolicyRegistry policies, ObjectProvider<RequestContext.Finder> requests) {
+      Engine engine, PolicyRegistry policies, ObjectProvider<RequestScope.Finder> requests) {
     // Looked up late: the web's beans need the application's resolvers, which may need this one.
-    Supplier<RequestContext.Finder> finder =
-        SingletonSupplier.of(() -> requests.getIfAvailable(() -> RequestContext.Finder.NONE));
+    Supplier<RequestScope.Finder> finder =
+        SingletonSupplier.of(() -> requests.getIfAvailable(() -> RequestScope.Finder.NONE));
     return new BlockingRateLimiter(engine, policies, () -> finder.get().current());
   }
 

@@ -48,6 +48,8 @@ public final class RateLimitAutoConfiguration {
     WebConfiguration.class,
     ServletConfiguration.class,
     ReactiveConfiguration.class,
+    PropagationConfiguration.class,
+    GraphQlConfiguration.class,
     ActuatorConfiguration.class,
     RefreshConfiguration.class,
     OpenApiConfiguration.class,

@@ -2,6 +2,8 @@ package dev.ratelimit.autoconfigure;
 
 import dev.ratelimit.RateLimited;
 import dev.ratelimit.autoconfigure.sideeffects.RedisHealth;
+import dev.ratelimit.threads.TaskExecutors;
+import dev.ratelimit.web.graphql.BlockingResolvers;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 import org.springframework.aot.hint.MemberCategory;
@@ -9,6 +11,8 @@ import org.springframework.aot.hint.RuntimeHints;
 import org.springframework.aot.hint.RuntimeHintsRegistrar;
 import org.springframework.aot.hint.TypeReference;
 import org.springframework.boot.context.properties.bind.BindableRuntimeHintsRegistrar;
+import org.springframework.core.task.SimpleAsyncTaskExecutor;
+import org.springframework.scheduling.concurrent.ThreadPoolTaskExecutor;
 import org.springframework.util.ClassUtils;
 
 /** Tells a native image of the resources, reflection and proxies that the limiter itself uses. */
@@ -26,6 +30,12 @@ final class RateLimitHints implements RuntimeHintsRegistrar {
     fields(hints, FACTORIES + "lettuce.LettuceConnectionFactory", "configuration");
     fields(hints, FACTORIES + "jedis.JedisConnectionFactory", "configuration", "clientConfig");
     fields(hints, "org.apache.catalina.core.StandardPipeline", "first");
+    fields(hints, ThreadPoolTaskExecutor.class.getName(), TaskExecutors.DECORATOR_FIELD);
+    fields(hints, SimpleAsyncTaskExecutor.class.getName(), TaskExecutors.DECORATOR_FIELD);
+    fields(
+        hints,
+        "org.springframework.graphql.data.method.annotation.support.AnnotatedControllerDetectionSupport",
+        BlockingResolvers.PREDICATE_FIELD);
     fields(
         hints,
         "org.springframework.web.reactive.result.method.annotation.RequestMappingHandlerAdapter",

@@ -3,7 +3,6 @@ package dev.ratelimit.autoconfigure;
 import dev.ratelimit.CallerResolver;
 import dev.ratelimit.RejectionHandler;
 import dev.ratelimit.aop.LimitedMethods;
-import dev.ratelimit.engine.request.RequestContext;
 import dev.ratelimit.policy.PolicyRegistry;
 import dev.ratelimit.runtime.ThreadPool;
 import dev.ratelimit.threads.ReactorBridge;
@@ -21,12 +20,11 @@ import dev.ratelimit.web.reactive.RateLimitWebFilter;
 import dev.ratelimit.web.reactive.RefusalAdvice;
 import dev.ratelimit.web.reactive.RefusalWriter;
 import dev.ratelimit.web.reactive.RequestLifecycle;
+import dev.ratelimit.web.reactive.WebSocketAdapter;
 import dev.ratelimit.web.servlet.Arrivals;
 import dev.ratelimit.web.servlet.UndertowPeer;
-import io.micrometer.context.ContextRegistry;
 import jakarta.servlet.http.HttpServletRequest;
 import org.springframework.beans.factory.ObjectProvider;
-import org.springframework.beans.factory.SmartInitializingSingleton;
 import org.springframework.boot.autoconfigure.condition.ConditionalOnClass;
 import org.springframework.boot.autoconfigure.condition.ConditionalOnWebApplication;
 import org.springframework.context.ApplicationContext;
@@ -35,6 +33,8 @@ import org.springframework.context.annotation.Configuration;
 import org.springframework.context.annotation.Import;
 import org.springframework.context.annotation.Primary;
 import org.springframework.http.codec.ServerCodecConfigurer;
+import org.springframework.util.function.SingletonSupplier;
+import org.springframework.web.reactive.socket.server.support.WebSocketHandlerAdapter;
 import reactor.netty.http.server.HttpServerRequest;
 
 /** The filters for WebFlux, and what they share with annotated methods. */
@@ -43,8 +43,8 @@ import reactor.netty.http.server.HttpServerRequest;
 class ReactiveConfiguration {
 
   @Bean("dev.ratelimit.rateLimitRequests")
-  RequestContext.Finder rateLimitRequests() {
-    return RequestScope.FINDER;
+  RequestScope.Finder rateLimitRequests() {
+    return RequestScope.Finder.REACTIVE;
   }
 
   /** Requests wait on the limiter's threads, also on Tomcat. */
@@ -94,8 +94,18 @@ class ReactiveConfiguration {
 
   @Bean("dev.ratelimit.rateLimitControllerAdapter")
   ControllerAdapter rateLimitControllerAdapter(
-      ApplicationContext context, Handlers handlers, ReactorBridge bridge, RefusalWriter refusals) {
-    return new ControllerAdapter(context, handlers, bridge, refusals);
+      ApplicationContext context,
+      Handlers handlers,
+      LimitedMethods methods,
+      ReactorBridge bridge,
+      RefusalWriter refusals) {
+    return new ControllerAdapter(context, handlers, methods::kindOf, bridge, refusals);
+  }
+
+  @Bean("dev.ratelimit.rateLimitWebSocketAdapter")
+  WebSocketAdapter rateLimitWebSocketAdapter(ObjectProvider<WebSocketHandlerAdapter> adapters) {
+    return new WebSocketAdapter(
+        SingletonSupplier.of(() -> adapters.orderedStream().findFirst().orElseThrow()));
   }
 
   @Bean("dev.ratelimit.rateLimitAttemptFilter")
@@ -128,7 +138,7 @@ class ReactiveConfiguration {
     Origin.Reader rateLimitServletOrigins() {
       return (request, header) ->
           request instanceof HttpServletRequest servlet
-              ? new Origin(Arrivals.of(servlet, header), null)
+              ? new Origin(Arrivals.of(servlet, header))
               : null;
     }
   }
@@ -140,20 +150,8 @@ class ReactiveConfiguration {
     Origin.Reader rateLimitUndertowOrigins() {
       return (request, header) -> {
         Arrival arrival = UndertowPeer.of(request, header);
-        return arrival == null ? null : new Origin(arrival, null);
+        return arrival == null ? null : new Origin(arrival);
       };
-    }
-  }
-
-  /** With {@code spring.reactor.context-propagation=auto}, blocking code knows its request too. */
-  @Configuration(proxyBeanMethods = false)
-  @ConditionalOnClass(ContextRegistry.class)
-  static class Propagation {
-    @Bean("dev.ratelimit.rateLimitContextPropagation")
-    SmartInitializingSingleton rateLimitContextPropagation() {
-      return () ->
-          ContextRegistry.getInstance()
-              .registerThreadLocalAccessor(RequestScope.KEY, RequestScope.CURRENT);
     }
   }
 }

@@ -12,15 +12,19 @@ import dev.ratelimit.web.servlet.RateLimitFilter;
 import dev.ratelimit.web.servlet.RefusalCors;
 import dev.ratelimit.web.servlet.RefusalResolver;
 import dev.ratelimit.web.servlet.RefusalWriter;
+import dev.ratelimit.web.servlet.ServerEndpoints;
 import dev.ratelimit.web.servlet.ServletExchanges;
 import dev.ratelimit.web.servlet.TomcatPeerValve;
 import dev.ratelimit.web.servlet.TomcatThreads;
+import dev.ratelimit.web.servlet.WebSocketAdapter;
 import dev.ratelimit.web.servlet.form.FormLimits;
 import dev.ratelimit.web.servlet.form.Parameters;
 import jakarta.servlet.DispatcherType;
+import jakarta.websocket.server.ServerEndpoint;
 import java.util.Optional;
 import java.util.stream.Stream;
 import org.springframework.beans.factory.ObjectProvider;
+import org.springframework.beans.factory.SmartInitializingSingleton;
 import org.springframework.boot.SpringBootVersion;
 import org.springframework.boot.autoconfigure.condition.ConditionalOnClass;
 import org.springframework.boot.autoconfigure.condition.ConditionalOnMissingClass;
@@ -37,6 +41,7 @@ import org.springframework.context.annotation.Configuration;
 import org.springframework.core.env.Environment;
 import org.springframework.util.unit.DataSize;
 import org.springframework.web.servlet.DispatcherServlet;
+import org.springframework.web.socket.server.support.WebSocketHttpRequestHandler;
 
 /** The filters, and what they share with annotated methods. */
 @Configuration(proxyBeanMethods = false)
@@ -52,7 +57,10 @@ class ServletConfiguration {
   ServletExchanges rateLimitExchanges(
       WebRules rules, Controllers controllers, PolicyRegistry policies, Environment environment) {
     return new ServletExchanges(
-        rules, controllers, new Parameters(formLimits(environment), policies::countsAParameter));
+        rules,
+        controllers,
+        new Parameters(formLimits(environment), policies::countsAParameter),
+        policies);
   }
 
   @Bean("dev.ratelimit.rateLimitRefusalWriter")
@@ -178,6 +186,27 @@ class ServletConfiguration {
     @Bean("dev.ratelimit.rateLimitRefusalResolver")
     RefusalResolver rateLimitRefusalResolver(RefusalWriter refusals) {
       return new RefusalResolver(refusals);
+    }
+  }
+
+  @Configuration(proxyBeanMethods = false)
+  @ConditionalOnClass({DispatcherServlet.class, WebSocketHttpRequestHandler.class})
+  static class WebSockets {
+
+    @Bean("dev.ratelimit.rateLimitWebSocketAdapter")
+    WebSocketAdapter rateLimitWebSocketAdapter(ServletExchanges exchanges) {
+      return new WebSocketAdapter(exchanges);
+    }
+  }
+
+  @Configuration(proxyBeanMethods = false)
+  @ConditionalOnClass(ServerEndpoint.class)
+  static class JakartaWebSockets {
+
+    @Bean("dev.ratelimit.rateLimitServerEndpoints")
+    SmartInitializingSingleton rateLimitServerEndpoints(
+        ApplicationContext context, Settings settings) {
+      return () -> ServerEndpoints.requireNoConcurrencyLimit(context, settings.pathPolicies());
     }
   }
 }

@@ -14,8 +14,6 @@ import java.util.concurrent.ThreadLocalRandom;
 import java.util.function.Function;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
-import org.reactivestreams.Publisher;
-import reactor.core.publisher.Flux;
 import reactor.core.publisher.Mono;
 import reactor.core.publisher.MonoSink;
 import reactor.core.scheduler.Schedulers;
@@ -63,11 +61,6 @@ public final class ReactorBridge implements AutoCloseable {
   public ReactorBridge(Workers resolvers, EngineListener listener) {
     this.resolvers = resolvers;
     this.listener = listener;
-  }
-
-  /** Returns whether a method of this return type can be charged when it is subscribed to. */
-  public static boolean isPublisher(Class<?> type) {
-    return type == Mono.class || type == Flux.class || type == Publisher.class;
   }
 
   /** Counts and returns the refusal of a request that finds a queue full. */
@@ -138,7 +131,7 @@ public final class ReactorBridge implements AutoCloseable {
       this.start = start;
       this.ifCancelled = ifCancelled;
       this.sink = sink;
-      this.scope = sink.contextView().getOrDefault(RequestScope.KEY, RequestScope.CURRENT.get());
+      this.scope = sink.contextView().getOrDefault(RequestScope.KEY, RequestScope.capture());
       sink.onCancel(this::cancel);
     }
 

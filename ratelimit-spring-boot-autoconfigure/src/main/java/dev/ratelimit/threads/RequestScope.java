@@ -8,8 +8,8 @@ import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
 /**
- * A request that no thread owns. It travels in Reactor's context, and is bound to a thread while
- * blocking code runs for it.
+ * A request, as it follows its work from thread to thread. It travels in Reactor's context, and is
+ * bound to a thread while blocking code runs for it.
  */
 public abstract class RequestScope {
 
@@ -18,21 +18,46 @@ public abstract class RequestScope {
 
   public static final ThreadLocal<@Nullable RequestScope> CURRENT = new ThreadLocal<>();
 
-  /** The finder of an application whose requests are reactive. */
-  public static final RequestContext.Finder FINDER =
-      new RequestContext.Finder() {
-        @Override
-        public @Nullable RequestContext current() {
-          RequestScope scope = CURRENT.get();
-          // Also once the request has ended, or a client could hang up to escape its limits.
-          return scope == null ? null : scope.requestContext();
-        }
+  /** Finds the request that the current thread works for. */
+  public interface Finder extends RequestContext.Finder {
 
-        @Override
-        public boolean isReactive() {
-          return true;
-        }
-      };
+    /** For an application without web requests. */
+    Finder NONE = () -> null;
+
+    /** For an application whose requests are reactive. */
+    Finder REACTIVE =
+        new Finder() {
+          @Override
+          public @Nullable RequestScope scope() {
+            return CURRENT.get();
+          }
+
+          @Override
+          public boolean isReactive() {
+            return true;
+          }
+        };
+
+    /** Also gives a request that has ended, or a client could hang up to escape its limits. */
+    @Nullable RequestScope scope();
+
+    /** Returns whether requests belong to no thread, and run on event loops. */
+    default boolean isReactive() {
+      return false;
+    }
+
+    @Override
+    default @Nullable RequestContext current() {
+      RequestScope scope = scope();
+      return scope == null ? null : scope.requestContext();
+    }
+  }
+
+  /** Returns the current thread's request, ready for use on other threads. */
+  public static @Nullable RequestScope capture() {
+    RequestScope scope = CURRENT.get();
+    return scope == null ? null : scope.share();
+  }
 
   /** Runs work on this thread on behalf of a request, or of none. */
   public static void run(@Nullable RequestScope scope, Runnable work) {
@@ -45,8 +70,7 @@ public abstract class RequestScope {
   }
 
   static <T> T call(@Nullable RequestScope scope, Supplier<T> work) {
-    RequestScope outer = CURRENT.get();
-    CURRENT.set(scope);
+    RequestScope outer = bind(scope);
     try {
       return work.get();
     } finally {
@@ -54,14 +78,36 @@ public abstract class RequestScope {
     }
   }
 
+  /** Binds a request to this thread. Returns the previous one, which the caller must bind again. */
+  public static @Nullable RequestScope bind(@Nullable RequestScope scope) {
+    RequestScope outer = CURRENT.get();
+    CURRENT.set(scope);
+    return outer;
+  }
+
+  /** Returns the request in a form that is safe to use on the current thread. */
   public abstract RequestContext requestContext();
 
+  /** Gets ready for use on other threads, and returns this scope. */
+  public RequestScope share() {
+    return this;
+  }
+
+  /** Returns whether the current thread serves this request alone, and so may wait. */
+  public boolean ownsThread() {
+    return false;
+  }
+
   /** Returns the event loop of the request's connection, if the server has one. */
-  public abstract @Nullable Executor eventLoop();
+  public @Nullable Executor eventLoop() {
+    return null;
+  }
 
   /**
    * Answers a refusal of the controller method that the request was dispatched to, so that it need
    * not be thrown at the controller's catch-all handler. Returns false for any other method.
    */
-  public abstract boolean answer(MethodRules method, RateLimitExceededException refusal);
+  public boolean answer(MethodRules method, RateLimitExceededException refusal) {
+    return false;
+  }
 }

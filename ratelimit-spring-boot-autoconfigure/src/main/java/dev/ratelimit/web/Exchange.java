@@ -4,7 +4,6 @@ import static java.util.Objects.requireNonNull;
 
 import dev.ratelimit.Decision;
 import dev.ratelimit.engine.ChargeResult;
-import dev.ratelimit.engine.Limiter;
 import dev.ratelimit.engine.Waiter;
 import dev.ratelimit.engine.request.RequestAccount;
 import dev.ratelimit.engine.request.RequestContext;
@@ -15,6 +14,7 @@ import dev.ratelimit.policy.KeyPart;
 import dev.ratelimit.policy.Policy;
 import dev.ratelimit.policy.Tiers;
 import dev.ratelimit.store.LimitKey;
+import dev.ratelimit.web.address.AddressHeader;
 import dev.ratelimit.web.address.ClientAddresses;
 import io.micrometer.common.KeyValue;
 import io.micrometer.observation.Observation;
@@ -53,12 +53,23 @@ public final class Exchange implements RequestContext {
 
   private @Nullable ChargeResult reported;
 
-  Exchange(WebRules rules, PathRules paths, WebRequest request, Limiter limiter) {
+  Exchange(WebRules rules, PathRules paths, WebRequest request, RequestAccount account) {
     this.rules = rules;
     this.pathRules = paths;
     this.callers = paths.callers();
     this.request = request;
-    this.account = new RequestAccount(limiter);
+    this.account = account;
+  }
+
+  /** Returns an exchange with the same account and caller, which reads a copy of the request. */
+  public Exchange readingFrom(WebRequest copy) {
+    Exchange other = new Exchange(rules, pathRules, copy, account);
+    other.identity = isIdentifying() ? identity() : identity;
+    return other;
+  }
+
+  public AddressHeader addressHeader() {
+    return callers.addresses().header();
   }
 
   /** Sets the headers of a refusal, whoever gave it. */

@@ -21,7 +21,7 @@ public record PathPolicy(
   public record Cost(List<Route> paths, long cost) {}
 
   /** Returns the route by which the policy applies, or null if it does not. */
-  @Nullable Route routeFor(String method, PathContainer path) {
+  public @Nullable Route routeFor(String method, PathContainer path) {
     Route route = Route.first(paths, method, path);
     return route == null || Route.first(excluded, method, path) != null ? null : route;
   }

@@ -37,7 +37,8 @@ public final class ProblemBody implements RejectionHandler {
             + "]}");
   }
 
-  private static String detail(Decision decision) {
+  /** Returns why a request was refused, in a sentence or two. */
+  public static String detail(Decision decision) {
     return switch (decision.outcome()) {
       case NEVER_FITS ->
           "This request costs more than the whole allowance of "

@@ -101,7 +101,7 @@ public final class RateLimitHeaders {
   }
 
   /** Rounds up, so that a client that waits this long is not early. */
-  static long seconds(Duration duration) {
+  public static long seconds(Duration duration) {
     return duration.plusNanos(999_999_999).toSeconds();
   }
 }

@@ -1,5 +1,6 @@
 package dev.ratelimit.web;
 
+import dev.ratelimit.engine.request.RequestAccount;
 import dev.ratelimit.runtime.BlockingWaiter;
 import dev.ratelimit.runtime.Engine;
 import dev.ratelimit.web.address.AddressHeader;
@@ -62,7 +63,7 @@ public final class WebRules {
 
   /** Starts the account of one request. */
   public Exchange open(WebRequest request) {
-    return new Exchange(this, paths, request, engine.limiter());
+    return new Exchange(this, paths, request, new RequestAccount(engine.limiter()));
   }
 
   /** Returns a waiter for one decision on the current thread. */

@@ -4,6 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.ratelimit.RateLimited;
 import dev.ratelimit.testing.Contexts;
+import dev.ratelimit.threads.ResultKind;
 import io.reactivex.rxjava3.core.Single;
 import java.io.File;
 import java.lang.reflect.Method;
@@ -12,41 +13,32 @@ import java.net.URLClassLoader;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
-import java.util.concurrent.CompletionStage;
-import java.util.concurrent.Flow;
 import java.util.concurrent.Future;
+import kotlinx.coroutines.flow.Flow;
+import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
-import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.ValueSource;
-import org.reactivestreams.Publisher;
-import org.springframework.test.util.ReflectionTestUtils;
 import org.springframework.web.bind.annotation.GetMapping;
 import org.springframework.web.bind.annotation.RestController;
 import reactor.core.publisher.Flux;
-import reactor.core.publisher.Mono;
 import reactor.core.publisher.ParallelFlux;
 
-/** Which asynchronous results an annotated method may have. */
+/**
+ * Results whose end cannot be seen. The module {@code integration-tests/callers} runs the others.
+ */
 class ReturnTypesTest {
 
-  static class RxJava {
-    @RateLimited("1 concurrent")
-    Single<String> work() {
-      return Single.just("done");
-    }
-  }
-
-  static class JdkFlow {
-    @RateLimited("1 concurrent")
-    Flow.Publisher<String> work() {
-      return subscriber -> {};
-    }
-  }
-
-  @RateLimited("1 concurrent")
   static class OtherPublisher {
+    @RateLimited("1 concurrent")
     ParallelFlux<String> work() {
       return Flux.just("done").parallel();
+    }
+  }
+
+  static class KotlinFlow {
+    @RateLimited("1 concurrent")
+    Flow<String> work() {
+      return (collector, continuation) -> "done";
     }
   }
 
@@ -54,12 +46,8 @@ class ReturnTypesTest {
 
   @RateLimited("1 concurrent")
   static class Supported {
-    Publisher<String> publisher() {
-      return Mono.empty();
-    }
-
-    CompletionStage<String> stage() {
-      return new OwnFuture();
+    Single<String> single() {
+      return Single.just("done");
     }
 
     OwnFuture subclass() {
@@ -79,19 +67,21 @@ class ReturnTypesTest {
   static class Api {
     @GetMapping("/")
     @RateLimited("1 concurrent")
-    Single<String> work() {
-      return Single.just("done");
+    ParallelFlux<String> work() {
+      return Flux.just("done").parallel();
     }
   }
 
-  @ParameterizedTest
-  @ValueSource(classes = {RxJava.class, JdkFlow.class, OtherPublisher.class})
-  void aResultWhoseEndCannotBeSeenStopsStartUp(Class<?> bean) throws Exception {
-    assertThat(Contexts.startUpError(Contexts.with().withBean(bean)))
-        .contains(
-            bean.getName() + ".work",
-            bean.getDeclaredMethod("work").getReturnType().getName(),
-            "Return a Mono, a Flux or a CompletableFuture");
+  @Test
+  void aPublisherThatTheLimiterCannotBuildStopsStartUp() {
+    assertThat(Contexts.startUpError(Contexts.with().withBean(OtherPublisher.class)))
+        .contains("OtherPublisher.work", "Declare the result as org.reactivestreams.Publisher");
+  }
+
+  @Test
+  void aFlowWithoutItsReactorLibraryStopsStartUp() {
+    assertThat(Contexts.startUpError(Contexts.with().withBean(KotlinFlow.class)))
+        .contains("KotlinFlow.work", "kotlinx-coroutines-reactor");
   }
 
   @ParameterizedTest
@@ -101,8 +91,8 @@ class ReturnTypesTest {
   }
 
   @ParameterizedTest
-  @CsvSource({"reactor-core", "reactor-core|reactive-streams"})
-  void theCheckNeedsNoReactiveLibrary(String absent) throws Exception {
+  @ValueSource(strings = {"reactor-core", "reactor-core|reactive-streams"})
+  void plainMethodsAndFuturesNeedNoReactiveLibrary(String absent) throws Exception {
     List<URL> classPath = new ArrayList<>();
     for (String entry : System.getProperty("java.class.path").split(File.pathSeparator, -1)) {
       File file = new File(entry);
@@ -112,16 +102,13 @@ class ReturnTypesTest {
     }
     try (URLClassLoader loader =
         new URLClassLoader(classPath.toArray(URL[]::new), ClassLoader.getPlatformClassLoader())) {
-      Class<?> check = loader.loadClass("dev.ratelimit.aop.ReturnTypes");
+      Method kindOf = loader.loadClass(ResultKind.class.getName()).getMethod("of", Method.class);
 
       assertThat(loader.getResource("reactor/core/publisher/Mono.class")).isNull();
-      assertThat(isSupported(check, JdkFlow.class.getDeclaredMethod("work"))).isFalse();
-      assertThat(isSupported(check, Supported.class.getDeclaredMethod("stage"))).isTrue();
-      assertThat(isSupported(check, Supported.class.getDeclaredMethod("anything"))).isTrue();
+      assertThat(kindOf.invoke(null, Supported.class.getDeclaredMethod("subclass")))
+          .hasToString("FUTURE");
+      assertThat(kindOf.invoke(null, Supported.class.getDeclaredMethod("anything")))
+          .hasToString("PLAIN");
     }
-  }
-
-  private static Boolean isSupported(Class<?> check, Method method) {
-    return ReflectionTestUtils.invokeMethod(check, "isSupported", method);
   }
 }

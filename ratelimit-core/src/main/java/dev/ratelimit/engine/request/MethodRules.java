@@ -1,5 +1,6 @@
 package dev.ratelimit.engine.request;
 
+import dev.ratelimit.engine.AcquireOptions;
 import dev.ratelimit.policy.Policy;
 import java.lang.reflect.Method;
 import java.util.List;
@@ -20,4 +21,9 @@ public interface MethodRules {
 
   /** Returns every policy that a call may charge. */
   List<Policy> policies();
+
+  /** Returns how a call is decided, which includes how long it may wait. */
+  default AcquireOptions options() {
+    return AcquireOptions.HOLD;
+  }
 }

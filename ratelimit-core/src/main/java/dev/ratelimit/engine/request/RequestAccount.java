@@ -50,6 +50,7 @@ public final class RequestAccount {
   private volatile @Nullable ChargeResult lastRefusal;
   private volatile @Nullable Policy shadowRefusal;
   private volatile boolean open;
+  private volatile boolean carriesMessages;
 
   public RequestAccount(Limiter limiter) {
     this(limiter, true);
@@ -79,6 +80,7 @@ public final class RequestAccount {
                 charges,
                 List.of(),
                 onActuatorRoute ? Purpose.CREDENTIALS : Purpose.DONE,
+                AcquireOptions.HOLD,
                 waiter,
                 perCall -> {}));
   }
@@ -96,6 +98,7 @@ public final class RequestAccount {
                 charges,
                 fixed,
                 Purpose.REQUEST,
+                AcquireOptions.HOLD,
                 waiter,
                 advance -> {
                   if (handler != null) {
@@ -116,6 +119,9 @@ public final class RequestAccount {
       Supplier<List<MethodCharge>> fixed,
       List<MethodCharge> computed,
       Waiter waiter) {
+    if (carriesMessages) {
+      return withoutRequest(limiter).chargeCall(method, fixed, computed, waiter);
+    }
     List<Payment> advance = payments.claimAdvance(method);
     if (advance != null && computed.isEmpty()) {
       return CompletableFuture.completedFuture(new MethodCall(payments, advance, true, null));
@@ -125,8 +131,12 @@ public final class RequestAccount {
     return sequence.next(
         () ->
             open || advance != null
-                ? payCall(ofMethod, advance == null ? new ArrayList<>(2) : advance, waiter)
-                : payLateCall(ofMethod, waiter));
+                ? payCall(
+                    ofMethod,
+                    advance == null ? new ArrayList<>(2) : advance,
+                    method.options(),
+                    waiter)
+                : payLateCall(ofMethod, method.options(), waiter));
   }
 
   /** Sets what the request costs a policy in all. */
@@ -170,6 +180,25 @@ public final class RequestAccount {
     return payments.endRequest(status);
   }
 
+  /** Releases the request's permits ahead of {@link #close}, since its response is complete. */
+  public CompletableFuture<Void> releasePermits() {
+    return payments.releaseRequest();
+  }
+
+  /** Keeps the request's permits beyond {@link #close}, and returns what releases them. */
+  public Runnable keepPermits() {
+    List<Payment> kept = payments.keepBeyondRequest();
+    return () -> payments.endCall(kept, false);
+  }
+
+  /**
+   * Says that the request opens a connection for messages, such as a WebSocket. From now on each
+   * call pays in full, or one handshake would pay the plan for all messages.
+   */
+  public void openForMessages() {
+    carriesMessages = true;
+  }
+
   /** Returns whether its request is in progress. */
   public boolean isOpen() {
     return open;
@@ -196,10 +225,10 @@ public final class RequestAccount {
   }
 
   private CompletableFuture<MethodCall> payCall(
-      List<MethodCharge> ofMethod, List<Payment> own, Waiter waiter) {
+      List<MethodCharge> ofMethod, List<Payment> own, AcquireOptions options, Waiter waiter) {
 
     return Futures.then(
-        pay(List.of(), ofMethod, Purpose.REQUEST, waiter, own::addAll),
+        pay(List.of(), ofMethod, Purpose.REQUEST, options, waiter, own::addAll),
         refusal -> {
           if (refusal.isPresent()) {
             return payments
@@ -211,13 +240,14 @@ public final class RequestAccount {
         });
   }
 
-  private CompletableFuture<MethodCall> payLateCall(List<MethodCharge> ofMethod, Waiter waiter) {
+  private CompletableFuture<MethodCall> payLateCall(
+      List<MethodCharge> ofMethod, AcquireOptions options, Waiter waiter) {
     RequestAccount late = withoutRequest(limiter);
     late.entries =
         entriesAfterEnd != null
             ? entriesAfterEnd
             : entries.stream().filter(entry -> !payments.hasRefunded(entry.charge())).toList();
-    return late.payCall(ofMethod, new ArrayList<>(2), waiter)
+    return late.payCall(ofMethod, new ArrayList<>(2), options, waiter)
         .whenComplete((call, failure) -> entriesAfterEnd = late.entries);
   }
 
@@ -226,6 +256,7 @@ public final class RequestAccount {
       List<Charge> ofPath,
       List<MethodCharge> ofMethod,
       Purpose purpose,
+      AcquireOptions options,
       Waiter waiter,
       Consumer<List<Payment>> onPaid) {
     DueCharges owed = new DueCharges(entries, ofPath, ofMethod);
@@ -236,7 +267,7 @@ public final class RequestAccount {
       return CompletableFuture.completedFuture(Optional.empty());
     }
     return limiter
-        .acquire(due, AcquireOptions.HOLD, waiter)
+        .acquire(due, options, waiter)
         .thenApply(
             reservation -> {
               if (!reservation.allowed()) {

@@ -11,15 +11,8 @@ public interface RequestContext {
   /** Finds the web request that the current thread is serving. */
   @FunctionalInterface
   interface Finder {
-    /** For an application without web requests. */
-    Finder NONE = () -> null;
 
     @Nullable RequestContext current();
-
-    /** Returns whether requests travel in Reactor's context, and so belong to no thread. */
-    default boolean isReactive() {
-      return false;
-    }
   }
 
   /** Returns what the request has been charged, or null if there is no request. */

@@ -4,6 +4,7 @@ import dev.ratelimit.engine.Adjustments;
 import dev.ratelimit.engine.Payment;
 import dev.ratelimit.engine.Refund;
 import dev.ratelimit.policy.Charge;
+import dev.ratelimit.support.Futures;
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.LinkedHashMap;
@@ -107,6 +108,18 @@ final class RequestPayments {
 
   CompletableFuture<Void> refundRequest() {
     return refund(find((payment, purpose) -> purpose == Purpose.REQUEST));
+  }
+
+  CompletableFuture<Void> releaseRequest() {
+    return Futures.all(endingWithTheRequest().stream().map(adjustments::release).toList());
+  }
+
+  /** Treats the request's permits as those of a call that outlives it, and returns them. */
+  synchronized List<Payment> keepBeyondRequest() {
+    List<Payment> kept =
+        find((payment, purpose) -> purpose != Purpose.RUNNING_CALL && payment.holdsPermits());
+    addAll(kept, Purpose.RUNNING_CALL);
+    return kept;
   }
 
   void finishAll() {

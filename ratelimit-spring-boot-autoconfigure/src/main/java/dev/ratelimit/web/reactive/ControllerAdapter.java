@@ -2,9 +2,13 @@ package dev.ratelimit.web.reactive;
 
 import dev.ratelimit.RateLimitExceededException;
 import dev.ratelimit.threads.ReactorBridge;
+import dev.ratelimit.threads.ResultKind;
 import dev.ratelimit.threads.Workers;
 import dev.ratelimit.web.Refusals;
+import java.lang.reflect.Method;
+import java.util.function.BiFunction;
 import java.util.function.Supplier;
+import org.jspecify.annotations.Nullable;
 import org.springframework.beans.DirectFieldAccessor;
 import org.springframework.beans.factory.SmartInitializingSingleton;
 import org.springframework.context.ApplicationContext;
@@ -32,6 +36,7 @@ public final class ControllerAdapter
   private static final int MAX_QUEUED = 50_000;
 
   private final Handlers handlers;
+  private final BiFunction<Method, Class<?>, @Nullable ResultKind> kinds;
   private final RefusalWriter refusals;
   private final Workers workers = new Workers("ratelimit-handlers-", THREADS, MAX_QUEUED);
   private final Supplier<RequestMappingHandlerAdapter> standard;
@@ -39,13 +44,18 @@ public final class ControllerAdapter
   private final Supplier<HandlerAdapter> blocking;
 
   public ControllerAdapter(
-      ApplicationContext context, Handlers handlers, ReactorBridge bridge, RefusalWriter refusals) {
+      ApplicationContext context,
+      Handlers handlers,
+      BiFunction<Method, Class<?>, @Nullable ResultKind> kinds,
+      ReactorBridge bridge,
+      RefusalWriter refusals) {
     this.standard =
         SingletonSupplier.of(
             () ->
                 context.getBean(
                     "requestMappingHandlerAdapter", RequestMappingHandlerAdapter.class));
     this.handlers = handlers;
+    this.kinds = kinds;
     this.refusals = refusals;
     this.threads = new HandlerThreads(context, workers, bridge);
     this.blocking = SingletonSupplier.of(() -> copyOnOurThreads(context));
@@ -84,9 +94,8 @@ public final class ControllerAdapter
   }
 
   private boolean blocks(HandlerMethod method) {
-    return threads.blocks(method)
-        || (!ReactorBridge.isPublisher(method.getMethod().getReturnType())
-            && handlers.rulesOf(method) != null);
+    ResultKind kind = kinds.apply(method.getMethod(), method.getBeanType());
+    return threads.blocks(method) || (kind != null && !kind.hasContext());
   }
 
   private Mono<HandlerResult> handleBlocking(ServerWebExchange exchange, HandlerMethod method) {

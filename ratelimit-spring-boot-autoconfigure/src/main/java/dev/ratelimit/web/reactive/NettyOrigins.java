@@ -4,6 +4,7 @@ import dev.ratelimit.web.address.AddressHeader;
 import dev.ratelimit.web.address.Arrival;
 import org.jspecify.annotations.Nullable;
 import reactor.netty.Connection;
+import reactor.netty.FutureMono;
 import reactor.netty.http.server.HttpServerRequest;
 
 /**
@@ -19,7 +20,9 @@ public final class NettyOrigins implements Origin.Reader {
         ? new Origin(
             Arrival.over(
                 request.connectionRemoteAddress(), request.requestHeaders().getAll(header.name())),
-            connection.channel().eventLoop())
+            connection.channel().eventLoop(),
+            () ->
+                request.isWebsocket() ? FutureMono.from(connection.channel().closeFuture()) : null)
         : null;
   }
 }

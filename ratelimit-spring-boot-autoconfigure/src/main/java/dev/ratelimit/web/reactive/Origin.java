@@ -9,9 +9,22 @@ import org.jspecify.annotations.Nullable;
 import org.springframework.http.server.reactive.ServerHttpRequest;
 import org.springframework.http.server.reactive.ServerHttpRequestDecorator;
 import org.springframework.util.LinkedCaseInsensitiveMap;
+import reactor.core.publisher.Mono;
 
 /** The connection that a request came on. */
-public record Origin(Arrival arrival, @Nullable Executor eventLoop) {
+public record Origin(Arrival arrival, @Nullable Executor eventLoop, Upgrade upgrade) {
+
+  /** Tells whether the connection has become a WebSocket. */
+  @FunctionalInterface
+  public interface Upgrade {
+    /** Returns what completes when the socket closes, or null if it is none. */
+    @Nullable Mono<Void> untilClosed();
+  }
+
+  /** For a server that has no event loops, and does not tell of upgrades. */
+  public Origin(Arrival arrival) {
+    this(arrival, null, () -> null);
+  }
 
   /**
    * Reads the origin from a server's native request, since the server may rewrite the address that
@@ -35,7 +48,7 @@ public record Origin(Arrival arrival, @Nullable Executor eventLoop) {
     Map<String, List<String>> headers = new LinkedCaseInsensitiveMap<>();
     request.getHeaders().forEach(headers::put);
     List<String> forwardedFor = headers.getOrDefault(header.name(), List.of());
-    return new Origin(Arrival.over(request.getRemoteAddress(), forwardedFor), null);
+    return new Origin(Arrival.over(request.getRemoteAddress(), forwardedFor));
   }
 
   private static Object nativeOf(ServerHttpRequest request) {

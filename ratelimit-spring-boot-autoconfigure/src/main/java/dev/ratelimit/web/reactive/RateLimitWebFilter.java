@@ -1,9 +1,11 @@
 package dev.ratelimit.web.reactive;
 
 import dev.ratelimit.RateLimitExceededException;
+import dev.ratelimit.engine.request.RequestAccount;
 import dev.ratelimit.threads.ReactorBridge;
 import org.springframework.context.ApplicationContext;
 import org.springframework.core.Ordered;
+import org.springframework.http.server.reactive.ServerHttpResponse;
 import org.springframework.web.server.ServerWebExchange;
 import org.springframework.web.server.WebFilter;
 import org.springframework.web.server.WebFilterChain;
@@ -30,7 +32,7 @@ public record RateLimitWebFilter(
           ReactiveRequest current = ReactiveRequest.of(context);
           current.view().update(exchange, context);
           if (isOnManagementPort(exchange) || !current.requestContext().arriveAt(beforeSecurity)) {
-            return chain.filter(exchange);
+            return proceed(exchange, current, chain);
           }
           return bridge
               .decide(waiter -> current.requestContext().admit(beforeSecurity, waiter))
@@ -41,9 +43,29 @@ public record RateLimitWebFilter(
                           exchange, new RateLimitExceededException(refusal.get()));
                     }
                     current.requestContext().reportUsage();
-                    return chain.filter(exchange);
+                    return proceed(exchange, current, chain);
                   });
         });
+  }
+
+  private Mono<Void> proceed(
+      ServerWebExchange exchange, ReactiveRequest current, WebFilterChain chain) {
+    RequestAccount account = current.account();
+    if (beforeSecurity || !(account.holdsPermits() || current.view().mayHaveHandlerRules())) {
+      return chain.filter(exchange);
+    }
+    Mono<Void> release =
+        Mono.defer(
+            () ->
+                account.holdsPermits()
+                    ? bridge.decide(waiter -> account.releasePermits())
+                    : Mono.empty());
+    ServerHttpResponse response = exchange.getResponse();
+    return chain
+        .filter(exchange.mutate().response(new ReleasingResponse(response, release)).build())
+        // A response without a body is sent next. A WebSocket has begun its own, and keeps its
+        // permits.
+        .then(Mono.defer(() -> response.isCommitted() ? Mono.empty() : release));
   }
 
   /** Actuator's own server is a child context, which inherits the application's filters. */

@@ -8,6 +8,7 @@ import dev.ratelimit.web.Exchange;
 import dev.ratelimit.web.WebRules;
 import java.util.concurrent.Executor;
 import org.jspecify.annotations.Nullable;
+import reactor.core.publisher.Mono;
 import reactor.util.context.ContextView;
 
 /** One WebFlux request, as it is kept in Reactor's context. */
@@ -43,6 +44,13 @@ final class ReactiveRequest extends RequestScope {
   @Override
   public @Nullable Executor eventLoop() {
     return view.origin().eventLoop();
+  }
+
+  /** Keeps the request's permits until the WebSocket that it has opened is closed. */
+  void holdUntil(Mono<?> closed) {
+    account().openForMessages();
+    Runnable release = account().keepPermits();
+    closed.onErrorComplete().doFinally(signal -> release.run()).subscribe();
   }
 
   void dispatchTo(@Nullable MethodRules method) {

@@ -198,9 +198,11 @@ final class ReactiveRequestView implements WebRequest {
   @Override
   public @Nullable MethodRules handlerRules() {
     Snapshot last = snapshot;
-    return last == null || !handlers.mayHaveRules(pathVariants().get(0))
-        ? null
-        : last.await("rules", handlers::rulesFor);
+    return last == null || !mayHaveHandlerRules() ? null : last.await("rules", handlers::rulesFor);
+  }
+
+  boolean mayHaveHandlerRules() {
+    return handlers.mayHaveRules(pathVariants().get(0));
   }
 
   @Override

@@ -41,6 +41,10 @@ public record RequestLifecycle(
                 .contextWrite(context -> context.put(RequestScope.KEY, current)),
         current -> {
           current.view().detach();
+          Mono<Void> socketClosed = current.view().origin().upgrade().untilClosed();
+          if (socketClosed != null) {
+            current.holdUntil(socketClosed);
+          }
           var unused =
               current
                   .account()

@@ -2,6 +2,7 @@ package dev.ratelimit.web.servlet;
 
 import dev.ratelimit.Decision;
 import dev.ratelimit.RateLimitExceededException;
+import dev.ratelimit.threads.RequestScope;
 import dev.ratelimit.web.Exchange;
 import dev.ratelimit.web.servlet.form.InvalidFormException;
 import jakarta.servlet.DispatcherType;
@@ -32,36 +33,62 @@ public final class RateLimitFilter implements Filter {
   public void doFilter(
       ServletRequest servletRequest, ServletResponse servletResponse, FilterChain chain)
       throws IOException, ServletException {
-    if (servletRequest.getDispatcherType() == DispatcherType.ASYNC) {
-      resume((HttpServletRequest) servletRequest, (HttpServletResponse) servletResponse, chain);
-    } else {
-      admit((HttpServletRequest) servletRequest, (HttpServletResponse) servletResponse, chain);
-    }
-  }
-
-  /** If an asynchronous dispatch fails after the response has begun, Jetty tells no listener. */
-  private void resume(HttpServletRequest request, HttpServletResponse response, FilterChain chain)
-      throws IOException, ServletException {
-    boolean failed = true;
+    HttpServletRequest request = (HttpServletRequest) servletRequest;
+    HttpServletResponse response = (HttpServletResponse) servletResponse;
+    ServletScope scope = exchanges.of(request, response);
+    scope.enter();
+    RequestScope outer = RequestScope.bind(scope);
     try {
-      chain.doFilter(request, response);
-      failed = false;
+      if (request.getDispatcherType() == DispatcherType.ASYNC) {
+        resume(scope, request, response, chain);
+      } else {
+        admit(scope, request, response, chain);
+      }
     } finally {
-      if (failed && response.isCommitted()) {
-        exchanges.of(request, response).exchange().account().close(response.getStatus()).join();
+      RequestScope.bind(outer);
+      if (beforeSecurity) {
+        scope.leave();
       }
     }
   }
 
-  private void admit(HttpServletRequest received, HttpServletResponse response, FilterChain chain)
+  /** If an asynchronous dispatch fails after the response has begun, Jetty tells no listener. */
+  private void resume(
+      ServletScope scope,
+      HttpServletRequest request,
+      HttpServletResponse response,
+      FilterChain chain)
+      throws IOException, ServletException {
+    boolean failed = true;
+    try {
+      scope.reportSharedUsage();
+      chain.doFilter(request, response);
+      failed = false;
+      if (!request.isAsyncStarted() && scope.exchange().account().holdsPermits()) {
+        // The server ends the response before it tells its listeners.
+        scope.exchange().account().releasePermits().join();
+      }
+    } finally {
+      if (failed && response.isCommitted()) {
+        scope.exchange().account().close(response.getStatus()).join();
+      }
+    }
+  }
+
+  private void admit(
+      ServletScope scope,
+      HttpServletRequest received,
+      HttpServletResponse response,
+      FilterChain chain)
       throws IOException, ServletException {
     HttpServletRequest request =
         beforeSecurity ? exchanges.parameters().keepingTheBody(received, response) : received;
-    ServletExchanges.Bound bound =
-        beforeSecurity ? exchanges.open(request, response) : exchanges.of(request, response);
-    bound.view().update(request, response);
-    Exchange exchange = bound.exchange();
-    RequestEnd end = beforeSecurity ? new RequestEnd(exchange.account(), response) : null;
+    if (beforeSecurity) {
+      scope.endIsWatched().set(true);
+    }
+    scope.view().update(request, response);
+    Exchange exchange = scope.exchange();
+    RequestEnd end = beforeSecurity ? new RequestEnd(scope, response) : null;
     boolean answered = false;
     try {
       Decision refusal =
@@ -72,8 +99,9 @@ public final class RateLimitFilter implements Filter {
             end != null
                 ? exchanges
                     .exposedHeaders()
-                    .keptIn(end.watchingWrites(), bound.view()::hasSetHeader)
+                    .keptIn(end.watchingWrites(), scope.view()::hasSetHeader)
                 : response);
+        scope.reportSharedUsage();
       } else {
         refusals.write(request, response, new RateLimitExceededException(refusal));
       }

@@ -49,16 +49,16 @@ public final class RefusalWriter {
   void write(
       HttpServletRequest request, HttpServletResponse response, RateLimitExceededException refusal)
       throws IOException {
-    ServletExchanges.Bound bound = exchanges.of(request, response);
-    bound.exchange().account().refundRefused().join();
+    ServletScope scope = exchanges.of(request, response);
+    scope.exchange().account().refundRefused().join();
 
     Decision decision = refusal.decision();
     startOver(response);
     response.setStatus(RateLimitHeaders.status(decision).value());
     cors.addTo(request, response);
-    bound.exchange().writeHeaders(decision);
+    scope.exchange().writeHeaders(decision);
     if (!controllers.answer(request, new SingleValuedHeaders(response), refusal)) {
-      RejectionHandler.Body body = bodies.body(decision, bound.view());
+      RejectionHandler.Body body = bodies.body(decision, scope.view());
       byte[] bytes = body.text().getBytes(UTF_8);
       response.setContentType(body.contentType());
       if (body.contentType().startsWith("text/")) {

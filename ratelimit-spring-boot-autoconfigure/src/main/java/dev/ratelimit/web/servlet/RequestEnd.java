@@ -9,19 +9,24 @@ import jakarta.servlet.http.HttpServletResponse;
 import jakarta.servlet.http.HttpServletResponseWrapper;
 import java.io.IOException;
 import java.io.PrintWriter;
+import java.util.concurrent.atomic.AtomicLong;
+import org.springframework.http.HttpHeaders;
 
 /**
  * Closes a request's account when the request really ends, which for an asynchronous one is later.
  */
 final class RequestEnd implements AsyncListener {
 
+  private final ServletScope scope;
   private final RequestAccount account;
   private final HttpServletResponse response;
   private volatile boolean asynchronous;
   private volatile boolean writeFailed;
+  private final AtomicLong bytesWritten = new AtomicLong();
 
-  RequestEnd(RequestAccount account, HttpServletResponse response) {
-    this.account = account;
+  RequestEnd(ServletScope scope, HttpServletResponse response) {
+    this.scope = scope;
+    this.account = scope.exchange().account();
     this.response = response;
   }
 
@@ -33,14 +38,17 @@ final class RequestEnd implements AsyncListener {
     return new HttpServletResponseWrapper(response) {
       @Override
       public ServletOutputStream getOutputStream() throws IOException {
+        scope.reportSharedUsage();
         ServletOutputStream out = super.getOutputStream();
         return account.holdsPermits()
-            ? new WatchedOutputStream(out, RequestEnd.this::onWriteFailure)
+            ? new WatchedOutputStream(
+                out, RequestEnd.this::beforeWrite, RequestEnd.this::onWriteFailure)
             : out;
       }
 
       @Override
       public PrintWriter getWriter() throws IOException {
+        scope.reportSharedUsage();
         PrintWriter writer = super.getWriter();
         return !account.holdsPermits()
             ? writer
@@ -106,6 +114,14 @@ final class RequestEnd implements AsyncListener {
 
   @Override
   public void onTimeout(AsyncEvent event) {}
+
+  /** A client that has the last byte may send its next request at once, on another connection. */
+  private void beforeWrite(int bytes) {
+    if (Long.toString(bytesWritten.addAndGet(bytes))
+        .equals(response.getHeader(HttpHeaders.CONTENT_LENGTH))) {
+      account.releasePermits().join();
+    }
+  }
 
   private void onWriteFailure() {
     writeFailed = true;

@@ -1,34 +1,34 @@
 package dev.ratelimit.web.servlet;
 
 import dev.ratelimit.Decision;
-import dev.ratelimit.engine.request.RequestContext;
+import dev.ratelimit.policy.PolicyRegistry;
 import dev.ratelimit.runtime.BlockingWaiter;
+import dev.ratelimit.threads.RequestScope;
 import dev.ratelimit.web.Exchange;
 import dev.ratelimit.web.WebRules;
 import dev.ratelimit.web.servlet.form.Parameters;
 import jakarta.servlet.http.HttpServletRequest;
 import jakarta.servlet.http.HttpServletResponse;
-import java.util.concurrent.atomic.AtomicBoolean;
 import org.jspecify.annotations.Nullable;
 import org.springframework.web.context.request.RequestAttributes;
 import org.springframework.web.context.request.RequestContextHolder;
 import org.springframework.web.context.request.ServletRequestAttributes;
 
 /** Keeps one {@link Exchange} with each servlet request, across filters, forwards and threads. */
-public final class ServletExchanges implements RequestContext.Finder {
+public final class ServletExchanges implements RequestScope.Finder {
 
   private static final String ATTRIBUTE = ServletExchanges.class.getName();
-
-  /** {@code endIsWatched} says whether something will close the exchange when the request ends. */
-  record Bound(Exchange exchange, ServletRequestView view, AtomicBoolean endIsWatched) {}
 
   private final WebRules rules;
   private final Controllers controllers;
   private final ExposedHeaders exposed;
   private final Parameters parameters;
+  private final PolicyRegistry policies;
 
-  public ServletExchanges(WebRules rules, Controllers controllers, Parameters parameters) {
+  public ServletExchanges(
+      WebRules rules, Controllers controllers, Parameters parameters, PolicyRegistry policies) {
     this.parameters = parameters;
+    this.policies = policies;
     this.rules = rules;
     this.controllers = controllers;
     this.exposed = new ExposedHeaders(rules.headers().names());
@@ -43,7 +43,15 @@ public final class ServletExchanges implements RequestContext.Finder {
   }
 
   @Override
-  public @Nullable RequestContext current() {
+  public @Nullable RequestScope scope() {
+    RequestScope bound = RequestScope.CURRENT.get();
+    return bound != null ? bound : ofSpringsRequest();
+  }
+
+  /**
+   * Finds a request that has not passed our filter, or whose attributes the application hands on.
+   */
+  private @Nullable RequestScope ofSpringsRequest() {
     if (!(RequestContextHolder.getRequestAttributes() instanceof ServletRequestAttributes current)
         || current.getResponse() == null) {
       return null;
@@ -56,19 +64,20 @@ public final class ServletExchanges implements RequestContext.Finder {
     }
     HttpServletRequest request = current.getRequest();
     HttpServletResponse response = current.getResponse();
-    Bound bound = of(request, response);
-    if (!bound.endIsWatched.get()) {
+    ServletScope scope = of(request, response);
+    if (!scope.endIsWatched().get()) {
       // The request may never reach our filter, as when an earlier one forwards it.
       current.registerDestructionCallback(
           ATTRIBUTE,
           () -> {
-            if (!bound.endIsWatched.getAndSet(true)) {
-              new RequestEnd(bound.exchange.account(), response).afterDispatch(request, true);
+            if (!scope.endIsWatched().getAndSet(true)) {
+              new RequestEnd(scope, response).afterDispatch(request, true);
+              scope.leave();
             }
           },
           RequestAttributes.SCOPE_REQUEST);
     }
-    return bound.exchange;
+    return scope;
   }
 
   /** Waits for the request's decision at a filter, and returns the refusal or null. */
@@ -81,20 +90,13 @@ public final class ServletExchanges implements RequestContext.Finder {
     return refusal;
   }
 
-  /** As {@link #of}, for the filter that closes the exchange. */
-  Bound open(HttpServletRequest request, HttpServletResponse response) {
-    Bound bound = of(request, response);
-    bound.endIsWatched.set(true);
-    return bound;
-  }
-
-  Bound of(HttpServletRequest request, HttpServletResponse response) {
-    if (request.getAttribute(ATTRIBUTE) instanceof Bound bound) {
-      return bound;
+  ServletScope of(HttpServletRequest request, HttpServletResponse response) {
+    if (request.getAttribute(ATTRIBUTE) instanceof ServletScope scope) {
+      return scope;
     }
     ServletRequestView view = new ServletRequestView(request, response, controllers, exposed);
-    Bound bound = new Bound(rules.open(view), view, new AtomicBoolean());
-    request.setAttribute(ATTRIBUTE, bound);
-    return bound;
+    ServletScope scope = new ServletScope(rules.open(view), view, policies);
+    request.setAttribute(ATTRIBUTE, scope);
+    return scope;
   }
 }

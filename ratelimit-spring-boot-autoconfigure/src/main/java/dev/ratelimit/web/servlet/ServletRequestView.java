@@ -4,6 +4,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNullElse;
 
 import dev.ratelimit.engine.request.MethodRules;
+import dev.ratelimit.policy.KeyPart;
 import dev.ratelimit.web.WebRequest;
 import dev.ratelimit.web.address.AddressHeader;
 import dev.ratelimit.web.address.Arrival;
@@ -12,15 +13,24 @@ import io.micrometer.observation.Observation;
 import jakarta.servlet.http.HttpServletRequest;
 import jakarta.servlet.http.HttpServletResponse;
 import java.security.Principal;
+import java.util.EnumSet;
+import java.util.HashMap;
 import java.util.List;
+import java.util.Locale;
+import java.util.Map;
+import java.util.Set;
 import org.jspecify.annotations.Nullable;
 import org.springframework.http.HttpHeaders;
 import org.springframework.http.server.PathContainer;
+import org.springframework.util.LinkedCaseInsensitiveMap;
 import org.springframework.web.filter.ServerHttpObservationFilter;
 import org.springframework.web.util.UriUtils;
 
 /** A servlet request, as the rules see it. */
 final class ServletRequestView implements WebRequest {
+
+  private static final Set<KeyPart.Kind> FROM_THE_HANDLER =
+      EnumSet.of(KeyPart.Kind.ROUTE, KeyPart.Kind.PATH, KeyPart.Kind.PARAM);
 
   private final Controllers controllers;
   private final ExposedHeaders exposed;
@@ -119,6 +129,31 @@ final class ServletRequestView implements WebRequest {
     if (request.getHeader(HttpHeaders.ORIGIN) != null) {
       exposed.addTo(response);
     }
+  }
+
+  /**
+   * Copies the request. Its form and its handler are read only for the key parts that need them.
+   */
+  WebRequest copy(AddressHeader addressHeader, Set<KeyPart> keyParts) {
+    Map<String, String> headers = new LinkedCaseInsensitiveMap<>(Locale.ROOT);
+    request.getHeaderNames().asIterator().forEachRemaining(name -> headers.put(name, header(name)));
+    Map<String, Object> attributes = new HashMap<>();
+    request
+        .getAttributeNames()
+        .asIterator()
+        .forEachRemaining(name -> attributes.put(name, attribute(name)));
+    boolean needsHandler =
+        keyParts.stream().map(KeyPart::kind).anyMatch(FROM_THE_HANDLER::contains);
+    return new CopiedRequest(
+        method(),
+        path(),
+        pathVariants(),
+        headers,
+        Parameters.copy(request, keyParts),
+        attributes,
+        principal(),
+        arrival(addressHeader),
+        needsHandler ? handler() : null);
   }
 
   /** Returns whether a header is one of ours, and this request has got those. */

@@ -3,8 +3,9 @@ package dev.ratelimit.web.servlet;
 import jakarta.servlet.ServletOutputStream;
 import jakarta.servlet.WriteListener;
 import java.io.IOException;
+import java.util.function.IntConsumer;
 
-/** Runs a callback when a write to the client fails. */
+/** Runs one callback before bytes are written to the client, and another when a write fails. */
 final class WatchedOutputStream extends ServletOutputStream {
 
   private interface Write {
@@ -12,20 +13,24 @@ final class WatchedOutputStream extends ServletOutputStream {
   }
 
   private final ServletOutputStream out;
+  private final IntConsumer beforeBytes;
   private final Runnable onFailure;
 
-  WatchedOutputStream(ServletOutputStream out, Runnable onFailure) {
+  WatchedOutputStream(ServletOutputStream out, IntConsumer beforeBytes, Runnable onFailure) {
+    this.beforeBytes = beforeBytes;
     this.out = out;
     this.onFailure = onFailure;
   }
 
   @Override
   public void write(int value) throws IOException {
+    beforeBytes.accept(1);
     watch(() -> out.write(value));
   }
 
   @Override
   public void write(byte[] bytes, int offset, int length) throws IOException {
+    beforeBytes.accept(length);
     watch(() -> out.write(bytes, offset, length));
   }
 

@@ -1,7 +1,11 @@
 package dev.ratelimit.web.servlet.form;
 
+import dev.ratelimit.policy.KeyPart;
 import jakarta.servlet.ServletResponse;
 import jakarta.servlet.http.HttpServletRequest;
+import java.util.HashMap;
+import java.util.Map;
+import java.util.Set;
 import java.util.function.BooleanSupplier;
 import org.apache.commons.logging.Log;
 import org.apache.commons.logging.LogFactory;
@@ -54,6 +58,18 @@ public final class Parameters {
       log.debug("The server cannot read the request's parameters", e);
       return null;
     }
+  }
+
+  /** Returns the query's first values, and the form's for the key parts that name one. */
+  public static Map<String, String> copy(HttpServletRequest request, Set<KeyPart> keyParts) {
+    Map<String, String> values =
+        new HashMap<>(FormFields.ofQuery(request.getQueryString()).toSingleValueMap());
+    for (KeyPart part : keyParts) {
+      if (part.kind() == KeyPart.Kind.PARAM) {
+        values.computeIfAbsent(part.name(), name -> first(request, name));
+      }
+    }
+    return values;
   }
 
   /** Throws if the parameter may be in a part of the form that is past the server's limit. */

@@ -1,0 +1,114 @@
+package dev.ratelimit.aop;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.ratelimit.threads.RequestScope;
+import dev.ratelimit.threads.ResultKind;
+import java.lang.reflect.Method;
+import java.lang.reflect.Modifier;
+import java.util.Arrays;
+import java.util.Map;
+import java.util.Objects;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.function.Supplier;
+import kotlin.coroutines.Continuation;
+import kotlin.coroutines.CoroutineContext;
+import kotlinx.coroutines.ThreadContextElementKt;
+import org.aopalliance.intercept.MethodInterceptor;
+import org.jspecify.annotations.Nullable;
+import org.springframework.aop.ProxyMethodInvocation;
+import org.springframework.aop.support.StaticMethodMatcherPointcutAdvisor;
+import org.springframework.beans.factory.ListableBeanFactory;
+import org.springframework.core.KotlinDetector;
+import org.springframework.util.ClassUtils;
+import org.springframework.util.function.SingletonSupplier;
+import reactor.core.publisher.Flux;
+
+/**
+ * Binds the request to each thread on which a controller's {@code suspend} function runs. An
+ * annotated service that blocks needs that, since it sees no coroutine context. Without such a
+ * service, no controller is advised.
+ */
+public final class CoroutineAdvisor extends StaticMethodMatcherPointcutAdvisor {
+
+  private static final long serialVersionUID = 1;
+
+  private final transient Supplier<Boolean> needed;
+
+  /** Bounded by the application's handler methods. */
+  private final transient Map<Method, ReactiveResult> results = new ConcurrentHashMap<>();
+
+  public CoroutineAdvisor(ListableBeanFactory beans) {
+    setAdvice((MethodInterceptor) call -> inRequest((ProxyMethodInvocation) call));
+    this.needed = SingletonSupplier.of(() -> hasServiceWithoutContext(beans));
+  }
+
+  @Override
+  public boolean matches(Method method, Class<?> type) {
+    return KotlinDetector.isSuspendingFunction(method)
+        && Annotations.roleOf(method, type) != Annotations.Role.OTHER
+        && canBeProxied(type)
+        && needed.get();
+  }
+
+  /** Kotlin's plugin for Spring opens all of a controller. */
+  private static boolean canBeProxied(Class<?> type) {
+    return !Modifier.isFinal(type.getModifiers())
+        && Arrays.stream(type.getDeclaredMethods())
+            .noneMatch(
+                method ->
+                    Annotations.roleOf(method, type) != Annotations.Role.OTHER
+                        && Modifier.isFinal(method.getModifiers()));
+  }
+
+  private static boolean hasServiceWithoutContext(ListableBeanFactory beans) {
+    return Arrays.stream(beans.getBeanNamesForType(Object.class, true, false))
+        .map(name -> beans.getType(name, false))
+        .filter(Objects::nonNull)
+        .map(ClassUtils::getUserClass)
+        .anyMatch(
+            type ->
+                Annotations.annotatedMethods(type).stream()
+                    .anyMatch(
+                        method ->
+                            Annotations.roleOf(method, type) == Annotations.Role.OTHER
+                                && !ResultKind.hasContext(method)));
+  }
+
+  private Object inRequest(ProxyMethodInvocation call) {
+    ReactiveResult result = results.computeIfAbsent(call.getMethod(), ReactiveResult::of);
+    return result.fromFlux(
+        Flux.deferContextual(
+            context -> {
+              @Nullable Object[] arguments = call.getArguments().clone();
+              Continuation<?> caller =
+                  (Continuation<?>) requireNonNull(arguments[arguments.length - 1]);
+              RequestScope scope = context.getOrDefault(RequestScope.KEY, null);
+              arguments[arguments.length - 1] =
+                  new ContextOnly(
+                      caller
+                          .getContext()
+                          .plus(
+                              ThreadContextElementKt.asContextElement(
+                                  RequestScope.CURRENT, scope)));
+              return AsyncResults.result(scope, () -> call.invocableClone(arguments).proceed())
+                  .flatMapMany(result::toPublisher);
+            }));
+  }
+
+  /**
+   * Spring starts the function as a new coroutine in this context, and resumes the caller itself.
+   */
+  private record ContextOnly(CoroutineContext context) implements Continuation<Object> {
+
+    @Override
+    public CoroutineContext getContext() {
+      return context;
+    }
+
+    @Override
+    public void resumeWith(Object result) {
+      throw new UnsupportedOperationException();
+    }
+  }
+}

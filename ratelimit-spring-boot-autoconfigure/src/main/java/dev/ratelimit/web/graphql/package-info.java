@@ -1,0 +1,5 @@
+/** The adapter for Spring GraphQL. */
+@NullMarked
+package dev.ratelimit.web.graphql;
+
+import org.jspecify.annotations.NullMarked;

@@ -1,0 +1,76 @@
+package dev.ratelimit.web.reactive;
+
+import dev.ratelimit.threads.RequestScope;
+import java.time.Duration;
+import java.util.List;
+import java.util.function.Supplier;
+import org.springframework.core.Ordered;
+import org.springframework.web.reactive.HandlerAdapter;
+import org.springframework.web.reactive.HandlerResult;
+import org.springframework.web.reactive.socket.WebSocketHandler;
+import org.springframework.web.reactive.socket.WebSocketSession;
+import org.springframework.web.reactive.socket.server.support.WebSocketHandlerAdapter;
+import org.springframework.web.server.ServerWebExchange;
+import reactor.core.publisher.Mono;
+import reactor.core.publisher.Sinks;
+
+/**
+ * Makes a WebSocket hold its handshake's permits on a server whose {@link Origin} tells of no
+ * upgrade.
+ */
+public record WebSocketAdapter(Supplier<WebSocketHandlerAdapter> standard)
+    implements HandlerAdapter, Ordered {
+
+  /** If the client leaves during the handshake, the server tells no handler. */
+  private static final Duration TIME_TO_OPEN = Duration.ofSeconds(5);
+
+  @Override
+  public int getOrder() {
+    return Ordered.HIGHEST_PRECEDENCE;
+  }
+
+  @Override
+  public boolean supports(Object handler) {
+    return handler instanceof WebSocketHandler;
+  }
+
+  @Override
+  public Mono<HandlerResult> handle(ServerWebExchange exchange, Object handler) {
+    return Mono.deferContextual(
+        context -> {
+          ReactiveRequest current = ReactiveRequest.of(context);
+          current.account().openForMessages();
+          if (current.eventLoop() != null) {
+            return standard.get().handle(exchange, handler);
+          }
+          Sinks.One<WebSocketSession> opened = Sinks.one();
+          return standard
+              .get()
+              .handle(exchange, telling(opened, (WebSocketHandler) handler, current))
+              .doOnSuccess(
+                  none ->
+                      current.holdUntil(
+                          opened
+                              .asMono()
+                              .timeout(TIME_TO_OPEN)
+                              .flatMap(WebSocketSession::closeStatus)));
+        });
+  }
+
+  private static WebSocketHandler telling(
+      Sinks.One<WebSocketSession> opened, WebSocketHandler handler, ReactiveRequest request) {
+    return new WebSocketHandler() {
+      @Override
+      public List<String> getSubProtocols() {
+        return handler.getSubProtocols();
+      }
+
+      @Override
+      public Mono<Void> handle(WebSocketSession session) {
+        opened.emitValue(session, Sinks.EmitFailureHandler.FAIL_FAST);
+        return Mono.defer(() -> handler.handle(session))
+            .contextWrite(context -> context.put(RequestScope.KEY, request));
+      }
+    };
+  }
+}

@@ -1,0 +1,86 @@
+package dev.ratelimit.web.servlet;
+
+import dev.ratelimit.engine.request.RequestAccount;
+import dev.ratelimit.threads.RequestScope;
+import jakarta.servlet.ServletException;
+import jakarta.servlet.http.HttpServletRequest;
+import jakarta.servlet.http.HttpServletResponse;
+import java.io.IOException;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.TimeUnit;
+import java.util.function.UnaryOperator;
+import org.jspecify.annotations.Nullable;
+import org.springframework.core.Ordered;
+import org.springframework.web.HttpRequestHandler;
+import org.springframework.web.servlet.HandlerAdapter;
+import org.springframework.web.servlet.ModelAndView;
+import org.springframework.web.socket.WebSocketHandler;
+import org.springframework.web.socket.server.support.WebSocketHttpRequestHandler;
+import org.springframework.web.socket.sockjs.support.SockJsHttpRequestHandler;
+
+/**
+ * Runs the handshakes of Spring's WebSocket, STOMP and SockJS endpoints. A socket holds its
+ * handshake's permits until it closes, and its messages are handled on behalf of that caller.
+ */
+public final class WebSocketAdapter implements HandlerAdapter, Ordered {
+
+  /** If the client leaves during the handshake, the server tells no handler. */
+  private static final long SECONDS_TO_OPEN = 5;
+
+  private final ServletExchanges exchanges;
+
+  public WebSocketAdapter(ServletExchanges exchanges) {
+    this.exchanges = exchanges;
+  }
+
+  @Override
+  public int getOrder() {
+    return Ordered.LOWEST_PRECEDENCE - 1;
+  }
+
+  @Override
+  public boolean supports(Object handler) {
+    return (handler instanceof WebSocketHttpRequestHandler
+            || handler instanceof SockJsHttpRequestHandler)
+        // A copy would lose what the application's own subclass adds.
+        && handler.getClass().getPackageName().startsWith("org.springframework.web.socket.");
+  }
+
+  @Override
+  public @Nullable ModelAndView handle(
+      HttpServletRequest request, HttpServletResponse response, Object handler)
+      throws ServletException, IOException {
+    ServletScope scope = exchanges.of(request, response);
+    RequestAccount account = scope.exchange().account();
+    account.openForMessages();
+    CompletableFuture<Void> opened = new CompletableFuture<>();
+    CompletableFuture<Void> closed = new CompletableFuture<>();
+    RequestScope shared = scope.share();
+    copyOf(handler, messages -> new ScopedWebSocketHandler(messages, shared, opened, closed))
+        .handleRequest(request, response);
+    if (response.getStatus() == HttpServletResponse.SC_SWITCHING_PROTOCOLS) {
+      Runnable release = account.keepPermits();
+      var unused =
+          opened
+              .orTimeout(SECONDS_TO_OPEN, TimeUnit.SECONDS)
+              .thenCompose(open -> closed)
+              .whenComplete((done, failure) -> release.run());
+    }
+    return null;
+  }
+
+  /** Spring's request handlers are thin, and take their handler of messages only when created. */
+  private static HttpRequestHandler copyOf(
+      Object handler, UnaryOperator<WebSocketHandler> decorator) {
+    if (handler instanceof SockJsHttpRequestHandler sockJs) {
+      return new SockJsHttpRequestHandler(
+          sockJs.getSockJsService(), decorator.apply(sockJs.getWebSocketHandler()));
+    }
+    WebSocketHttpRequestHandler original = (WebSocketHttpRequestHandler) handler;
+    WebSocketHttpRequestHandler copy =
+        new WebSocketHttpRequestHandler(
+            decorator.apply(original.getWebSocketHandler()), original.getHandshakeHandler());
+    copy.setHandshakeInterceptors(original.getHandshakeInterceptors());
+    return copy;
+  }
+}
