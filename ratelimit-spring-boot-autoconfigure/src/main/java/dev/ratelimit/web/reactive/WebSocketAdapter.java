@@ -15,7 +15,7 @@ import reactor.core.publisher.Mono;
 import reactor.core.publisher.Sinks;
 
 /**
- * Makes a WebSocket hold its handshake's permits on a server whose {@link Origin} tells of no
+ * Gives a WebSocket its handshake's caller and permits, on a server whose {@link Origin} tells of no
  * upgrade.
  */
 public record WebSocketAdapter(Supplier<WebSocketHandlerAdapter> standard)
@@ -68,8 +68,7 @@ public record WebSocketAdapter(Supplier<WebSocketHandlerAdapter> standard)
       @Override
       public Mono<Void> handle(WebSocketSession session) {
         opened.emitValue(session, Sinks.EmitFailureHandler.FAIL_FAST);
-        return Mono.defer(() -> handler.handle(session))
-            .contextWrite(context -> context.put(RequestScope.KEY, request));
+        return handler.handle(new ScopedSession(session, request));
       }
     };
   }

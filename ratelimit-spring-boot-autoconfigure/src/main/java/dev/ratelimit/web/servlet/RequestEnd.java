@@ -67,6 +67,7 @@ final class RequestEnd implements AsyncListener {
 
       @Override
       public void flushBuffer() throws IOException {
+if (account.holdsPermits()) { beforeWrite(0); }
         try {
           super.flushBuffer();
         } catch (IOException e) {
@@ -117,8 +118,9 @@ final class RequestEnd implements AsyncListener {
 
   /** A client that has the last byte may send its next request at once, on another connection. */
   private void beforeWrite(int bytes) {
-    if (Long.toString(bytesWritten.addAndGet(bytes))
-        .equals(response.getHeader(HttpHeaders.CONTENT_LENGTH))) {
+    int status = response.getStatus();
+boolean hasNoBody = status == HttpServletResponse.SC_NO_CONTENT || status == HttpServletResponse.SC_NOT_MODIFIED ;
+if (hasNoBody || Long.toString(bytesWritten.addAndGet(bytes)).equals(response.getHeader(HttpHeaders.CONTENT_LENGTH))) {
       account.releasePermits().join();
     }
   }

@@ -1,0 +1,59 @@
+package dev.ratelimit.web.reactive;
+import dev.ratelimit.threads.ReactorPropagation;
+import reactor.core.publisher.Mono;
+import org.reactivestreams.Publisher;
+import reactor.core.publisher.Flux;
+import java.util.Map;
+import dev.ratelimit.threads.RequestScope;
+import org.springframework.core.io.buffer.DataBufferFactory;
+import org.springframework.core.io.buffer.DataBuffer;
+import java.util.function.Function;
+
+
+import org.springframework.web.reactive.socket.CloseStatus;
+import org.springframework.web.reactive.socket.HandshakeInfo;
+import org.springframework.web.reactive.socket.WebSocketMessage;
+import org.springframework.web.reactive.socket.WebSocketSession;
+
+/** Gives the messages that a session sends their request. Spring's own session for servlet containers drops the context. */
+record ScopedSession(WebSocketSession session, RequestScope request) implements WebSocketSession {
+
+  @Override
+  public Mono<Void> send(Publisher<WebSocketMessage> messages) { return session.send(ReactorPropagation.within(request, Flux.from(messages))); }
+
+@Override
+public Flux<WebSocketMessage> receive() { return session.receive(); }
+
+@Override
+public String getId() { return session.getId(); }
+
+@Override
+public HandshakeInfo getHandshakeInfo() { return session.getHandshakeInfo(); }
+
+@Override
+public DataBufferFactory bufferFactory() { return session.bufferFactory(); }
+
+@Override
+public Map<String, Object> getAttributes() { return session.getAttributes(); }
+
+@Override
+public boolean isOpen() { return session.isOpen(); }
+
+@Override
+public Mono<Void> close(CloseStatus status) { return session.close(status); }
+
+@Override
+public Mono<CloseStatus> closeStatus() { return session.closeStatus(); }
+
+@Override
+public WebSocketMessage textMessage(String payload) { return session.textMessage(payload); }
+
+@Override
+public WebSocketMessage binaryMessage(Function<DataBufferFactory, DataBuffer> payload) { return session.binaryMessage(payload); }
+
+@Override
+public WebSocketMessage pingMessage(Function<DataBufferFactory, DataBuffer> payload) { return session.pingMessage(payload); }
+
+@Override
+public WebSocketMessage pongMessage(Function<DataBufferFactory, DataBuffer> payload) { return session.pongMessage(payload); }
+}
