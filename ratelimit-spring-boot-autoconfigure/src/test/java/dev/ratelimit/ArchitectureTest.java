@@ -46,8 +46,9 @@ class ArchitectureTest {
     mayUse.put("actuate", List.of("runtime"));
     mayUse.put("web.address", List.of("policy", "web"));
     mayUse.put("web", List.of("threads", "web.address"));
-    mayUse.put("web.servlet..", List.of("web"));
-    mayUse.put("web.reactive", List.of("web"));
+    mayUse.put("web.login", List.of("web"));
+    mayUse.put("web.servlet..", List.of("web.login"));
+    mayUse.put("web.reactive", List.of("web.login"));
     mayUse.put("web.openapi", List.of("web"));
     mayUse.put("autoconfigure.sideeffects", List.of());
     for (String name : mayUse.keySet()) {

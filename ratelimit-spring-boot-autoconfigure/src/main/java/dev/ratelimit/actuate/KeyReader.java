@@ -120,16 +120,19 @@ final class KeyReader {
         "This node has not seen that masked key lately. Give the value itself, or ask another node.");
     Assert.isTrue(kind == LimitKey.Kind.ROUTE || !name.isEmpty(), "Put a name after the colon.");
     Caller owner = kind == LimitKey.Kind.CALLER ? settings.apiKeyOwner(name) : null;
-    return owner == null ? LimitKey.labelled(kind, name) : new LimitKey(kind, owner.id());
+    return owner == null
+        ? LimitKey.labelled(kind, kind == LimitKey.Kind.VALUE ? part.normalize(name) : name)
+        : new LimitKey(kind, owner.id());
   }
 
   private LimitKey.Kind kindOf(KeyPart part, String name) {
     return switch (part.kind()) {
       case CALLER -> settings.address(name) == null ? LimitKey.Kind.CALLER : LimitKey.Kind.ADDRESS;
+      case USER -> settings.address(name) == null ? LimitKey.Kind.USER : LimitKey.Kind.ADDRESS;
       case IP -> LimitKey.Kind.ADDRESS;
       case GLOBAL -> LimitKey.Kind.EVERYONE;
       case ROUTE -> LimitKey.Kind.ROUTE;
-      case HEADER, PARAM, PATH -> LimitKey.Kind.VALUE;
+      case HEADER, PARAM, PATH, CLAIM, USERNAME -> LimitKey.Kind.VALUE;
     };
   }
 

@@ -8,6 +8,7 @@ import dev.ratelimit.limit.Limits;
 import dev.ratelimit.limit.PeriodParser;
 import dev.ratelimit.limit.SlidingLog;
 import dev.ratelimit.policy.BanRule;
+import dev.ratelimit.policy.Consistency;
 import dev.ratelimit.policy.KeyPart;
 import dev.ratelimit.policy.Policy;
 import dev.ratelimit.policy.StatusMatcher;
@@ -57,12 +58,13 @@ final class PolicyReader {
       throw new InvalidSettingException(
           prefix + "paths", null, "costs and exclude-paths need paths. Add them, as in /api/**.");
     }
+    List<KeyPart> key = key(paths);
     Policy.Behavior behavior =
         new Policy.Behavior(
-            key(paths),
+            key,
             parser.algorithm(),
             requireNonNullElse(settings.onStoreFailure(), properties.defaults().onStoreFailure()),
-            requireNonNullElse(settings.consistency(), properties.defaults().consistency()),
+            consistency(key),
             requireNonNullElse(settings.shadow(), properties.defaults().shadow()),
             new StatusMatcher(
                 each("count-status", settings.countStatus(), StatusMatcher::parseOne)),
@@ -87,7 +89,36 @@ final class PolicyReader {
         paths,
         each("exclude-paths", settings.excludePaths(), Route::excluded),
         IntStream.range(0, settings.costs().size()).mapToObj(this::cost).toList(),
-        behavior.key().equals(KeyPart.IP) && byTier.isEmpty());
+        phase(key, !byTier.isEmpty()));
+  }
+
+  private PathPolicy.Phase phase(List<KeyPart> key, boolean hasTiers) {
+    if (!KeyPart.includes(key, KeyPart.Kind.USERNAME)) {
+      return key.equals(KeyPart.IP) && !hasTiers
+          ? PathPolicy.Phase.BEFORE_AUTHENTICATION
+          : PathPolicy.Phase.AFTER_AUTHENTICATION;
+    } else if (hasTiers
+        || KeyPart.includes(key, KeyPart.Kind.USER)
+        || KeyPart.includes(key, KeyPart.Kind.CLAIM)) {
+      throw new InvalidSettingException(
+          prefix + "key",
+          String.join(", ", settings.key()),
+          "username is counted before anyone is signed in, so the policy cannot have tiers, user or claim. Give it limits, and put those in another policy.");
+    }
+    return PathPolicy.Phase.LOGIN;
+  }
+
+  /** A successful login clears a count in the store, which other nodes' leases would not notice. */
+  private Consistency consistency(List<KeyPart> key) {
+    if (!KeyPart.includes(key, KeyPart.Kind.USERNAME)) {
+      return requireNonNullElse(settings.consistency(), properties.defaults().consistency());
+    } else if (settings.consistency() != null && settings.consistency() != Consistency.EXACT) {
+      throw new InvalidSettingException(
+          prefix + "consistency",
+          settings.consistency(),
+          "A policy with the key username is always exact. Remove this setting.");
+    }
+    return Consistency.EXACT;
   }
 
   private Limits limitsOfUnlistedTiers(Map<String, Limits> byTier, Tiers tiers) {

@@ -9,15 +9,19 @@ import dev.ratelimit.runtime.ThreadPool;
 import dev.ratelimit.threads.ReactorBridge;
 import dev.ratelimit.threads.RequestScope;
 import dev.ratelimit.threads.Workers;
+import dev.ratelimit.web.ControllerMethods;
 import dev.ratelimit.web.GuardedRejectionHandler;
 import dev.ratelimit.web.WebRules;
 import dev.ratelimit.web.address.Arrival;
+import dev.ratelimit.web.login.SecurityFilters;
 import dev.ratelimit.web.reactive.ControllerAdapter;
 import dev.ratelimit.web.reactive.Forms;
 import dev.ratelimit.web.reactive.Handlers;
 import dev.ratelimit.web.reactive.NettyOrigins;
 import dev.ratelimit.web.reactive.Origin;
 import dev.ratelimit.web.reactive.RateLimitWebFilter;
+import dev.ratelimit.web.reactive.ReactiveLogins;
+import dev.ratelimit.web.reactive.ReactiveSecurityFilters;
 import dev.ratelimit.web.reactive.RefusalAdvice;
 import dev.ratelimit.web.reactive.RefusalWriter;
 import dev.ratelimit.web.reactive.RequestLifecycle;
@@ -34,7 +38,9 @@ import org.springframework.context.annotation.Bean;
 import org.springframework.context.annotation.Configuration;
 import org.springframework.context.annotation.Import;
 import org.springframework.context.annotation.Primary;
+import org.springframework.core.env.Environment;
 import org.springframework.http.codec.ServerCodecConfigurer;
+import org.springframework.security.web.server.WebFilterChainProxy;
 import reactor.netty.http.server.HttpServerRequest;
 
 /** The filters for WebFlux, and what they share with annotated methods. */
@@ -57,6 +63,17 @@ class ReactiveConfiguration {
   @Bean("dev.ratelimit.rateLimitHandlers")
   Handlers rateLimitHandlers(ApplicationContext context, LimitedMethods methods) {
     return new Handlers(context, methods);
+  }
+
+  @Bean("dev.ratelimit.rateLimitControllerMethods")
+  ControllerMethods.Finder rateLimitControllerMethods(
+      ApplicationContext context, Handlers handlers) {
+    return () -> handlers.controllerMethods(context);
+  }
+
+  @Bean("dev.ratelimit.rateLimitBasePaths")
+  PolicyCheck.BasePaths rateLimitBasePaths(Environment environment) {
+    return PolicyCheck.BasePaths.of(environment.getProperty("spring.webflux.base-path"), null);
   }
 
   @Bean("dev.ratelimit.rateLimitRequestLifecycle")
@@ -108,6 +125,16 @@ class ReactiveConfiguration {
   RateLimitWebFilter rateLimitFilter(
       ApplicationContext context, ReactorBridge bridge, RefusalWriter refusals) {
     return new RateLimitWebFilter(context, bridge, refusals, false);
+  }
+
+  @Configuration(proxyBeanMethods = false)
+  @ConditionalOnClass(WebFilterChainProxy.class)
+  static class WithSecurity {
+
+    @Bean("dev.ratelimit.rateLimitSecurityFilters")
+    SecurityFilters rateLimitSecurityFilters(ApplicationContext context, ReactorBridge bridge) {
+      return new ReactiveSecurityFilters(context, new ReactiveLogins(bridge));
+    }
   }
 
   @Configuration(proxyBeanMethods = false)

@@ -1,10 +1,14 @@
 package dev.ratelimit.autoconfigure;
 
+import static java.util.Objects.requireNonNull;
+
 import dev.ratelimit.RejectionHandler;
 import dev.ratelimit.aop.LimitedMethods;
 import dev.ratelimit.policy.PolicyRegistry;
+import dev.ratelimit.web.ControllerMethods;
 import dev.ratelimit.web.GuardedRejectionHandler;
 import dev.ratelimit.web.WebRules;
+import dev.ratelimit.web.login.SecurityFilters;
 import dev.ratelimit.web.servlet.Controllers;
 import dev.ratelimit.web.servlet.JettyPeer;
 import dev.ratelimit.web.servlet.MvcControllers;
@@ -13,11 +17,14 @@ import dev.ratelimit.web.servlet.RefusalCors;
 import dev.ratelimit.web.servlet.RefusalResolver;
 import dev.ratelimit.web.servlet.RefusalWriter;
 import dev.ratelimit.web.servlet.ServletExchanges;
+import dev.ratelimit.web.servlet.ServletLogins;
+import dev.ratelimit.web.servlet.ServletSecurityFilters;
 import dev.ratelimit.web.servlet.TomcatPeerValve;
 import dev.ratelimit.web.servlet.TomcatThreads;
 import dev.ratelimit.web.servlet.form.FormLimits;
 import dev.ratelimit.web.servlet.form.Parameters;
 import jakarta.servlet.DispatcherType;
+import jakarta.servlet.Filter;
 import java.util.Optional;
 import java.util.stream.Stream;
 import org.springframework.beans.factory.ObjectProvider;
@@ -35,6 +42,7 @@ import org.springframework.context.ApplicationContext;
 import org.springframework.context.annotation.Bean;
 import org.springframework.context.annotation.Configuration;
 import org.springframework.core.env.Environment;
+import org.springframework.security.web.SecurityFilterChain;
 import org.springframework.util.unit.DataSize;
 import org.springframework.web.servlet.DispatcherServlet;
 
@@ -86,6 +94,13 @@ class ServletConfiguration {
         securityOrder(environment) + AFTER_SECURITY);
   }
 
+  @Bean("dev.ratelimit.rateLimitBasePaths")
+  PolicyCheck.BasePaths rateLimitBasePaths(Environment environment) {
+    return PolicyCheck.BasePaths.of(
+        environment.getProperty("server.servlet.context-path"),
+        environment.getProperty("spring.mvc.servlet.path"));
+  }
+
   @Bean("dev.ratelimit.rateLimitWithoutControllers")
   @ConditionalOnMissingClass("org.springframework.web.servlet.DispatcherServlet")
   Controllers rateLimitWithoutControllers() {
@@ -128,13 +143,29 @@ class ServletConfiguration {
     return environment.getProperty("spring.security.filter.order", Integer.class, SECURITY_ORDER);
   }
 
-  private static FilterRegistrationBean<RateLimitFilter> register(
-      RateLimitFilter filter, long order) {
-    FilterRegistrationBean<RateLimitFilter> registration = new FilterRegistrationBean<>(filter);
+  private static <F extends Filter> FilterRegistrationBean<F> register(F filter, long order) {
+    FilterRegistrationBean<F> registration = new FilterRegistrationBean<>(filter);
     // Forwards, error pages and async dispatches belong to a request that has paid.
     registration.setDispatcherTypes(DispatcherType.REQUEST);
     registration.setOrder((int) Math.max(Integer.MIN_VALUE, Math.min(Integer.MAX_VALUE, order)));
     return registration;
+  }
+
+  @Configuration(proxyBeanMethods = false)
+  @ConditionalOnClass(SecurityFilterChain.class)
+  static class WithSecurity {
+
+    @Bean("dev.ratelimit.rateLimitLoginFilter")
+    FilterRegistrationBean<ServletLogins> rateLimitLoginFilter(
+        WebRules rules, ServletExchanges exchanges, Environment environment) {
+      return register(new ServletLogins(rules, exchanges), securityOrder(environment) - 1);
+    }
+
+    @Bean("dev.ratelimit.rateLimitSecurityFilters")
+    SecurityFilters rateLimitSecurityFilters(
+        ApplicationContext context, FilterRegistrationBean<ServletLogins> logins) {
+      return new ServletSecurityFilters(context, requireNonNull(logins.getFilter()));
+    }
   }
 
   @Configuration(proxyBeanMethods = false)
@@ -173,6 +204,11 @@ class ServletConfiguration {
     @Bean("dev.ratelimit.rateLimitControllers")
     Controllers rateLimitControllers(ApplicationContext context, LimitedMethods methods) {
       return new MvcControllers(context, methods);
+    }
+
+    @Bean("dev.ratelimit.rateLimitControllerMethods")
+    ControllerMethods.Finder rateLimitControllerMethods(ApplicationContext context) {
+      return () -> MvcControllers.methods(context);
     }
 
     @Bean("dev.ratelimit.rateLimitRefusalResolver")

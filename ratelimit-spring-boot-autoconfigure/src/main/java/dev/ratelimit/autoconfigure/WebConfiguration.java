@@ -2,6 +2,7 @@ package dev.ratelimit.autoconfigure;
 
 import dev.ratelimit.ApiKeyResolver;
 import dev.ratelimit.CallerResolver;
+import dev.ratelimit.policy.KeyPart;
 import dev.ratelimit.policy.PolicyRegistry;
 import dev.ratelimit.runtime.Engine;
 import dev.ratelimit.runtime.ThreadPool;
@@ -9,14 +10,19 @@ import dev.ratelimit.store.memory.MemoryStore;
 import dev.ratelimit.support.MicroClock;
 import dev.ratelimit.web.ApiKeys;
 import dev.ratelimit.web.Callers;
+import dev.ratelimit.web.ControllerMethods;
+import dev.ratelimit.web.HandlerArguments;
+import dev.ratelimit.web.PathPolicy;
 import dev.ratelimit.web.PathRules;
 import dev.ratelimit.web.PrincipalTiers;
 import dev.ratelimit.web.RateLimitHeaders;
 import dev.ratelimit.web.ResolvedApiKeys;
 import dev.ratelimit.web.WebRules;
+import dev.ratelimit.web.login.SecurityFilters;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 import org.springframework.beans.factory.ObjectProvider;
+import org.springframework.beans.factory.SmartInitializingSingleton;
 import org.springframework.boot.autoconfigure.condition.ConditionalOnWebApplication;
 import org.springframework.context.annotation.Bean;
 import org.springframework.context.annotation.Configuration;
@@ -36,6 +42,7 @@ class WebConfiguration {
       ObjectProvider<CallerResolver> callerResolver,
       ObjectProvider<ApiKeyResolver> apiKeyResolver,
       ObjectProvider<UnlimitedRoutes> actuatorRoutes,
+      ObjectProvider<ControllerMethods.Finder> controllers,
       ObjectProvider<MicroClock> clocks,
       ObjectProvider<ThreadPool> threads) {
     MicroClock clock = clocks.getIfAvailable(() -> MicroClock.SYSTEM);
@@ -56,6 +63,7 @@ class WebConfiguration {
             engine,
             new RateLimitHeaders(first.headers(), policies, clock),
             pathRules(first, resolver, resolved),
+            new HandlerArguments(() -> find(controllers)),
             () -> actuatorRoutes.getIfAvailable(() -> List::of).get());
     inForce.add(
         next -> {
@@ -63,6 +71,47 @@ class WebConfiguration {
           return () -> rules.switchTo(changed);
         });
     return rules;
+  }
+
+  /**
+   * Runs once the controllers and Spring Security's filters exist, and for each change of settings.
+   */
+  @Bean("dev.ratelimit.rateLimitPolicyCheck")
+  SmartInitializingSingleton rateLimitPolicyCheck(
+      SettingsInForce inForce,
+      ObjectProvider<SecurityFilters> filters,
+      ObjectProvider<PolicyCheck.BasePaths> basePaths,
+      ObjectProvider<ControllerMethods.Finder> controllers) {
+    return () -> {
+      SecurityFilters security = filters.getIfAvailable(() -> new SecurityFilters() {});
+      PolicyCheck check =
+          new PolicyCheck(
+              security,
+              basePaths.getIfAvailable(() -> PolicyCheck.BasePaths.of(null, null)),
+              () -> find(controllers));
+      SettingsInForce.Part part =
+          settings -> {
+            check.check(settings);
+            return needsLogins(settings) ? security::watchLogins : () -> {};
+          };
+      part.prepare(inForce.get()).run();
+      inForce.add(part);
+    };
+  }
+
+  /** Spring Security's filters are left alone unless a policy depends on what they find. */
+  private static boolean needsLogins(Settings settings) {
+    return settings.policies().all().stream()
+            .anyMatch(policy -> KeyPart.includes(policy.behavior().key(), KeyPart.Kind.USERNAME))
+        || settings.pathPolicies().stream()
+            .anyMatch(
+                paths ->
+                    paths.phase() == PathPolicy.Phase.BEFORE_AUTHENTICATION
+                        && !paths.policy().behavior().countStatus().patterns().isEmpty());
+  }
+
+  private static ControllerMethods find(ObjectProvider<ControllerMethods.Finder> controllers) {
+    return controllers.getIfAvailable(() -> () -> ControllerMethods.NONE).find();
   }
 
   private static PathRules pathRules(

@@ -54,7 +54,7 @@ public record Callers(
         : listed.accessOf(identity.limitKey);
   }
 
-  private static @Nullable LimitKey keyOf(@Nullable Principal user) {
+  static @Nullable LimitKey keyOf(@Nullable Principal user) {
     return user != null && StringUtils.hasLength(user.getName())
         ? new LimitKey(LimitKey.Kind.USER, user.getName())
         : null;

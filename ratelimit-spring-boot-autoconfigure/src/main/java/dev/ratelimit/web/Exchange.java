@@ -51,6 +51,9 @@ public final class Exchange implements RequestContext {
   /** The policies that apply at the filter that the request has reached. */
   private volatile List<PathRules.Match> matches = List.of();
 
+  /** The name in the request's latest login. */
+  private volatile @Nullable String username;
+
   private @Nullable ChargeResult reported;
 
   Exchange(WebRules rules, PathRules paths, WebRequest request, Limiter limiter) {
@@ -90,13 +93,21 @@ public final class Exchange implements RequestContext {
       // Nobody has a tier yet.
       return addressAccess() == Access.BLOCKED && !isActuatorRoute()
           ? refuseBlocked(Tiers.ANONYMOUS, waiter)
-          : account.chargeAttempt(charges(null), isActuatorRoute(), waiter);
+          : account.chargeAttempt(charges(matches, null), isActuatorRoute(), waiter);
     } else if (callers.listed().blocksAnyone() && access() == Access.BLOCKED) {
       return refuseBlocked(tier(), waiter);
     }
     return matches.isEmpty() || access() == Access.EXEMPT
         ? ADMITTED
-        : account.chargeRequest(charges(tier()), request.handlerRules(), this, waiter);
+        : account.chargeRequest(charges(matches, tier()), request.handlerRules(), this, waiter);
+  }
+
+  /** Notes the name that a login has submitted, and returns what the policies on user names ask. */
+  public List<Charge> loginCharges(String name) {
+    username = name;
+    return name.isBlank() || addressAccess() == Access.EXEMPT
+        ? List.of()
+        : charges(pathRules.match(request, PathPolicy.Phase.LOGIN), null);
   }
 
   @Override
@@ -170,9 +181,9 @@ public final class Exchange implements RequestContext {
     }
   }
 
-  private List<Charge> charges(@Nullable String tier) {
-    List<Charge> charges = new ArrayList<>(matches.size());
-    for (PathRules.Match match : matches) {
+  private List<Charge> charges(List<PathRules.Match> due, @Nullable String tier) {
+    List<Charge> charges = new ArrayList<>(due.size());
+    for (PathRules.Match match : due) {
       charges.add(match.policy().charge(limitKey(match.policy()), tier, match.cost()));
     }
     return charges;
@@ -221,20 +232,39 @@ public final class Exchange implements RequestContext {
   private LimitKey limitKey(KeyPart part, Policy policy) {
     return switch (part.kind()) {
       case CALLER -> identity().limitKey();
+      case USER -> user();
+      case CLAIM -> claim(part);
+      case USERNAME -> valueOrAddress(part, username);
       case IP -> client().countedAs();
       case GLOBAL -> LimitKey.EVERYONE;
       case ROUTE -> route();
-      case HEADER -> valueOrAddress(request.header(part.name()));
-      case PARAM -> parameter(part.name(), policy);
-      case PATH -> valueOrAddress(pathVariables(policy).get(part.name()));
+      case HEADER -> valueOrAddress(part, request.header(part.name()));
+      case PARAM -> valueOrAddress(part, parameter(part.name(), policy));
+      case PATH ->
+          valueOrAddress(
+              part,
+              rules
+                  .arguments()
+                  .pathVariable(request, part.name(), pathVariables(policy).get(part.name())));
     };
   }
 
-  private LimitKey parameter(String name, Policy policy) {
+  /** Without a user it is the caller, since unrelated callers can share an address. */
+  private LimitKey user() {
+    LimitKey user = Callers.keyOf(request.principal());
+    return user != null ? user : identity().limitKey();
+  }
+
+  private LimitKey claim(KeyPart part) {
+    LimitKey value = value(part, TokenClaims.text(request.principal(), part.name()));
+    return value != null ? value : user();
+  }
+
+  private @Nullable String parameter(String name, Policy policy) {
     if (!policy.isShadow()) {
       request.requireUnambiguous(name);
     }
-    return valueOrAddress(request.parameter(name));
+    return rules.arguments().parameter(request, name, request.parameter(name));
   }
 
   /** The handler, not the path: a client can invent any number of paths. */
@@ -257,9 +287,13 @@ public final class Exchange implements RequestContext {
     return handler == null ? Map.of() : handler.pathVariables();
   }
 
-  private LimitKey valueOrAddress(@Nullable String value) {
-    return value == null || value.isBlank()
-        ? client().countedAs()
-        : new LimitKey(LimitKey.Kind.VALUE, value);
+  private LimitKey valueOrAddress(KeyPart part, @Nullable String text) {
+    LimitKey value = value(part, text);
+    return value != null ? value : client().countedAs();
+  }
+
+  private static @Nullable LimitKey value(KeyPart part, @Nullable String text) {
+    String value = text == null ? "" : part.normalize(text);
+    return value.isBlank() ? null : new LimitKey(LimitKey.Kind.VALUE, value);
   }
 }

@@ -8,14 +8,19 @@ import org.springframework.http.server.PathContainer;
 /**
  * Where a policy applies, and what requests cost there.
  *
- * @param countsAttempts whether it runs before authentication, and is never refunded
+ * @param phase when it is charged
  */
 public record PathPolicy(
-    Policy policy,
-    List<Route> paths,
-    List<Route> excluded,
-    List<Cost> costs,
-    boolean countsAttempts) {
+    Policy policy, List<Route> paths, List<Route> excluded, List<Cost> costs, Phase phase) {
+
+  /** The point on a request's way at which a policy is charged. */
+  public enum Phase {
+    /** No later refusal gives the charge back. */
+    BEFORE_AUTHENTICATION,
+    /** When Spring Security has read a user name, and is about to check the password. */
+    LOGIN,
+    AFTER_AUTHENTICATION
+  }
 
   /** The cost of the requests that match one of {@code paths}. */
   public record Cost(List<Route> paths, long cost) {}

@@ -30,7 +30,9 @@ public final class PathRules {
     this.index =
         PrefixIndex.of(policies, policy -> policy.paths().stream().map(Route::patternText));
     policies.forEach(policy -> byPolicy.put(policy.policy().name(), policy));
-    this.countsAttempts = policies.stream().anyMatch(PathPolicy::countsAttempts);
+    this.countsAttempts =
+        policies.stream()
+            .anyMatch(policy -> policy.phase() == PathPolicy.Phase.BEFORE_AUTHENTICATION);
   }
 
   Callers callers() {
@@ -43,14 +45,22 @@ public final class PathRules {
 
   /** Returns the policies that apply before authentication, or after it. */
   List<Match> match(Exchange exchange, WebRequest request, boolean attempts) {
-    if (isSkipped(exchange, request, attempts)) {
-      return List.of();
-    }
+    return isSkipped(exchange, request, attempts)
+        ? List.of()
+        : match(
+            request,
+            attempts
+                ? PathPolicy.Phase.BEFORE_AUTHENTICATION
+                : PathPolicy.Phase.AFTER_AUTHENTICATION);
+  }
+
+  /** Returns the policies of one phase whose paths match. */
+  List<Match> match(WebRequest request, PathPolicy.Phase phase) {
     String method = request.method();
     List<Match> matches = new ArrayList<>(2);
     for (PathContainer path : request.pathVariants()) {
       for (PathPolicy candidate : index.candidates(path)) {
-        if (candidate.countsAttempts() == attempts && candidate.routeFor(method, path) != null) {
+        if (candidate.phase() == phase && candidate.routeFor(method, path) != null) {
           keepHighestCost(matches, new Match(candidate.policy(), candidate.costOf(method, path)));
         }
       }

@@ -7,6 +7,7 @@ import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 import org.springframework.http.HttpMethod;
 import org.springframework.http.server.PathContainer;
+import org.springframework.util.StringUtils;
 import org.springframework.web.util.pattern.PathPattern;
 import org.springframework.web.util.pattern.PathPatternParser;
 
@@ -70,13 +71,41 @@ public record Route(@Nullable String method, PathPattern pattern) {
     return null;
   }
 
+  /** Returns whether a request could match both. Any segment with a wildcard is taken to match. */
+  public boolean overlaps(Route other) {
+    if (method != null && other.method != null && !method.equals(other.method)) {
+      return false;
+    }
+    String[] own = StringUtils.tokenizeToStringArray(patternText(), "/");
+    String[] others = StringUtils.tokenizeToStringArray(other.patternText(), "/");
+    for (int i = 0; i < Math.max(own.length, others.length); i++) {
+      if (takesTheRest(own, i) || takesTheRest(others, i)) {
+        return true;
+      } else if (i >= own.length
+          || i >= others.length
+          || (isLiteral(own[i]) && isLiteral(others[i]) && !own[i].equalsIgnoreCase(others[i]))) {
+        return false;
+      }
+    }
+    return true;
+  }
+
+  private static boolean takesTheRest(String[] segments, int index) {
+    return index < segments.length
+        && (segments[index].equals("**") || segments[index].startsWith("{*"));
+  }
+
+  private static boolean isLiteral(String segment) {
+    return segment.chars().noneMatch(c -> c == '*' || c == '?' || c == '{');
+  }
+
   public boolean captures(String variable) {
     return Pattern.compile("\\{\\*?" + Pattern.quote(variable) + "[:}]")
         .matcher(pattern.getPatternString())
         .find();
   }
 
-  String patternText() {
+  public String patternText() {
     return pattern.getPatternString();
   }
 

@@ -5,6 +5,7 @@ import dev.ratelimit.engine.request.MethodRules;
 import dev.ratelimit.web.address.AddressHeader;
 import dev.ratelimit.web.address.Arrival;
 import io.micrometer.observation.Observation;
+import java.lang.reflect.Method;
 import java.util.List;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;
@@ -41,6 +42,7 @@ public interface WebRequest extends ClientRequest {
    * A controller method.
    *
    * @param id the same on every node
+   * @param method null if the handler is of another kind, such as a function
    */
-  record Handler(String id, Map<String, String> pathVariables) {}
+  record Handler(String id, Map<String, String> pathVariables, @Nullable Method method) {}
 }

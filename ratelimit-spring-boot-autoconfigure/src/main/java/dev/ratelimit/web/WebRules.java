@@ -15,6 +15,7 @@ public final class WebRules {
   private final Engine engine;
   private final RateLimitHeaders headers;
   private final Supplier<PrefixIndex<Route>> actuatorRoutes;
+  private final HandlerArguments arguments;
   private volatile PathRules paths;
 
   /** Actuator's routes are read at the first request, when it knows its endpoints. */
@@ -22,7 +23,9 @@ public final class WebRules {
       Engine engine,
       RateLimitHeaders headers,
       PathRules paths,
+      HandlerArguments arguments,
       Supplier<List<Route>> actuatorRoutes) {
+    this.arguments = arguments;
     this.engine = engine;
     this.headers = headers;
     this.paths = paths;
@@ -68,6 +71,10 @@ public final class WebRules {
   /** Returns a waiter for one decision on the current thread. */
   public BlockingWaiter blockingWaiter() {
     return engine.blockingWaiter();
+  }
+
+  HandlerArguments arguments() {
+    return arguments;
   }
 
   boolean isActuatorRoute(WebRequest request) {

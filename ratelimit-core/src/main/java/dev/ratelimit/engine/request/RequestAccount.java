@@ -129,6 +129,27 @@ public final class RequestAccount {
                 : payLateCall(ofMethod, waiter));
   }
 
+  /** Charges the policies that count a user name. Each login of a request pays for itself. */
+  public CompletableFuture<LoginAttempt> chargeLogin(List<Charge> charges, Waiter waiter) {
+    return limiter
+        .acquire(charges, AcquireOptions.HOLD, waiter)
+        .thenApply(
+            reservation -> {
+              if (reservation.allowed()) {
+                payments.addAll(reservation.payments(), Purpose.DONE);
+              } else {
+                lastRefusal = reservation.nearest();
+              }
+              return new LoginAttempt(
+                  reservation, limiter.adjustments(), () -> keepIfNearer(reservation.nearest()));
+            });
+  }
+
+  /** Makes the status 401 for all that has been paid so far, whatever the response says. */
+  public void noteRejectedLogin() {
+    payments.noteRejectedLogin();
+  }
+
   /** Sets what the request costs a policy in all. */
   public CompletableFuture<Void> settle(Policy policy, long cost) {
     return sequence.next(

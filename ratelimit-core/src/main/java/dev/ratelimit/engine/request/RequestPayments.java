@@ -41,6 +41,7 @@ final class RequestPayments {
   private final Adjustments adjustments;
   private final Map<Payment, Purpose> payments = new LinkedHashMap<>(4);
   private @Nullable MethodRules paidInAdvance;
+  private List<Payment> beforeRejectedLogin = List.of();
   private boolean ended;
 
   RequestPayments(Adjustments adjustments) {
@@ -88,6 +89,11 @@ final class RequestPayments {
       }
     }
     return found;
+  }
+
+  /** Later payments go by the real status: an application may serve the request all the same. */
+  synchronized void noteRejectedLogin() {
+    beforeRejectedLogin = List.copyOf(payments.keySet());
   }
 
   /** Releases a call's permits. */
@@ -155,7 +161,8 @@ final class RequestPayments {
     return payments.size() > MAX_FINISHED && payments.keySet().removeAll(Set.copyOf(finished));
   }
 
-  private synchronized Refund refundAfter(int status, Payment payment) {
+  private synchronized Refund refundAfter(int answered, Payment payment) {
+    int status = beforeRejectedLogin.contains(payment) ? UNAUTHORIZED : answered;
     Purpose purpose = payments.get(payment);
     if (purpose == Purpose.ADVANCE) {
       return Refund.UNUSED;

@@ -68,6 +68,7 @@ public final class LimitedOperations implements GlobalOperationCustomizer, Globa
         if (path != null
             && (path.equals(template)
                 || !documented.containsKey(path.substring(servletPath.length())))
+            && policy.phase() != PathPolicy.Phase.LOGIN
             && canRefuse(policy.policy())
             && !rules.leavesOut(policy, method, PathContainer.parsePath(path))) {
           return true;

@@ -1,8 +1,11 @@
 package dev.ratelimit.web.reactive;
 
 import dev.ratelimit.engine.request.MethodRules;
+import dev.ratelimit.web.ControllerMethods;
 import dev.ratelimit.web.PrefixIndex;
 import dev.ratelimit.web.WebRequest;
+import java.util.HashMap;
+import java.util.HashSet;
 import java.util.LinkedHashMap;
 import java.util.LinkedHashSet;
 import java.util.List;
@@ -42,6 +45,22 @@ public final class Handlers {
     this.annotatedPaths = SingletonSupplier.of(this::indexAnnotatedPaths);
   }
 
+  /** Finds the application's controller methods. */
+  public ControllerMethods controllerMethods(ApplicationContext context) {
+    Map<HandlerMethod, Set<String>> patterns = new HashMap<>();
+    methods()
+        .forEach(
+            (info, method) ->
+                info.getPatternsCondition()
+                    .getPatterns()
+                    .forEach(
+                        pattern ->
+                            patterns
+                                .computeIfAbsent(method, unused -> new HashSet<>())
+                                .add(pattern.getPatternString())));
+    return ControllerMethods.of(patterns, context, "webFluxConversionService");
+  }
+
   Mono<WebRequest.Handler> handler(ServerWebExchange exchange) {
     ScratchExchange scratch = new ScratchExchange(exchange);
     return match(scratch)
@@ -55,7 +74,8 @@ public final class Handlers {
               return new WebRequest.Handler(
                   String.valueOf(handler instanceof HandlerMethod ? handler : pattern),
                   scratch.getAttributeOrDefault(
-                      HandlerMapping.URI_TEMPLATE_VARIABLES_ATTRIBUTE, Map.of()));
+                      HandlerMapping.URI_TEMPLATE_VARIABLES_ATTRIBUTE, Map.of()),
+                  handler instanceof HandlerMethod method ? method.getMethod() : null);
             });
   }
 

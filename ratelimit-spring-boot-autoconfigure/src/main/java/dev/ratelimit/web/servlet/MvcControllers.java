@@ -2,11 +2,14 @@ package dev.ratelimit.web.servlet;
 
 import dev.ratelimit.RateLimitExceededException;
 import dev.ratelimit.engine.request.MethodRules;
+import dev.ratelimit.web.ControllerMethods;
 import dev.ratelimit.web.PrefixIndex;
 import dev.ratelimit.web.WebRequest;
 import jakarta.servlet.http.HttpServletRequest;
 import jakarta.servlet.http.HttpServletResponse;
 import jakarta.servlet.http.MappingMatch;
+import java.util.HashMap;
+import java.util.HashSet;
 import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
@@ -48,6 +51,22 @@ public final class MvcControllers implements Controllers {
     this.exceptionHandlers = SingletonSupplier.of(() -> new ExceptionHandlers(context));
   }
 
+  /** Finds the controller methods of an application on Spring MVC. */
+  public static ControllerMethods methods(ApplicationContext context) {
+    Map<HandlerMethod, Set<String>> patterns = new HashMap<>();
+    for (RequestMappingHandlerMapping mapping :
+        context.getBeanProvider(RequestMappingHandlerMapping.class)) {
+      mapping
+          .getHandlerMethods()
+          .forEach(
+              (info, method) ->
+                  patterns
+                      .computeIfAbsent(method, unused -> new HashSet<>())
+                      .addAll(info.getPatternValues()));
+    }
+    return ControllerMethods.of(patterns, context, "mvcConversionService");
+  }
+
   @Override
   @SuppressWarnings("unchecked")
   public WebRequest.@Nullable Handler handler(HttpServletRequest request) {
@@ -61,7 +80,9 @@ public final class MvcControllers implements Controllers {
             : match.request.getAttribute(HandlerMapping.BEST_MATCHING_PATTERN_ATTRIBUTE);
     Object variables = match.request.getAttribute(HandlerMapping.URI_TEMPLATE_VARIABLES_ATTRIBUTE);
     return new WebRequest.Handler(
-        String.valueOf(id), variables == null ? Map.of() : (Map<String, String>) variables);
+        String.valueOf(id),
+        variables == null ? Map.of() : (Map<String, String>) variables,
+        id instanceof HandlerMethod found ? found.getMethod() : null);
   }
 
   @Override

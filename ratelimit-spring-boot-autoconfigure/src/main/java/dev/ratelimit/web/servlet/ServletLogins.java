@@ -1,0 +1,110 @@
+package dev.ratelimit.web.servlet;
+
+import dev.ratelimit.runtime.BlockingWaiter;
+import dev.ratelimit.web.Exchange;
+import dev.ratelimit.web.WebRules;
+import dev.ratelimit.web.login.Fields;
+import dev.ratelimit.web.login.Login;
+import dev.ratelimit.web.login.Logins;
+import jakarta.servlet.Filter;
+import jakarta.servlet.FilterChain;
+import jakarta.servlet.ServletException;
+import jakarta.servlet.ServletRequest;
+import jakarta.servlet.ServletResponse;
+import jakarta.servlet.http.HttpServletRequest;
+import jakarta.servlet.http.HttpServletResponse;
+import java.io.IOException;
+import org.jspecify.annotations.Nullable;
+import org.springframework.security.authentication.AuthenticationManager;
+import org.springframework.security.authentication.AuthenticationManagerResolver;
+import org.springframework.security.core.Authentication;
+import org.springframework.security.core.AuthenticationException;
+
+/**
+ * Stands between Spring Security's filters and their authentication managers. So it sees the very
+ * name that is checked, and the outcome. As a filter, it tells those managers the current request.
+ */
+public final class ServletLogins implements Filter {
+
+  private record Current(HttpServletRequest request, HttpServletResponse response) {}
+
+  private static final ThreadLocal<@Nullable Current> CURRENT = new ThreadLocal<>();
+
+  private final Logins logins = new Logins();
+  private final WebRules rules;
+  private final ServletExchanges exchanges;
+  private volatile boolean watching;
+
+  public ServletLogins(WebRules rules, ServletExchanges exchanges) {
+    this.rules = rules;
+    this.exchanges = exchanges;
+  }
+
+  @Override
+  public void doFilter(ServletRequest request, ServletResponse response, FilterChain chain)
+      throws IOException, ServletException {
+    if (!watching) {
+      chain.doFilter(request, response);
+      return;
+    }
+    CURRENT.set(new Current((HttpServletRequest) request, (HttpServletResponse) response));
+    try {
+      chain.doFilter(request, response);
+    } finally {
+      CURRENT.remove();
+    }
+  }
+
+  @SuppressWarnings("unchecked") // The resolver gets the argument that it would have got.
+  void watch(Filter filter) {
+    watching = true;
+    Fields.replace(
+        filter,
+        AuthenticationManager.class,
+        manager -> manager instanceof Watched ? manager : new Watched(this, manager));
+    Fields.replace(
+        filter,
+        AuthenticationManagerResolver.class,
+        resolver ->
+            resolver instanceof WatchedResolver ? resolver : new WatchedResolver(this, resolver));
+  }
+
+  private Authentication authenticate(AuthenticationManager manager, Authentication submitted) {
+    Current current = CURRENT.get();
+    if (current == null) {
+      return manager.authenticate(submitted);
+    }
+    Exchange exchange = exchanges.of(current.request, current.response).exchange();
+    BlockingWaiter waiter = rules.blockingWaiter();
+    Login login = waiter.await(logins.begin(exchange, submitted, waiter));
+    try {
+      Authentication user = manager.authenticate(submitted);
+      if (user != null && user.isAuthenticated()) {
+        login.succeed().join();
+      }
+      return user;
+    } catch (AuthenticationException rejected) {
+      login.reject();
+      throw rejected;
+    } finally {
+      login.end();
+    }
+  }
+
+  private record Watched(ServletLogins logins, AuthenticationManager manager)
+      implements AuthenticationManager {
+    @Override
+    public Authentication authenticate(Authentication submitted) {
+      return logins.authenticate(manager, submitted);
+    }
+  }
+
+  private record WatchedResolver(
+      ServletLogins logins, AuthenticationManagerResolver<Object> resolver)
+      implements AuthenticationManagerResolver<Object> {
+    @Override
+    public AuthenticationManager resolve(Object request) {
+      return new Watched(logins, resolver.resolve(request));
+    }
+  }
+}
