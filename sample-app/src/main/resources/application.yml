@@ -18,13 +18,29 @@ ratelimit:
       limits: 2/min
       tiers:
         pro: 30/min, 2 concurrent
-    login:
+    login: # one address that tries many accounts
       paths: POST /login
       key: ip
-      limits: 5/15min
+      limits: 10/15min
       algorithm: sliding-window-log
       count-status: 401
       on-store-failure: deny
+    account: # many addresses that try one account
+      paths: POST /login
+      key: username
+      limits: 5/15min
+      algorithm: sliding-window-log
+      on-store-failure: deny
+
+    # Both must have room. They are small, so that a few calls with curl reach them.
+    organisation:
+      paths: /team/**
+      key: claim:org_id
+      limits: 5/hour
+    member:
+      paths: /team/**
+      key: user
+      limits: 3/hour
 
     # The home page compares the algorithms on one rate.
     token-bucket:
@@ -45,6 +61,9 @@ ratelimit:
       paths: /playground/sliding-window-counter
       limits: 10/10s
       algorithm: sliding-window-counter
+
+sample:
+  token-key: ${TOKEN_KEY:a-public-demo-key-that-protects-nothing}
 
 management:
   endpoints:

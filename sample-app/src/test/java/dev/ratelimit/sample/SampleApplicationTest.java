@@ -10,6 +10,7 @@ import java.net.http.HttpRequest;
 import java.net.http.HttpResponse;
 import java.time.Duration;
 import java.util.List;
+import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 import org.springframework.beans.factory.annotation.Autowired;
@@ -57,6 +58,23 @@ class SampleApplicationTest {
   }
 
   @Test
+  void anAddressGetsTenWrongPasswordsOverAllAccounts() {
+    assertThat(
+            IntStream.range(0, 11)
+                .mapToObj(i -> statuses(1, "POST", "/login?password=guess&email=user" + i).get(0)))
+        .containsOnlyOnce(429)
+        .endsWith(401, 429);
+  }
+
+  @Test
+  void eachMemberHasALimitInsideTheOrganisations() {
+    assertThat(profiles(4, "demo@example.com")).containsExactly(200, 200, 200, 429);
+    assertThat(profiles(3, "colleague@example.com")).containsExactly(200, 200, 429);
+    assertThat(profiles(1, "rival@example.com")).containsExactly(200);
+    assertThat(statuses(1, "GET", "/team/profile")).containsExactly(401);
+  }
+
+  @Test
   void aMailboxGetsThreeResets() {
     assertThat(statuses(3, "POST", "/password-reset?email=a@example.com")).containsOnly(202);
     assertThat(statuses(1, "POST", "/password-reset?email=A@example.com")).containsOnly(429);
@@ -65,6 +83,19 @@ class SampleApplicationTest {
   @Test
   void itIsHealthyWithoutRedis() {
     assertThat(statuses(1, "GET", "/actuator/health")).containsOnly(200);
+  }
+
+  private List<Integer> profiles(int times, String email) {
+    String token = send("POST", "/login?password=demo&email=" + email, "").body();
+    HttpRequest request =
+        HttpRequest.newBuilder(URI.create("http://127.0.0.1:" + port + "/team/profile"))
+            .header("Authorization", "Bearer " + token)
+            .build();
+    return Stream.generate(
+            () ->
+                http.sendAsync(request, HttpResponse.BodyHandlers.discarding()).join().statusCode())
+        .limit(times)
+        .toList();
   }
 
   private List<Integer> statuses(int times, String method, String path) {
@@ -78,7 +109,7 @@ class SampleApplicationTest {
         HttpRequest.newBuilder(URI.create("http://127.0.0.1:" + port + path))
             .method(method, HttpRequest.BodyPublishers.noBody())
             .header("X-API-Key", key)
-            // Makes each refusal look for CORS settings, in an application without Spring Security.
+            // Makes each refusal look for CORS settings.
             .header("Origin", "https://app.example")
             .build();
     return http.sendAsync(request, HttpResponse.BodyHandlers.ofString()).join();
