@@ -16,7 +16,6 @@ import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 import org.springframework.util.StringUtils;
 import org.springframework.util.function.SingletonSupplier;
-import org.springframework.web.util.pattern.PathPatternParser;
 
 /**
  * Refuses a policy that would count nothing in this application. Where that is not certain, it
@@ -49,11 +48,7 @@ final class PolicyCheck {
             () ->
                 methods.find().patterns().values().stream()
                     .flatMap(Set::stream)
-                    .map(
-                        pattern ->
-                            new Route(
-                                null,
-                                PathPatternParser.defaultInstance.parse(base.servlet + pattern)))
+                    .map(this::controllerRoute)
                     .toList());
   }
 
@@ -141,6 +136,14 @@ final class PolicyCheck {
             "No request has this path. Paths leave out the context path, and include spring.mvc.servlet.path. Write '%s'."
                 .formatted(meant));
       }
+    }
+  }
+
+  private Route controllerRoute(String pattern) {
+    try {
+      return Route.excluded(base.servlet + (pattern.startsWith("/") ? pattern : "/" + pattern));
+    } catch (IllegalArgumentException onlyValidAsAnAntPattern) {
+      return Route.excluded(base.servlet + "/**");
     }
   }
 

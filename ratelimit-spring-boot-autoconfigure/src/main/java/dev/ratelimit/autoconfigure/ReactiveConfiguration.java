@@ -37,6 +37,7 @@ import org.springframework.context.ApplicationContext;
 import org.springframework.context.annotation.Bean;
 import org.springframework.context.annotation.Configuration;
 import org.springframework.context.annotation.Import;
+import org.springframework.context.annotation.ImportRuntimeHints;
 import org.springframework.context.annotation.Primary;
 import org.springframework.core.env.Environment;
 import org.springframework.http.codec.ServerCodecConfigurer;
@@ -129,6 +130,7 @@ class ReactiveConfiguration {
 
   @Configuration(proxyBeanMethods = false)
   @ConditionalOnClass(WebFilterChainProxy.class)
+  @ImportRuntimeHints(SecurityHints.class)
   static class WithSecurity {
 
     @Bean("dev.ratelimit.rateLimitSecurityFilters")

@@ -41,6 +41,7 @@ import org.springframework.boot.web.servlet.FilterRegistrationBean;
 import org.springframework.context.ApplicationContext;
 import org.springframework.context.annotation.Bean;
 import org.springframework.context.annotation.Configuration;
+import org.springframework.context.annotation.ImportRuntimeHints;
 import org.springframework.core.env.Environment;
 import org.springframework.security.web.SecurityFilterChain;
 import org.springframework.util.unit.DataSize;
@@ -153,6 +154,7 @@ class ServletConfiguration {
 
   @Configuration(proxyBeanMethods = false)
   @ConditionalOnClass(SecurityFilterChain.class)
+  @ImportRuntimeHints(SecurityHints.class)
   static class WithSecurity {
 
     @Bean("dev.ratelimit.rateLimitLoginFilter")

@@ -68,7 +68,7 @@ class OrganisationsTest {
           limits: 1/day
         nested: { paths: /nested, key: "claim:org.id ignore-case", limits: 1/day }
         exports:
-          key: claim:org_id, user
+          key: [claim:org_id, user]
           limits: 1/day
       """,
           App.FrozenTime.class,

@@ -41,6 +41,19 @@ class LoginStoreTest {
   }
 
   @Test
+  void successesDuringAnOutageAreNotChargedAfterIt() {
+    try (RedisServer redis = RedisServer.process();
+        App app = App.onRedis(redis.port(), "shop", SETTINGS, Accounts.class, App.Anything.class)) {
+      redis.stop();
+      assertThat(app.statuses(10, "/api", App.basic("ann", "secret"))).containsOnly(200);
+      guesses(app, 1, "ann");
+      redis.start();
+      Meters.of(app).awaitReplay();
+      assertThat(guesses(app, 3, "ann")).containsExactly(302, 302, 429);
+    }
+  }
+
+  @Test
   void aFloodOfInventedNamesIsBoundedAndFreesNoAccount() {
     try (App app = App.start(SETTINGS + "ratelimit.memory.max-size: 16KB", Accounts.class)) {
       assertThat(guesses(app, 50, "ann")).filteredOn(status -> status == 302).hasSize(3);
