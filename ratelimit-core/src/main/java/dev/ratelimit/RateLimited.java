@@ -14,7 +14,7 @@ import java.lang.annotation.Target;
  * <pre>{@code
  * @RateLimited(cost = 10)                         // this request costs the caller's plan 10 in all
  * @RateLimited("10/min")                          // its own limit, per caller
- * @RateLimited(value = "3/hour", key = "#email")  // its own limit, per argument
+ * @RateLimited(value = "3/hour", key = "#id")     // its own limit, per argument
  * @RateLimited(policy = "reports", costExpression = "#ids.size()")
  * }</pre>
  *

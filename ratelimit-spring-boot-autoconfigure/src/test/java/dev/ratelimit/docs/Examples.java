@@ -36,7 +36,7 @@ abstract class Examples {
   // README.md
 
   @RateLimited(cost = 10)
-  @RateLimited(value = "3/hour", key = "#email")
+  @RateLimited(value = "3/hour", key = "#email.strip().toLowerCase()")
   void readme(String email) {
     Decision decision = rateLimiter.tryAcquire("plan", new Caller("acme", "pro"), 5);
   }

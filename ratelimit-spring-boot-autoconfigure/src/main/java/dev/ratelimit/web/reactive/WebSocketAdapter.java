@@ -1,6 +1,5 @@
 package dev.ratelimit.web.reactive;
 
-import dev.ratelimit.threads.RequestScope;
 import java.time.Duration;
 import java.util.List;
 import java.util.function.Supplier;
@@ -15,8 +14,8 @@ import reactor.core.publisher.Mono;
 import reactor.core.publisher.Sinks;
 
 /**
- * Gives a WebSocket its handshake's caller and permits, on a server whose {@link Origin} tells of no
- * upgrade.
+ * Gives a WebSocket its handshake's caller and permits, on a server whose {@link Origin} tells of
+ * no upgrade.
  */
 public record WebSocketAdapter(Supplier<WebSocketHandlerAdapter> standard)
     implements HandlerAdapter, Ordered {

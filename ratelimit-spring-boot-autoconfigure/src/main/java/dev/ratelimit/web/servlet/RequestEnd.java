@@ -67,7 +67,9 @@ final class RequestEnd implements AsyncListener {
 
       @Override
       public void flushBuffer() throws IOException {
-if (account.holdsPermits()) { beforeWrite(0); }
+        if (account.holdsPermits()) {
+          beforeWrite(0);
+        }
         try {
           super.flushBuffer();
         } catch (IOException e) {
@@ -119,8 +121,12 @@ if (account.holdsPermits()) { beforeWrite(0); }
   /** A client that has the last byte may send its next request at once, on another connection. */
   private void beforeWrite(int bytes) {
     int status = response.getStatus();
-boolean hasNoBody = status == HttpServletResponse.SC_NO_CONTENT || status == HttpServletResponse.SC_NOT_MODIFIED ;
-if (hasNoBody || Long.toString(bytesWritten.addAndGet(bytes)).equals(response.getHeader(HttpHeaders.CONTENT_LENGTH))) {
+    boolean hasNoBody =
+        status == HttpServletResponse.SC_NO_CONTENT
+            || status == HttpServletResponse.SC_NOT_MODIFIED;
+    if (hasNoBody
+        || Long.toString(bytesWritten.addAndGet(bytes))
+            .equals(response.getHeader(HttpHeaders.CONTENT_LENGTH))) {
       account.releasePermits().join();
     }
   }
