@@ -7,6 +7,7 @@ import dev.ratelimit.store.Check;
 import dev.ratelimit.store.CheckResult;
 import dev.ratelimit.store.Counter;
 import dev.ratelimit.store.LimitKey;
+import dev.ratelimit.store.OverrideStore;
 import dev.ratelimit.store.SharedRecords;
 import dev.ratelimit.store.Store;
 import dev.ratelimit.support.Futures;
@@ -62,8 +63,32 @@ public final class AdminStore {
     return await(store.sharedRecords().post(set, item));
   }
 
-  SharedRecords.Snapshot addMissing(SharedRecords.RecordSet set, List<SharedRecords.Item> items) {
-    return await(store.sharedRecords().addMissing(set, items));
+  SharedRecords.Snapshot mark(SharedRecords.RecordSet set, String id) {
+    return await(store.sharedRecords().mark(set, id));
+  }
+
+  OverrideStore.Changes changesSince(OverrideStore.Position known) {
+    return await(overrides().changesSince(known));
+  }
+
+  OverrideStore.Pages load(int firstPage) {
+    return await(overrides().load(firstPage));
+  }
+
+  /** Returns false if a page is full. */
+  boolean write(OverrideStore.Write how, List<SharedRecords.Item> items) {
+    return await(overrides().write(how, OverrideStore.Position.START, items)).isPresent();
+  }
+
+  /** Writes if the log ends at that position. Returns its new end, or null if it did not write. */
+  OverrideStore.@Nullable Position writeAt(
+      OverrideStore.Position known, List<SharedRecords.Item> items) {
+    return await(overrides().write(OverrideStore.Write.REPLACE_IF_UNCHANGED, known, items))
+        .orElse(null);
+  }
+
+  @Nullable String evictionPolicy() {
+    return store.evictionPolicy();
   }
 
   /**
@@ -75,6 +100,10 @@ public final class AdminStore {
     }
     losses.watch(0);
     return Futures.await(losses.lossesNow(0));
+  }
+
+  private OverrideStore overrides() {
+    return store.sharedRecords().overrides();
   }
 
   private <T> T await(CompletableFuture<T> answer) {

@@ -1,61 +1,47 @@
 package dev.ratelimit.admin;
 
-import dev.ratelimit.policy.Allowance;
 import dev.ratelimit.policy.KeyOverride;
-import dev.ratelimit.policy.OverrideTable;
 import dev.ratelimit.policy.Policy;
 import dev.ratelimit.policy.PolicyRegistry;
 import dev.ratelimit.store.CheckResult;
 import dev.ratelimit.store.LimitKey;
-import dev.ratelimit.store.SharedRecords;
+import dev.ratelimit.store.OverrideStore;
+import dev.ratelimit.store.StoreException;
 import dev.ratelimit.support.MicroClock;
-import dev.ratelimit.support.Names;
 import dev.ratelimit.support.Texts;
 import java.time.Duration;
-import java.util.HashMap;
-import java.util.HashSet;
 import java.util.List;
-import java.util.Map;
-import java.util.Objects;
-import java.util.Set;
-import java.util.TreeMap;
-import java.util.UUID;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.locks.ReentrantLock;
 import java.util.function.BiConsumer;
-import java.util.function.Supplier;
-import java.util.stream.Collectors;
+import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /**
- * Keeps this node in step with the operators' record set, which holds the overrides and tells of
- * resets. Requests look at a copy, so they pay no round trip, and it stays in force during an
- * outage.
+ * Changes overrides and sends notices, and keeps this node in step with those of the fleet.
+ * Requests look at a copy, so they pay no round trip, and it stays in force during an outage.
  */
 public final class OverrideSync {
 
   private static final Logger log = LoggerFactory.getLogger(OverrideSync.class);
-  private static final int MAX_OVERRIDES = 2_000;
+  private static final int MAX_KEYS = 100_000;
   private static final int LONGEST_LABEL = 200;
-  private static final String RESET = "reset:";
-  private static final long RESET_LIFE_MICROS = 30_000_000;
+  private static final int LONGEST_REASON = 200;
+  private static final int LONGEST_LIMITS = 1_000;
 
   private final AdminStore store;
   private final PolicyRegistry policies;
   private final MicroClock clock;
-  private final BiConsumer<Policy, String> onReset;
+  private final LocalOverrides local;
+  private final Notices notices;
 
-  /** Held while the store is asked, so that an older snapshot never follows a newer one. */
-  private final ReentrantLock lock = new ReentrantLock();
+  /** Guards the two fields below. It is held while the store is asked, so changes come in order. */
+  private final ReentrantLock lock = new ReentrantLock(true);
 
-  private SharedRecords.Snapshot snapshot = SharedRecords.Snapshot.BLANK;
-  private volatile List<KeyOverride> known = List.of();
-  private int lossesSeen;
-
-  /** The overrides that today's settings keep from applying. */
-  private volatile Set<String> ignored = Set.of();
+  private final LogFollower follower;
+  private boolean warnedOfDenial;
 
   /** The consumer gets the policy and the key's reference of each reset, on any node. */
   OverrideSync(
@@ -66,51 +52,76 @@ public final class OverrideSync {
     this.store = store;
     this.policies = policies;
     this.clock = clock;
-    this.onReset = onReset;
+    this.local = new LocalOverrides(policies, clock, store::registerProbes);
+    this.notices = new Notices(store, policies, onReset);
+    this.follower = new LogFollower(store, local, notices, clock);
   }
 
-  /** Returns the overrides that have not ended, oldest first. */
+  /**
+   * Returns all overrides that have not ended. A key's temporary one is before its permanent one.
+   */
   public List<KeyOverride> list() {
-    long now = clock.nowMicros();
-    return known.stream().filter(override -> now < override.endMicros()).toList();
+    return local.all();
   }
 
-  /** Returns the policy's override for the key with that label, or null. */
+  /** Returns the overrides of at most so many keys: ignored ones, then those that changed last. */
+  public List<KeyOverride> list(int keys) {
+    return local.sample(keys);
+  }
+
+  /** Returns how many keys have an override. A key counts once for each policy. */
+  public int count() {
+    return local.keyCount();
+  }
+
+  /** Returns the override in force for the key with that label, or null. */
   public @Nullable KeyOverride find(Policy policy, String label) {
-    return list().stream()
-        .filter(override -> override.isUnder(policy) && override.label().equals(shortened(label)))
-        .findFirst()
-        .orElse(null);
+    return local.find(policy.handle(), shortened(label)).stream().findFirst().orElse(null);
+  }
+
+  /** Returns the permanent override that returns when this one ends, or null. */
+  public @Nullable KeyOverride beneath(KeyOverride override) {
+    return override.isPermanent()
+        ? null
+        : local.find(override.policy(), override.label()).permanent();
   }
 
   /** Returns why today's settings keep an override from applying, or null if it applies. */
   public @Nullable String problemOf(KeyOverride override) {
-    return problemOf(override, policies);
+    return local.problemOf(override);
   }
 
-  /** Returns how many overrides today's settings keep from applying. */
+  /** Returns how many keys have an override that today's settings keep from applying. */
   public int ignoredCount() {
-    return ignored.size();
+    return local.ignoredCount();
   }
 
-  private static @Nullable String problemOf(KeyOverride override, PolicyRegistry policies) {
-    try {
-      policies.allowanceFor(policies.withHandle(override.policy()), override);
-      return null;
-    } catch (IllegalArgumentException e) {
-      return e.getMessage();
-    }
+  /** Sets an override without a reason. */
+  public void set(
+      Policy policy, LimitKey limitKey, String tier, String limits, @Nullable Duration ttl) {
+    set(policy, limitKey, tier, limits, ttl, "");
   }
 
   /**
-   * Gives a key a tier or limits; the other is empty. Blocks.
+   * Gives a key a tier or limits; the other is empty. With a ttl it lies on top of the key's
+   * permanent override, and without one it replaces all that the key had. Blocks.
    *
+   * @param reason up to 200 characters, or empty
    * @throws IllegalArgumentException if it is not valid, or there are too many
    * @throws StoreException if the store fails
    */
   public void set(
-      Policy policy, LimitKey limitKey, String tier, String limits, @Nullable Duration ttl) {
+      Policy policy,
+      LimitKey limitKey,
+      String tier,
+      String limits,
+      @Nullable Duration ttl,
+      String reason) {
+    require(reason.length() <= LONGEST_REASON, "The reason may have up to 200 characters.");
+    require(limits.length() <= LONGEST_LIMITS, "The limits may have up to 1,000 characters.");
+    require(ttl == null || ttl.compareTo(Duration.ZERO) > 0, "The ttl must be positive.");
     long now = clock.nowMicros();
+    long life = ttl == null ? CheckResult.NEVER : TimeUnit.MICROSECONDS.convert(ttl);
     KeyOverride override =
         new KeyOverride(
             policy.handle(),
@@ -118,154 +129,111 @@ public final class OverrideSync {
             shortened(limitKey.label()),
             tier,
             limits,
-            ttl == null ? CheckResult.NEVER : now + TimeUnit.MICROSECONDS.convert(ttl));
+            now + Math.min(life, CheckResult.NEVER - now),
+            reason);
     store.registerProbes(policies.allowanceFor(policy, override).limits().list());
-    refresh();
-    SharedRecords.Item item = override.item(now);
-    boolean room = list().size() < MAX_OVERRIDES || find(policy, limitKey.label()) != null;
-    if (!room || !fits(item)) {
-      throw new IllegalArgumentException(
-          "There is room for %,d overrides, in 1 MB. Remove some, or define a tier."
-              .formatted(MAX_OVERRIDES));
-    }
+    change(
+        () -> {
+          require(
+              local.keyCount() < MAX_KEYS || local.has(override.ids()),
+              "There is room for overrides of 100,000 keys. Remove some, or define a tier.");
+          require(
+              store.write(
+                  OverrideStore.Write.REPLACE, OverrideWrites.setting(override, clock.nowMicros())),
+              "The overrides fill their room in Redis. Remove some, or give shorter reasons.");
+        });
   }
 
-  /** Blocks, and may throw a {@link StoreException}. */
+  /** Removes both overrides of that one's key. Blocks, and may throw a {@link StoreException}. */
   public void remove(KeyOverride override) {
-    refresh();
-    post(new SharedRecords.Item(override.item(0).id(), List.of(), 0));
+    change(() -> store.write(OverrideStore.Write.REPLACE, OverrideWrites.removing(override.ids())));
   }
 
-  /** Reads the record set if it has changed. Blocks, and may throw a {@link StoreException}. */
+  /** Takes on what has changed in the store. Blocks, and may throw a {@link StoreException}. */
   public void refresh() {
-    exchange(() -> store.read(SharedRecords.RecordSet.OVERRIDES, snapshot));
+    lock.lock();
+    try {
+      local.applyTo(policies);
+      follower.catchUp();
+      local.applyTo(policies);
+    } catch (StoreException e) {
+      warnIfDenied(e);
+      throw e;
+    } finally {
+      lock.unlock();
+    }
   }
 
   /** Puts the overrides on policies that are about to come into force, and then runs that step. */
   public void carryOver(PolicyRegistry next, Runnable bringIntoForce) {
     lock.lock();
     try {
-      apply(next);
+      local.applyTo(next);
       bringIntoForce.run();
     } finally {
       lock.unlock();
     }
   }
 
+  /**
+   * Tells each node's {@link #onRefresh} listeners of a caller: this node's first, even if the
+   * store then fails, and the others' at their next sync. Blocks.
+   *
+   * @throws IllegalArgumentException if the id has over 1,024 characters
+   * @throws StoreException if the store fails
+   */
+  public void announceRefresh(String callerId) {
+    notices.announceRefresh(callerId);
+  }
+
+  /** Adds a listener for the callers of {@link #announceRefresh}. It must not block. */
+  public void onRefresh(Consumer<String> listener) {
+    notices.onRefresh(listener);
+  }
+
+  /**
+   * Adds a listener for when any caller may have been refreshed unheard: at this node's first sync,
+   * after it fell too far behind, and after Redis lost data. It must not block.
+   */
+  public void onMissedRefreshes(Runnable listener) {
+    notices.onMissed(listener);
+  }
+
+  /** Returns the {@code maxmemory-policy} by which Redis can drop overrides and counts, or null. */
+  public @Nullable String evictionPolicy() {
+    return store.evictionPolicy();
+  }
+
   void announceReset(Policy policy, LimitKey limitKey) {
-    SharedRecords.Item item =
-        new SharedRecords.Item(
-            RESET + UUID.randomUUID(),
-            List.of(policy.handle(), limitKey.reference()),
-            RESET_LIFE_MICROS);
-    if (!fits(item)) {
-      throw new IllegalArgumentException(
-          "The counts are reset, but there is no room to tell other nodes' leases. Remove some overrides.");
-    }
+    notices.announceReset(policy, limitKey);
   }
 
-  /** Posts an item, and returns whether the record set took it. */
-  private boolean fits(SharedRecords.Item item) {
-    return post(item).items().stream()
-        .anyMatch(kept -> kept.id().equals(item.id()) && kept.fields().equals(item.fields()));
-  }
-
-  private SharedRecords.Snapshot post(SharedRecords.Item item) {
-    return exchange(() -> store.post(SharedRecords.RecordSet.OVERRIDES, item));
-  }
-
-  private SharedRecords.Snapshot exchange(Supplier<SharedRecords.Snapshot> call) {
+  /** Catches up first, so that no import or restore that is due can undo the write. */
+  private void change(Runnable write) {
     lock.lock();
     try {
-      SharedRecords.Snapshot next = call.get();
-      if (next.version() != snapshot.version()) {
-        next = withLostOverrides(next);
-        long now = clock.nowMicros();
-        known =
-            next.items().stream()
-                .map(item -> KeyOverride.read(item, now))
-                .filter(Objects::nonNull)
-                .toList();
-        apply(policies);
-        hearResets(next);
-        snapshot = next;
-      }
-      return next;
+      refresh();
+      write.run();
+      refresh();
     } finally {
       lock.unlock();
     }
   }
 
-  /** Puts this node's overrides back if Redis has lost its data since the last snapshot. */
-  private SharedRecords.Snapshot withLostOverrides(SharedRecords.Snapshot next) {
-    long now = clock.nowMicros();
-    List<SharedRecords.Item> mine = list().stream().map(override -> override.item(now)).toList();
-    if (mine.isEmpty() && next.items().isEmpty()) {
-      return next;
-    }
-    int losses = store.dataLosses();
-    SharedRecords.Snapshot whole =
-        losses == lossesSeen || mine.isEmpty()
-            ? next
-            : store.addMissing(SharedRecords.RecordSet.OVERRIDES, mine);
-    lossesSeen = losses;
-    return whole;
-  }
-
-  private void hearResets(SharedRecords.Snapshot next) {
-    Set<String> heard =
-        snapshot.items().stream().map(SharedRecords.Item::id).collect(Collectors.toSet());
-    for (SharedRecords.Item item : next.items()) {
-      if (item.id().startsWith(RESET) && item.fields().size() >= 2 && !heard.contains(item.id())) {
-        policies.all().stream()
-            .filter(policy -> policy.handle().equals(item.fields().get(0)))
-            .forEach(policy -> onReset.accept(policy, item.fields().get(1)));
-      }
+  /** Nothing else would tell, if decisions need fewer commands than the log does. */
+  private void warnIfDenied(StoreException failure) {
+    if (failure.reason() == StoreException.Reason.DENIED && !warnedOfDenial) {
+      warnedOfDenial = true;
+      log.warn(
+          "This node cannot sync overrides ({}). Let its Redis user run LRANGE, RPUSH, LTRIM, PEXPIRE and DEL on the key prefix.",
+          failure.getMessage());
     }
   }
 
-  private void apply(PolicyRegistry target) {
-    Map<String, List<KeyOverride>> byPolicy =
-        list().stream().collect(Collectors.groupingBy(one -> Names.canonical(one.policy())));
-    for (Policy policy : target.all()) {
-      Map<String, OverrideTable.Row> rows = new HashMap<>();
-      for (KeyOverride override :
-          byPolicy.getOrDefault(Names.canonical(policy.handle()), List.of())) {
-        try {
-          Allowance kept = policy.overrides().sameAs(override);
-          Allowance allowance = kept != null ? kept : target.allowanceFor(policy, override);
-          store.registerProbes(allowance.limits().list());
-          rows.put(override.reference(), new OverrideTable.Row(allowance, override.endMicros()));
-        } catch (IllegalArgumentException e) {
-          // It is reported below.
-        }
-      }
-      policy.setOverrides(new OverrideTable(rows, clock));
+  private static void require(boolean condition, String message) {
+    if (!condition) {
+      throw new IllegalArgumentException(message);
     }
-    reportIgnored(target);
-  }
-
-  /** Warns once of each override that names a policy or a tier which is gone. */
-  private void reportIgnored(PolicyRegistry target) {
-    Set<String> found = new HashSet<>();
-    Map<String, Integer> newByProblem = new TreeMap<>();
-    for (KeyOverride override : list()) {
-      String problem = problemOf(override, target);
-      String id = override.policy() + " " + override.reference();
-      if (problem != null && found.add(id) && !ignored.contains(id)) {
-        newByProblem.merge(
-            "policy '%s'%s. %s"
-                .formatted(
-                    override.policy(),
-                    override.tier().isEmpty() ? "" : " to tier '" + override.tier() + "'",
-                    problem),
-            1,
-            Integer::sum);
-      }
-    }
-    newByProblem.forEach(
-        (problem, count) -> log.warn("Ignoring {} override(s) of {}", count, problem));
-    ignored = found;
   }
 
   private static String shortened(String label) {

@@ -2,37 +2,67 @@ package dev.ratelimit.policy;
 
 import dev.ratelimit.store.LimitKey;
 import dev.ratelimit.support.MicroClock;
+import java.util.EnumMap;
+import java.util.HashMap;
 import java.util.Map;
+import java.util.concurrent.ConcurrentHashMap;
 import org.jspecify.annotations.Nullable;
 
-/** One policy's overrides, ready for a request to look up. Immutable. */
+/** One policy's overrides, ready for a request to look up. Thread-safe. */
 public final class OverrideTable {
 
-  static final OverrideTable EMPTY = new OverrideTable(Map.of(), MicroClock.SYSTEM);
+  /** For a policy that has not been given a table. Nothing is put in it. */
+  static final OverrideTable EMPTY = new OverrideTable(MicroClock.SYSTEM);
 
-  public record Row(Allowance allowance, long endMicros) {}
+  /**
+   * What one key has been given.
+   *
+   * @param endMicros when the temporary allowance ends
+   */
+  public record Row(@Nullable Allowance permanent, @Nullable Allowance temporary, long endMicros) {}
 
-  private final Map<String, Row> byReference;
+  /** For each kind of key, by its {@link LimitKey#reference} without the kind's letter. */
+  private final Map<LimitKey.Kind, Map<String, Row>> byKind = new EnumMap<>(LimitKey.Kind.class);
+
+  /** The same maps, by the kind's letter. */
+  private final Map<String, Map<String, Row>> byLetter = new HashMap<>();
+
   private final MicroClock clock;
 
-  public OverrideTable(Map<String, Row> byReference, MicroClock clock) {
-    this.byReference = byReference;
+  public OverrideTable(MicroClock clock) {
     this.clock = clock;
+    for (LimitKey.Kind kind : LimitKey.Kind.values()) {
+      Map<String, Row> rows = new ConcurrentHashMap<>();
+      byKind.put(kind, rows);
+      byLetter.put(LimitKey.reference(kind, "").substring(0, 1), rows);
+    }
   }
 
   /** Returns the allowance that the key has been given, or null. */
   public @Nullable Allowance find(LimitKey limitKey) {
-    Row row = byReference.isEmpty() ? null : byReference.get(limitKey.reference());
-    return row != null && clock.nowMicros() < row.endMicros ? row.allowance : null;
+    LimitKey.Kind kind = limitKey.kind();
+    Map<String, Row> rows = byKind.get(kind);
+    if (rows == null || rows.isEmpty()) {
+      return null;
+    }
+    // What a client chose may be a secret, so only its digest is stored.
+    boolean digested = kind == LimitKey.Kind.VALUE || kind == LimitKey.Kind.COMBINED;
+    Row row = rows.get(digested ? limitKey.reference().substring(1) : limitKey.id());
+    if (row == null) {
+      return null;
+    }
+    return row.temporary != null && clock.nowMicros() < row.endMicros
+        ? row.temporary
+        : row.permanent;
   }
 
-  /** Returns an allowance with these limits that is in use, so that its leases carry on. */
-  public @Nullable Allowance sameAs(KeyOverride override) {
-    Row row = byReference.get(override.reference());
-    return row != null
-            && row.allowance.tier().equals(Policy.OVERRIDE)
-            && row.allowance.limits().text().equals(override.limits())
-        ? row.allowance
-        : null;
+  /** Replaces what the key with that {@link LimitKey#reference} has been given. */
+  public void put(String reference, Row row) {
+    Map<String, Row> rows = reference.isEmpty() ? null : byLetter.get(reference.substring(0, 1));
+    if (rows != null) {
+      rows.compute(
+          reference.substring(1),
+          (id, old) -> row.permanent == null && row.temporary == null ? null : row);
+    }
   }
 }

@@ -1,12 +1,13 @@
 package dev.ratelimit.store;
 
 import java.util.List;
+import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
 
 /**
  * Stands in for a Redis that nothing connects to, which is fine while there is nothing to limit.
  */
-public final class AbsentStore implements Store, SharedRecords {
+public final class AbsentStore implements Store, SharedRecords, OverrideStore {
 
   @Override
   public CompletableFuture<List<CheckResult>> decide(List<Check> checks) {
@@ -34,7 +35,27 @@ public final class AbsentStore implements Store, SharedRecords {
   }
 
   @Override
-  public CompletableFuture<Snapshot> addMissing(RecordSet set, List<Item> items) {
+  public CompletableFuture<Snapshot> mark(RecordSet set, String id) {
+    return failure();
+  }
+
+  @Override
+  public OverrideStore overrides() {
+    return this;
+  }
+
+  @Override
+  public CompletableFuture<Changes> changesSince(Position known) {
+    return CompletableFuture.completedFuture(new Changes(false, List.of(), known, 0));
+  }
+
+  @Override
+  public CompletableFuture<Pages> load(int firstPage) {
+    return CompletableFuture.completedFuture(new Pages(List.of(), PAGES, Position.START));
+  }
+
+  @Override
+  public CompletableFuture<Optional<Position>> write(Write how, Position known, List<Item> items) {
     return failure();
   }
 

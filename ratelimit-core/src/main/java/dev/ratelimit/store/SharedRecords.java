@@ -8,6 +8,7 @@ public interface SharedRecords {
 
   /** The record sets. Their names are part of the stored format. */
   enum RecordSet {
+    /** The overrides and resets of version 0.1, which are imported into {@link #overrides}. */
     OVERRIDES,
     TOP,
     /** For the test of whether a Redis is sharded. */
@@ -20,6 +21,11 @@ public interface SharedRecords {
    * @param lifeMicros how much longer it stays, or {@link CheckResult#NEVER}
    */
   record Item(String id, List<String> fields, long lifeMicros) {
+    /** Returns an item that says something by its id alone, and stays. */
+    public static Item mark(String id) {
+      return new Item(id, List.of(), CheckResult.NEVER);
+    }
+
     public static long endOf(long lifeMicros, long nowMicros) {
       return Math.min(nowMicros + lifeMicros, CheckResult.NEVER);
     }
@@ -33,9 +39,10 @@ public interface SharedRecords {
    * A record set's live items, oldest first.
    *
    * @param version differs after each change; 0 for a record set that is not stored
+   * @param nowMicros the store's time, from which the items' lives count
    */
-  record Snapshot(long version, List<Item> items) {
-    public static final Snapshot BLANK = new Snapshot(0, List.of());
+  record Snapshot(long version, long nowMicros, List<Item> items) {
+    public static final Snapshot BLANK = new Snapshot(0, 0, List.of());
 
     public boolean has(String itemId) {
       return items.stream().anyMatch(item -> item.id().equals(itemId));
@@ -54,6 +61,8 @@ public interface SharedRecords {
    */
   CompletableFuture<Snapshot> post(RecordSet set, Item item);
 
-  /** Adds, in one step, the items whose ids the record set lacks. Returns the record set. */
-  CompletableFuture<Snapshot> addMissing(RecordSet set, List<Item> items);
+  /** Adds an {@link Item#mark} unless it is there, even to a full record set. Returns that set. */
+  CompletableFuture<Snapshot> mark(RecordSet set, String id);
+
+  OverrideStore overrides();
 }

@@ -3,6 +3,7 @@ package dev.ratelimit.store;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import java.util.stream.IntStream;
+import org.jspecify.annotations.Nullable;
 
 /** Keeps counts. Thread-safe. */
 public interface Store extends AutoCloseable {
@@ -62,6 +63,11 @@ public interface Store extends AutoCloseable {
    */
   default long lagNanos() {
     return 0;
+  }
+
+  /** Returns the policy by which the store drops keys when it is full, or null if none is known. */
+  default @Nullable String evictionPolicy() {
+    return null;
   }
 
   @Override

@@ -1,5 +1,6 @@
 package dev.ratelimit.actuate;
 
+import dev.ratelimit.admin.OverrideSync;
 import dev.ratelimit.admin.TopKeys;
 import dev.ratelimit.policy.BanRule;
 import dev.ratelimit.policy.KeyOverride;
@@ -17,9 +18,11 @@ import java.util.Map;
 /** The endpoint's first page. */
 record Overview(PolicyRegistry policies, Engine engine, SettingsView settings) {
 
+  private static final int LISTED_KEYS = 100;
+
   Map<String, Object> describe() {
     Map<String, Object> view = new LinkedHashMap<>();
-    view.put("store", StoreState.describe(settings.store(), engine.outage()));
+    view.put("store", StoreState.describe(settings.store(), engine));
     String refused = settings.refusedChange();
     if (refused != null) {
       view.put("refusedSettings", refused);
@@ -28,12 +31,24 @@ record Overview(PolicyRegistry policies, Engine engine, SettingsView settings) {
     view.put("defaultTier", policies.tiers().defaultTier());
     view.put("totals", totals(policies.all()));
     view.put("top", top(engine.admin().topKeys().report()));
-    view.put("overrides", engine.admin().overrides().list().stream().map(this::describe).toList());
+    OverrideSync overrides = engine.admin().overrides();
+    view.put("overrideCount", overrides.count());
+    view.put("overrides", overrides.list(LISTED_KEYS).stream().map(this::describeAlone).toList());
     view.put("policies", policies.all().stream().map(this::describe).toList());
     return view;
   }
 
+  /** Describes an override, with the permanent one that lies beneath it. */
   Map<String, Object> describe(KeyOverride override) {
+    Map<String, Object> view = describeAlone(override);
+    KeyOverride beneath = engine.admin().overrides().beneath(override);
+    if (beneath != null) {
+      view.put("beneath", describeAlone(beneath));
+    }
+    return view;
+  }
+
+  private Map<String, Object> describeAlone(KeyOverride override) {
     Map<String, Object> view = new LinkedHashMap<>();
     view.put("policy", override.policy());
     view.put("key", override.label());
@@ -45,6 +60,9 @@ record Overview(PolicyRegistry policies, Engine engine, SettingsView settings) {
     Instant end = override.end();
     if (end != null) {
       view.put("until", end.truncatedTo(ChronoUnit.SECONDS).toString());
+    }
+    if (!override.reason().isEmpty()) {
+      view.put("reason", override.reason());
     }
     String problem = engine.admin().overrides().problemOf(override);
     if (problem != null) {

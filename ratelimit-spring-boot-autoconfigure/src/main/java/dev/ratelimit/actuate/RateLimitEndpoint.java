@@ -95,12 +95,15 @@ public final class RateLimitEndpoint {
       @Nullable String key,
       @Nullable String tier,
       @Nullable String limits,
-      @Nullable String ttl) {
+      @Nullable String ttl,
+      @Nullable String reason) {
     return answer(
         policy,
         found -> {
+          String why = requireNonNullElse(reason, "").strip();
           if (tier == null && limits == null) {
             Assert.isNull(ttl, "A ttl goes with a tier or limits.");
+            Assert.isNull(reason, "A reason goes with a tier or limits.");
             return remove(security, found, key);
           }
           Assert.isTrue(tier == null || limits == null, "Give a tier or limits, not both.");
@@ -112,9 +115,13 @@ public final class RateLimitEndpoint {
               security,
               found,
               limitKey.label(),
-              "override with %s%s%s"
-                  .formatted(newTier, newLimits, ttl == null ? "" : " for " + ttl),
-              () -> admin.overrides().set(found, limitKey, newTier, newLimits, life));
+              "override with %s%s%s%s"
+                  .formatted(
+                      newTier,
+                      newLimits,
+                      ttl == null ? "" : " for " + ttl,
+                      why.isEmpty() ? "" : " (" + why + ")"),
+              () -> admin.overrides().set(found, limitKey, newTier, newLimits, life, why));
           return keyView.describe(found, limitKey, null, 1);
         });
   }
@@ -128,8 +135,9 @@ public final class RateLimitEndpoint {
         listed != null ? listed : overrides.find(policy, keys.read(policy, key, true).label());
     Assert.isTrue(
         override != null, "That key has no override to remove. To set one, give a tier or limits.");
+    Map<String, Object> removed = overview.describe(override);
     audit(security, policy, override.label(), "override removed", () -> overrides.remove(override));
-    return Map.of("removed", overview.describe(override));
+    return Map.of("removed", removed);
   }
 
   private WebEndpointResponse<Map<String, Object>> answer(

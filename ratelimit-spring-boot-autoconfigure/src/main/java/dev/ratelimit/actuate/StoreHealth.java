@@ -1,6 +1,5 @@
 package dev.ratelimit.actuate;
 
-import dev.ratelimit.engine.guard.Outage;
 import dev.ratelimit.runtime.Engine;
 import java.util.Map;
 
@@ -22,8 +21,7 @@ public final class StoreHealth {
   }
 
   public Report report() {
-    Outage outage = engine.outage();
-    return new Report(
-        outage == null ? "UP" : "DEGRADED", StoreState.describe(storeSettings, outage));
+    Map<String, Object> state = StoreState.describe(storeSettings, engine);
+    return new Report(Boolean.TRUE.equals(state.get("degraded")) ? "DEGRADED" : "UP", state);
   }
 }

@@ -1,16 +1,17 @@
 package dev.ratelimit.actuate;
 
 import dev.ratelimit.engine.guard.Outage;
+import dev.ratelimit.runtime.Engine;
 import java.util.LinkedHashMap;
 import java.util.Locale;
 import java.util.Map;
-import org.jspecify.annotations.Nullable;
 
 /** The store as the endpoint and the health indicator show it. */
 final class StoreState {
   private StoreState() {}
 
-  static Map<String, Object> describe(Map<String, String> settings, @Nullable Outage outage) {
+  static Map<String, Object> describe(Map<String, String> settings, Engine engine) {
+    Outage outage = engine.outage();
     Map<String, Object> state = new LinkedHashMap<>(settings);
     state.put("degraded", outage != null);
     if (outage != null) {
@@ -22,6 +23,13 @@ final class StoreState {
         state.put("slotsDown", outage.shardsDown());
         state.put("slotsInUse", outage.shardCount());
       }
+    }
+    String evictionPolicy = engine.admin().overrides().evictionPolicy();
+    if (evictionPolicy != null) {
+      state.put("evictionPolicy", evictionPolicy);
+      state.put(
+          "evictionWarning",
+          "At maxmemory, Redis drops quotas and other counts. Set maxmemory-policy to noeviction, or give limits a Redis of their own.");
     }
     return state;
   }

@@ -14,7 +14,7 @@ import org.springframework.util.StringUtils;
  */
 public final class UnknownFields implements OperationInvokerAdvisor {
 
-  private static final List<String> FIELDS = List.of("key", "tier", "limits", "ttl");
+  private static final List<String> FIELDS = List.of("key", "tier", "limits", "ttl", "reason");
 
   @Override
   public OperationInvoker apply(

@@ -1,5 +1,6 @@
 package dev.ratelimit.actuate;
 
+import dev.ratelimit.testing.Operator;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
 
@@ -60,6 +61,14 @@ class HealthTest {
   }
 
   @Test
+void anEvictionPolicyIsShownButLeavesHealthUp() {
+try (RedisServer redis = RedisServer.process("maxmemory 1gb", "maxmemory-policy allkeys-lru");
+App app = App.onRedis(redis.port(), "shop", Operator.WRITABLE + SETTINGS)) {
+assertThat(app.send("/actuator/health/rateLimit").body()).contains("\"status\":\"UP\"", "\"evictionPolicy\":\"allkeys-lru\"", "noeviction");
+assertThat(new Operator(app).<String>overview("$.store.evictionPolicy")).isEqualTo("allkeys-lru");
+} }
+
+@Test
   void theIndicatorCanBeTurnedOff() {
     try (App app = App.start(SETTINGS + "management.health.ratelimit.enabled: false")) {
       assertThat(app.send("/actuator/health").body()).contains("ping").doesNotContain("rateLimit");

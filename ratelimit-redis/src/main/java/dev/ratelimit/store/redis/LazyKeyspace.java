@@ -2,7 +2,6 @@ package dev.ratelimit.store.redis;
 
 import static java.util.Objects.requireNonNull;
 
-import dev.ratelimit.store.SharedRecords;
 import dev.ratelimit.store.StoreException;
 import java.util.Queue;
 import java.util.concurrent.CompletableFuture;
@@ -78,6 +77,10 @@ final class LazyKeyspace {
     return Math.max(topology.lagNanos().getAsLong(), known == null ? 0 : known.lagNanos());
   }
 
+  @Nullable String evictionPolicy() {
+    return topology.router().evictionPolicy();
+  }
+
   void close() {
     topology.router().close();
   }
@@ -130,7 +133,7 @@ final class LazyKeyspace {
           new Keyspace(this::runUntagged, layout, options, timer));
     }
     Keyspace tagged = new Keyspace(topology.router(), layout, options, timer);
-    SharedRecords untagged =
+    RedisRecords untagged =
         new RedisRecords(
             topology.router(), RedisKeys.untagged(options.keyPrefix()), options.applicationClock());
     return OverrideMigration.run(untagged, tagged.sharedRecords()).thenApply(done -> tagged);

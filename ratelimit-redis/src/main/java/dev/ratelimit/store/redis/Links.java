@@ -5,9 +5,11 @@ import static java.util.Objects.requireNonNull;
 import com.github.benmanes.caffeine.cache.Cache;
 import com.github.benmanes.caffeine.cache.Caffeine;
 import dev.ratelimit.support.Daemons;
+import dev.ratelimit.support.Scheduler;
 import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Executors;
 import java.util.function.Supplier;
+import org.jspecify.annotations.Nullable;
 
 /** One {@link Link} for each server that has been asked. */
 final class Links {
@@ -15,7 +17,8 @@ final class Links {
   private static final int MAX_LINKS = 256;
 
   private final Dialer dialer;
-  private final EvictionNotice evictionNotice = new EvictionNotice();
+  private final EvictionNotice evictionNotice =
+      new EvictionNotice(Scheduler.onThread("ratelimit-eviction-"));
 
   /** A link dials once at a time, so there is at most a thread for each. */
   private final ExecutorService dialing =
@@ -33,14 +36,19 @@ final class Links {
   }
 
   Link to(Address server) {
-    return link(server, () -> IdentifiedConnection.of(evictionNotice.check(dialer.dial(server))));
+    return link(server, () -> IdentifiedConnection.of(evictionNotice.watch(dialer.dial(server))));
   }
 
   Link toSentinel(Address sentinel) {
     return link(sentinel, () -> dialer.dialSentinel(sentinel));
   }
 
+  @Nullable String evictionPolicy() {
+    return evictionNotice.policy();
+  }
+
   void close() {
+    evictionNotice.close();
     dialing.shutdownNow();
     dialer.close();
     links.invalidateAll();

@@ -4,17 +4,20 @@ import dev.ratelimit.store.Check;
 import dev.ratelimit.store.CheckResult;
 import dev.ratelimit.store.Counter;
 import dev.ratelimit.store.LimitKey;
+import dev.ratelimit.store.OverrideStore;
 import dev.ratelimit.store.SharedRecords;
 import dev.ratelimit.store.Store;
 import dev.ratelimit.support.Daemons;
 import java.util.List;
+import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ScheduledExecutorService;
+import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /** Keeps counts in Redis, and decides concurrent requests in shared script calls. */
-public final class RedisStore implements Store, SharedRecords {
+public final class RedisStore implements Store, SharedRecords, OverrideStore {
 
   private static final Logger log = LoggerFactory.getLogger(RedisStore.class);
 
@@ -61,8 +64,33 @@ public final class RedisStore implements Store, SharedRecords {
   }
 
   @Override
-  public CompletableFuture<Snapshot> addMissing(RecordSet set, List<Item> items) {
-    return keyspace.call(keys -> keys.sharedRecords().addMissing(set, items));
+  public CompletableFuture<Snapshot> mark(RecordSet set, String id) {
+    return keyspace.call(keys -> keys.sharedRecords().mark(set, id));
+  }
+
+  @Override
+  public OverrideStore overrides() {
+    return this;
+  }
+
+  @Override
+  public CompletableFuture<Changes> changesSince(Position known) {
+    return keyspace.call(keys -> keys.sharedRecords().overrides().changesSince(known));
+  }
+
+  @Override
+  public CompletableFuture<Pages> load(int firstPage) {
+    return keyspace.call(keys -> keys.sharedRecords().overrides().load(firstPage));
+  }
+
+  @Override
+  public CompletableFuture<Optional<Position>> write(Write how, Position known, List<Item> items) {
+    return keyspace.call(keys -> keys.sharedRecords().overrides().write(how, known, items));
+  }
+
+  @Override
+  public @Nullable String evictionPolicy() {
+    return keyspace.evictionPolicy();
   }
 
   @Override

@@ -18,7 +18,8 @@ import java.util.stream.Stream;
 /** The Lua scripts, each with its files joined into one text. */
 public enum Script {
   DECIDE("prelude", "bucket", "window", "sliding-counter", "sliding-log", "concurrency", "decide"),
-  RECORDS("records");
+  RECORDS("records"),
+  OVERRIDES("overrides");
 
   /**
    * One run of a script.

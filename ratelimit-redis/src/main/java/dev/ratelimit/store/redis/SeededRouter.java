@@ -10,6 +10,7 @@ import java.util.concurrent.atomic.AtomicReferenceArray;
 import java.util.function.Supplier;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Finds each shard's master, starting from the configured servers: one, a master and its replicas,
@@ -36,6 +37,11 @@ final class SeededRouter implements Router {
   @Override
   public CompletableFuture<byte[]> run(int shard, Supplier<Script.Call> call) {
     return new RoutedCall(shard, call).to(masters.get(shard), false);
+  }
+
+  @Override
+  public @Nullable String evictionPolicy() {
+    return links.evictionPolicy();
   }
 
   @Override

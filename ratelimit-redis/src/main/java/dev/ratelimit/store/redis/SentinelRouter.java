@@ -53,6 +53,11 @@ final class SentinelRouter implements Router {
   }
 
   @Override
+  public @Nullable String evictionPolicy() {
+    return links.evictionPolicy();
+  }
+
+  @Override
   public void close() {
     poller.shutdownNow();
     links.close();

@@ -4,13 +4,13 @@
 -- KEYS     a record set, or a count to erase; before it, there may be a routing key
 -- ARGV[1]  little-endian, as RedisRecords.java writes it: the call's id (8 bytes), the operation,
 --          now (0: use Redis's clock), the version that the caller knows, the most bytes of a record set,
---          and for each item its life in microseconds, its id and its text
+--          and for an item its life in microseconds, its id and its text
 -- Reply    the id; unless the caller knows this version, now and the record set follow
 --
 -- Stored: <version: the id of the call that wrote it> and for each item <its end><id><text>,
 -- where the end is a double and each string follows its length in two bytes.
 
-local READ, POST, ERASE = 0, 1, 2 -- the fourth adds the items that are missing
+local READ, POST, ERASE, MARK = 0, 1, 2, 3
 local NEVER, ITEM = 2 ^ 53, '<dHc0Hc0'
 local NO_VERSION = string.rep('\0', 8)
 
@@ -34,7 +34,14 @@ if now == 0 then
   now = time[1] * 1e6 + time[2]
 end
 
-if operation ~= READ then
+if operation == MARK then
+  -- It parses no item, so that it is quick on a large record set.
+  local mark = string.sub(ARGV[1], items_at)
+  if not string.find(records, mark, 1, true) then
+    records = id .. mark .. string.sub(records, 9)
+    redis.call('SET', key, records)
+  end
+elseif operation == POST then
   local parts, last_end = { id }, now
   local function keep(ends, its_id, its_text)
     if ends > now then
@@ -43,25 +50,18 @@ if operation ~= READ then
     end
   end
 
-  local replaced = operation == POST and select(2, struct.unpack(ITEM, ARGV[1], items_at))
-  local at, present = 9, {}
+  local life, item_id, text = struct.unpack(ITEM, ARGV[1], items_at)
+  local at = 9
   while at <= #records do
     local whole, ends, its_id, its_text, next_at = pcall(struct.unpack, ITEM, records, at)
     if not whole then
       break -- the rest is damaged
-    elseif its_id ~= replaced then
-      present[its_id] = ends > now
+    elseif its_id ~= item_id then
       keep(ends, its_id, its_text)
     end
     at = next_at
   end
-  while items_at <= #ARGV[1] do
-    local life, item_id, text
-    life, item_id, text, items_at = struct.unpack(ITEM, ARGV[1], items_at)
-    if not present[item_id] then
-      keep(math.min(now + life, NEVER), item_id, text)
-    end
-  end
+  keep(math.min(now + life, NEVER), item_id, text)
 
   local changed = table.concat(parts)
   if #changed <= most_bytes then

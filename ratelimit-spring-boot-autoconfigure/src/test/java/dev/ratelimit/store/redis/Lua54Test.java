@@ -1,5 +1,6 @@
 package dev.ratelimit.store.redis;
 
+import dev.ratelimit.store.OverrideStoreTest;
 import dev.ratelimit.store.RedisStores;
 import dev.ratelimit.store.SharedRecordsTest;
 import dev.ratelimit.store.Store;
@@ -51,7 +52,10 @@ class Lua54Test {
     }
   }
 
-  private static RedisConnectionFactory onLua54() {
+  @Nested class Overrides extends OverrideStoreTest {
+@Override protected RedisConnectionFactory connectionFactory() { return onLua54(); } }
+
+private static RedisConnectionFactory onLua54() {
     return RedisServer.shared().connectionFactory(proxy.port());
   }
 }

@@ -1,0 +1,27 @@
+package dev.ratelimit.admin;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.ratelimit.policy.KeyOverride;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/** The overrides of one key under one policy. */
+record KeyOverrides(@Nullable KeyOverride permanent, @Nullable KeyOverride temporary) {
+
+  static final KeyOverrides NONE = new KeyOverrides(null, null);
+
+  boolean isEmpty() {
+    return permanent == null && temporary == null;
+  }
+
+  /** Returns either of them, for what they have in common. There must be one. */
+  KeyOverride any() {
+    return requireNonNull(permanent != null ? permanent : temporary);
+  }
+
+  /** Returns the one in force first. */
+  Stream<KeyOverride> stream() {
+    return Stream.concat(Stream.ofNullable(temporary), Stream.ofNullable(permanent));
+  }
+}
