@@ -40,22 +40,32 @@ class ManyOverridesTest {
   @Test
   void aHundredThousandAreLoadedPutBackAndFlushed() {
     store(redis.port(), 99_999);
-    try (App here = start(redis.port()); App there = start(redis.port())) {
+    try (App here = start(redis.port());
+        App there = start(redis.port())) {
       Operator operator = new Operator(here);
-      assertThat(operator.post("plan", "{'key':'attacker','limits':'blocked'}").status()).isEqualTo(200);
+      assertThat(operator.post("plan", "{'key':'attacker','limits':'blocked'}").status())
+          .isEqualTo(200);
       await().until(() -> !there.limiter().tryAcquire("plan", "attacker").allowed());
-      assertThat(operator.post("plan", "{'key':'more','limits':'blocked'}").body()).contains("100,000");
+      assertThat(operator.post("plan", "{'key':'more','limits':'blocked'}").body())
+          .contains("100,000");
       assertThat(operator.reset("plan", "c1").status()).isEqualTo(200);
       assertThat(operator.<Integer>overview("$.overrideCount")).isEqualTo(100_000);
       assertThat(operator.<List<Object>>overview("$.overrides")).hasSize(100);
 
       long meters = metersOf(there);
-      IntStream.range(0, 200).forEach(i -> assertThat(there.limiter().tryAcquire("plan", "c" + i).limit()).isEqualTo(100 + i));
+      IntStream.range(0, 200)
+          .forEach(
+              i ->
+                  assertThat(there.limiter().tryAcquire("plan", "c" + i).limit())
+                      .isEqualTo(100 + i));
       assertThat(metersOf(there)).isEqualTo(meters);
 
       redis.stop();
       redis.start();
-      await().atMost(Duration.ofMinutes(1)).until(() -> redis.commands().keys("shop:2:overrides:[0-9]*").size() == OverrideStore.PAGES);
+      await()
+          .atMost(Duration.ofMinutes(1))
+          .until(
+              () -> redis.commands().keys("shop:2:overrides:[0-9]*").size() == OverrideStore.PAGES);
       try (App newcomer = start(redis.port())) {
         assertThat(overridesOn(newcomer).count()).isEqualTo(100_000);
       }
@@ -68,9 +78,11 @@ class ManyOverridesTest {
 
   @Test
   void overridesAndRefreshesPassAProxyThatRoutesByTheFirstKey() throws IOException {
-    try (RedisServer second = RedisServer.process(); FirstKeyProxy proxy = new FirstKeyProxy(List.of(redis, second), false)) {
+    try (RedisServer second = RedisServer.process();
+        FirstKeyProxy proxy = new FirstKeyProxy(List.of(redis, second), false)) {
       store(proxy.port(), 2_000);
-      try (App here = start(proxy.port()); App there = start(proxy.port())) {
+      try (App here = start(proxy.port());
+          App there = start(proxy.port())) {
         List<String> heard = new CopyOnWriteArrayList<>();
         overridesOn(there).onRefresh(heard::add);
 
@@ -87,11 +99,25 @@ class ManyOverridesTest {
   private void store(int port, int count) {
     List<SharedRecords.Item> items =
         IntStream.range(0, count)
-            .mapToObj(i -> new KeyOverride("plan", "cc" + i, "caller:c" + i, "", (100 + i % 200) + "/min", CheckResult.NEVER, "Contract " + i).item(0))
+            .mapToObj(
+                i ->
+                    new KeyOverride(
+                            "plan",
+                            "cc" + i,
+                            "caller:c" + i,
+                            "",
+                            (100 + i % 200) + "/min",
+                            CheckResult.NEVER,
+                            "Contract " + i)
+                        .item(0))
             .toList();
     try (Store store = RedisStores.on(redis.connectionFactory(port), "shop", null)) {
       for (List<SharedRecords.Item> batch : OverrideStore.batches(items)) {
-        store.sharedRecords().overrides().write(OverrideStore.Write.REPLACE, OverrideStore.Position.START, batch).join();
+        store
+            .sharedRecords()
+            .overrides()
+            .write(OverrideStore.Write.REPLACE, OverrideStore.Position.START, batch)
+            .join();
       }
     }
   }
@@ -101,7 +127,9 @@ class ManyOverridesTest {
   }
 
   private static long metersOf(App app) {
-    return app.bean(MeterRegistry.class).getMeters().stream().filter(meter -> meter.getId().getName().startsWith("ratelimit")).count();
+    return app.bean(MeterRegistry.class).getMeters().stream()
+        .filter(meter -> meter.getId().getName().startsWith("ratelimit"))
+        .count();
   }
 
   private static OverrideSync overridesOn(App app) {

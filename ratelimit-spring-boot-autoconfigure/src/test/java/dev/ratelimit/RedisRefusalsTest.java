@@ -114,7 +114,7 @@ class RedisRefusalsTest {
     assertThat(log.getAll()).doesNotContain("maxmemory-policy");
 
     redis.commands().configSet("maxmemory-policy", "volatile-lru");
-redis.commands().configSet("maxmemory", "1gb");
+    redis.commands().configSet("maxmemory", "1gb");
     start().close();
     assertThat(log.getAll()).containsOnlyOnce("maxmemory-policy is volatile-lru");
   }

@@ -13,8 +13,8 @@ import org.junit.jupiter.api.Test;
 import org.springframework.stereotype.Service;
 
 /**
- * Pins what formats 1 and 2 store. Later releases must read these keys and values, so a failure here
- * calls for a migration, not for new expectations.
+ * Pins what formats 1 and 2 store. Later releases must read these keys and values, so a failure
+ * here calls for a migration, not for new expectations.
  */
 class StoredFormatTest {
 
@@ -87,29 +87,36 @@ class StoredFormatTest {
   }
 
   /** A page is a version, then items: each an end, and an id and a text after their lengths. */
-@Test
-void writesAndReadsFormatTwoForOverrides() {
-String id = Sha256.hex("plan cacme").substring(0, 32) + "p";
-String text = "plan cacme caller%3Aacme  7%2Fmin Contract+12";
-String item = "struct.pack('<dHc0Hc0', 2^53, #ARGV[1], ARGV[1], #ARGV[2], ARGV[2])";
-String[] keys = {"shop:2:overrides:745", "shop:2:overrides", "shop:2:overrides:log"};
-String write = "return redis.call('SET', KEYS[1], 'version!' .. %s)".formatted(item);
-String check = """
+  @Test
+  void writesAndReadsFormatTwoForOverrides() {
+    String id = Sha256.hex("plan cacme").substring(0, 32) + "p";
+    String text = "plan cacme caller%3Aacme  7%2Fmin Contract+12";
+    String item = "struct.pack('<dHc0Hc0', 2^53, #ARGV[1], ARGV[1], #ARGV[2], ARGV[2])";
+    String[] keys = {"shop:2:overrides:745", "shop:2:overrides", "shop:2:overrides:log"};
+    String write = "return redis.call('SET', KEYS[1], 'version!' .. %s)".formatted(item);
+    String check =
+        """
     local page, head = redis.call('GET', KEYS[1]), redis.call('GET', KEYS[2])
     return page:sub(9) == %1$s and head == page:sub(1, 8) .. struct.pack('<d', 2)
       and redis.call('LINDEX', KEYS[3], 0) == string.rep('\\0', 16) .. %1$s
-    """.formatted(item);
-try (RedisServer redis = new RedisServer().start()) {
-redis.commands().eval(write, ScriptOutputType.STATUS, keys, id, text);
-try (App app = App.onRedis(redis.port(), "shop", Operator.WRITABLE + SETTINGS)) {
-assertThat(app.limiter().tryAcquire("plan", "acme").limit()).isEqualTo(7);
-new Operator(app).post("plan", "{'key':'acme','limits':'8/min','reason':'Contract 12'}");
-}
+    """
+            .formatted(item);
+    try (RedisServer redis = new RedisServer().start()) {
+      redis.commands().eval(write, ScriptOutputType.STATUS, keys, id, text);
+      try (App app = App.onRedis(redis.port(), "shop", Operator.WRITABLE + SETTINGS)) {
+        assertThat(app.limiter().tryAcquire("plan", "acme").limit()).isEqualTo(7);
+        new Operator(app).post("plan", "{'key':'acme','limits':'8/min','reason':'Contract 12'}");
+      }
 
-assertThat(redis.commands().<Boolean>eval(check, ScriptOutputType.BOOLEAN, keys, id, text.replace('7', '8'))).isTrue();
-} }
+      assertThat(
+              redis
+                  .commands()
+                  .<Boolean>eval(check, ScriptOutputType.BOOLEAN, keys, id, text.replace('7', '8')))
+          .isTrue();
+    }
+  }
 
-private static String describe(RedisServer redis, String key) {
+  private static String describe(RedisServer redis, String key) {
     String entryInHex =
         "return (redis.call('LINDEX', KEYS[1], 0):gsub('.', function(c) return ('%02x'):format(c:byte()) end))";
     return switch (redis.commands().type(key)) {

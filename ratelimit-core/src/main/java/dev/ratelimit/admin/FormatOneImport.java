@@ -13,6 +13,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.stream.Collectors;
+import java.util.stream.Stream;
 
 /**
  * Works out what nodes of version 0.1 have done in their record set, as writes to format 2.
@@ -73,11 +74,18 @@ final class FormatOneImport {
     upToDate = false;
     advanceTo(version == 0 ? Snapshot.BLANK : store.read(RecordSet.OVERRIDES, Snapshot.BLANK));
     if (!snapshot.has(MARK)) {
-      if (!receipts.isEmpty()) {
-        return receipts.keySet().stream()
-            .map(ids -> OverrideWrites.tombstone(ids.imported()))
-            .toList();
-      } else if (snapshot.items().stream().anyMatch(FormatOneImport::isOverride)) {
+      Set<OverrideIds> present =
+          snapshot.items().stream()
+              .flatMap(item -> Stream.ofNullable(OverrideIds.ofFormatOne(item.id())))
+              .collect(Collectors.toSet());
+      List<Item> lost =
+          receipts.keySet().stream()
+              .filter(ids -> !present.contains(ids))
+              .map(ids -> OverrideWrites.tombstone(ids.imported()))
+              .toList();
+      if (!lost.isEmpty()) {
+        return lost;
+      } else if (!present.isEmpty()) {
         advanceTo(store.mark(RecordSet.OVERRIDES, MARK));
       }
     }

@@ -65,8 +65,13 @@ class OverrideSyncTest {
     set(here, "attacker", "blocked", null);
 
     assertThat(syncedLimits(there, "attacker")).isEqualTo("blocked");
-    assertThat(there.charge("p", "c1", 1).allowance()).isSameAs(there.charge("p", "c2", 1).allowance());
-    assertThat(sync(there).list(100)).hasSize(100).last().extracting(KeyOverride::label).isEqualTo("caller:attacker");
+    assertThat(there.charge("p", "c1", 1).allowance())
+        .isSameAs(there.charge("p", "c2", 1).allowance());
+    assertThat(sync(there).list(100))
+        .hasSize(100)
+        .last()
+        .extracting(KeyOverride::label)
+        .isEqualTo("caller:attacker");
   }
 
   @Test
@@ -74,7 +79,9 @@ class OverrideSyncTest {
     IntStream.range(0, 99_999).forEach(i -> set(here, "c" + i, "20/min", null));
     set(here, "brief", "20/min", Duration.ofSeconds(1));
 
-    assertThatIllegalArgumentException().isThrownBy(() -> set(there, "new", "blocked", null)).withMessageContaining("100,000");
+    assertThatIllegalArgumentException()
+        .isThrownBy(() -> set(there, "new", "blocked", null))
+        .withMessageContaining("100,000");
     set(there, "c7", "blocked", Duration.ofHours(1));
     there.engine.admin().reset(there.policy("p"), key("c8"));
     here.time.advanceMillis(1_000);
@@ -84,7 +91,8 @@ class OverrideSyncTest {
   @Test
   void aLongReasonIsRefused() {
     assertThatIllegalArgumentException()
-        .isThrownBy(() -> sync(here).set(here.policy("p"), key("a"), "pro", "", null, "x".repeat(201)))
+        .isThrownBy(
+            () -> sync(here).set(here.policy("p"), key("a"), "pro", "", null, "x".repeat(201)))
         .withMessageContaining("200 characters");
   }
 
@@ -191,7 +199,11 @@ class OverrideSyncTest {
   }
 
   private void postInFormatOne(String id, String limits, long life) {
-    post(new Item("override:" + OverrideIds.of("p", "c" + id).digest(), List.of("p", "c" + id, "caller:" + id, "", limits), life));
+    post(
+        new Item(
+            "override:" + OverrideIds.of("p", "c" + id).digest(),
+            List.of("p", "c" + id, "caller:" + id, "", limits),
+            life));
   }
 
   private void post(Item item) {

@@ -136,19 +136,21 @@ class FleetOperationsTest {
   }
 
   @Test
-void aTemporaryOverrideShowsItsReasonAndThePermanentOneThatReturns() {
-operator.post("plan", "{'key':'layered','limits':'20/day','reason':'Contract 12'}");
-operator.post("plan", "{'key':'layered','limits':'70/day','ttl':'2s','reason':'Launch'}");
-await().until(() -> limitOn(there, "layered") == 70);
-assertThat(new Operator(there).<String>look("plan", "layered", "$.override.reason")).isEqualTo("Launch");
-assertThat(operator.<String>look("plan", "layered", "$.override.beneath.reason")).isEqualTo("Contract 12");
+  void aTemporaryOverrideShowsItsReasonAndThePermanentOneThatReturns() {
+    operator.post("plan", "{'key':'layered','limits':'20/day','reason':'Contract 12'}");
+    operator.post("plan", "{'key':'layered','limits':'70/day','ttl':'2s','reason':'Launch'}");
+    await().until(() -> limitOn(there, "layered") == 70);
+    assertThat(new Operator(there).<String>look("plan", "layered", "$.override.reason"))
+        .isEqualTo("Launch");
+    assertThat(operator.<String>look("plan", "layered", "$.override.beneath.reason"))
+        .isEqualTo("Contract 12");
 
-Stream.of(here, there).forEach(app -> app.bean(FakeClock.class).advance(Duration.ofSeconds(2)));
+    Stream.of(here, there).forEach(app -> app.bean(FakeClock.class).advance(Duration.ofSeconds(2)));
 
-assertThat(List.of(here, there)).allMatch(app -> limitOn(app, "layered") == 20);
-}
+    assertThat(List.of(here, there)).allMatch(app -> limitOn(app, "layered") == 20);
+  }
 
-@Test
+  @Test
   void topKeysAddUpTheNodesAndMaskValues() {
     here.statuses(30, "/tenant", "X-Tenant", "s3cret-tenant");
     there.statuses(21, "/tenant", "X-Tenant", "s3cret-tenant");
@@ -165,9 +167,13 @@ assertThat(List.of(here, there)).allMatch(app -> limitOn(app, "layered") == 20);
 
     await().until(() -> there.send("/tenant", "X-Tenant", "s3cret-tenant").limit() == 5);
     assertThat(here.send("/actuator/ratelimit").body()).doesNotContain("s3cret");
-    assertThat(List.of(
-RedisServer.shared().commands().get(prefix + ":1:top"),
-RedisServer.shared().commands().keys(prefix + ":2:overrides:[0-9]*").stream().map(RedisServer.shared().commands()::get).toList().toString()))
+    assertThat(
+            List.of(
+                RedisServer.shared().commands().get(prefix + ":1:top"),
+                RedisServer.shared().commands().keys(prefix + ":2:overrides:[0-9]*").stream()
+                    .map(RedisServer.shared().commands()::get)
+                    .toList()
+                    .toString()))
         .allSatisfy(stored -> assertThat(stored).contains("tenant").doesNotContain("s3cret"));
   }
 

@@ -1,11 +1,11 @@
 package dev.ratelimit.actuate;
 
-import dev.ratelimit.testing.Operator;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
 
 import com.jayway.jsonpath.JsonPath;
 import dev.ratelimit.testing.App;
+import dev.ratelimit.testing.Operator;
 import dev.ratelimit.testing.RedisServer;
 import java.util.Map;
 import org.junit.jupiter.api.Test;
@@ -61,14 +61,17 @@ class HealthTest {
   }
 
   @Test
-void anEvictionPolicyIsShownButLeavesHealthUp() {
-try (RedisServer redis = RedisServer.process("maxmemory 1gb", "maxmemory-policy allkeys-lru");
-App app = App.onRedis(redis.port(), "shop", Operator.WRITABLE + SETTINGS)) {
-assertThat(app.send("/actuator/health/rateLimit").body()).contains("\"status\":\"UP\"", "\"evictionPolicy\":\"allkeys-lru\"", "noeviction");
-assertThat(new Operator(app).<String>overview("$.store.evictionPolicy")).isEqualTo("allkeys-lru");
-} }
+  void anEvictionPolicyIsShownButLeavesHealthUp() {
+    try (RedisServer redis = RedisServer.process("maxmemory 1gb", "maxmemory-policy allkeys-lru");
+        App app = App.onRedis(redis.port(), "shop", Operator.WRITABLE + SETTINGS)) {
+      assertThat(app.send("/actuator/health/rateLimit").body())
+          .contains("\"status\":\"UP\"", "\"evictionPolicy\":\"allkeys-lru\"", "noeviction");
+      assertThat(new Operator(app).<String>overview("$.store.evictionPolicy"))
+          .isEqualTo("allkeys-lru");
+    }
+  }
 
-@Test
+  @Test
   void theIndicatorCanBeTurnedOff() {
     try (App app = App.start(SETTINGS + "management.health.ratelimit.enabled: false")) {
       assertThat(app.send("/actuator/health").body()).contains("ping").doesNotContain("rateLimit");

@@ -44,7 +44,8 @@ public class OverrideStoreTest {
 
     Position end = write(Write.REPLACE, changed).orElseThrow();
 
-    assertThat(store.changesSince(known).join()).isEqualTo(new Changes(false, List.of(changed), end, 0));
+    assertThat(store.changesSince(known).join())
+        .isEqualTo(new Changes(false, List.of(changed), end, 0));
     assertThat(store.changesSince(end).join()).isEqualTo(new Changes(false, List.of(), end, 0));
     assertThat(loadAll()).containsExactlyInAnyOrder(changed, item(2, "kept"));
   }
@@ -95,9 +96,13 @@ public class OverrideStoreTest {
 
   @Test
   void aFullPageRefusesMoreButAllowsARemoval() {
-    List<Item> large = IntStream.range(0, 5).mapToObj(i -> new Item("%032xp".formatted(i), List.of("x".repeat(60_000)), NEVER)).toList();
+    List<Item> large =
+        IntStream.range(0, 5)
+            .mapToObj(i -> new Item("%032xp".formatted(i), List.of("x".repeat(60_000)), NEVER))
+            .toList();
 
-    assertThat(large.stream().map(item -> write(Write.REPLACE, item).isPresent())).containsExactly(true, true, true, true, false);
+    assertThat(large.stream().map(item -> write(Write.REPLACE, item).isPresent()))
+        .containsExactly(true, true, true, true, false);
     assertThat(write(Write.REPLACE, new Item(large.get(0).id(), List.of(), 1))).isPresent();
   }
 

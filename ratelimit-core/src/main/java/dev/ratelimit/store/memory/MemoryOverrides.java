@@ -90,9 +90,13 @@ final class MemoryOverrides implements OverrideStore {
         pages.computeIfAbsent(OverrideIds.pageOf(item.id()), unused -> new HashMap<>());
     page.values().removeIf(stored -> stored.endMicros() <= now);
     boolean present = page.containsKey(item.id());
-if (present && how == Write.ADD_MISSING) { return false; }
-if (present || !item.fields().isEmpty()) { page.put(item.id(), item); }
-return true;
+    if (present && how == Write.ADD_MISSING) {
+      return false;
+    }
+    if (present || !item.fields().isEmpty()) {
+      page.put(item.id(), item);
+    }
+    return true;
   }
 
   private Position at(long changes) {

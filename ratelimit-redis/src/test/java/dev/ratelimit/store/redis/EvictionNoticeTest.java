@@ -11,15 +11,24 @@ import org.junit.jupiter.api.Test;
 class EvictionNoticeTest {
 
   private static final class NextTask implements Scheduler {
-Runnable task;
+    Runnable task;
 
-@Override public long nanoTime() { return 0; }
+    @Override
+    public long nanoTime() {
+      return 0;
+    }
 
-@Override public Timer schedule(Runnable next, long delayMicros) { task = next; return () -> {}; }
+    @Override
+    public Timer schedule(Runnable next, long delayMicros) {
+      task = next;
+      return () -> {};
+    }
 
-@Override public void close() {} }
+    @Override
+    public void close() {}
+  }
 
-private static final class Server implements Connection {
+  private static final class Server implements Connection {
     String info = "";
     boolean open = true;
 
@@ -56,7 +65,8 @@ private static final class Server implements Connection {
   }
 
   private String policyAfter(long maxmemory, String policy) {
-    server.info = "# Memory\r\nmaxmemory:%d\r\nmaxmemory_policy:%s\r\n".formatted(maxmemory, policy);
+    server.info =
+        "# Memory\r\nmaxmemory:%d\r\nmaxmemory_policy:%s\r\n".formatted(maxmemory, policy);
     time.task.run();
     return notice.policy();
   }

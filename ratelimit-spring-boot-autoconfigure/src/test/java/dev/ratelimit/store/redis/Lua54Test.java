@@ -52,10 +52,15 @@ class Lua54Test {
     }
   }
 
-  @Nested class Overrides extends OverrideStoreTest {
-@Override protected RedisConnectionFactory connectionFactory() { return onLua54(); } }
+  @Nested
+  class Overrides extends OverrideStoreTest {
+    @Override
+    protected RedisConnectionFactory connectionFactory() {
+      return onLua54();
+    }
+  }
 
-private static RedisConnectionFactory onLua54() {
+  private static RedisConnectionFactory onLua54() {
     return RedisServer.shared().connectionFactory(proxy.port());
   }
 }
