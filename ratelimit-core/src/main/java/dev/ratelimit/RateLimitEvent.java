@@ -20,7 +20,8 @@ public sealed interface RateLimitEvent {
   record RefusalsBegan(String policy, String key, String tier) implements RateLimitEvent {}
 
   /**
-   * A key has used 80% of a calendar quota. One node of the fleet says so, once in each period.
+   * A key has reached a {@code warn-at} threshold of a calendar quota. One node of the fleet says
+   * so, once for each threshold and period.
    *
    * @param policy the policy that holds the quota
    * @param key whose quota it is
@@ -28,10 +29,24 @@ public sealed interface RateLimitEvent {
    * @param limit the whole quota
    * @param remaining what is left of it
    * @param resetAfter how long until it is whole again
+   * @param threshold the threshold in percent, such as 80
    */
   record QuotaNearlyUsed(
-      String policy, String key, String tier, long limit, long remaining, Duration resetAfter)
-      implements RateLimitEvent {}
+      String policy,
+      String key,
+      String tier,
+      long limit,
+      long remaining,
+      Duration resetAfter,
+      double threshold)
+      implements RateLimitEvent {
+
+    /** Creates the event of the default threshold, 80%. */
+    public QuotaNearlyUsed(
+        String policy, String key, String tier, long limit, long remaining, Duration resetAfter) {
+      this(policy, key, tier, limit, remaining, resetAfter, 80);
+    }
+  }
 
   /**
    * This node has banned a key, for the whole fleet.

@@ -16,7 +16,9 @@ public record KeyUsage(Allowance allowance, List<Usage> usages, Duration banned)
   /**
    * How one limit stands.
    *
+   * @param used the true total, also past the limit
    * @param retryAfter how long until the cost fits, or {@link Decision#NEVER}
    */
-  public record Usage(Limit limit, long remaining, Duration retryAfter, Duration resetAfter) {}
+  public record Usage(
+      Limit limit, long used, long remaining, Duration retryAfter, Duration resetAfter) {}
 }

@@ -5,21 +5,26 @@ import dev.ratelimit.engine.ChargeResult;
 import dev.ratelimit.engine.DecisionListener;
 import dev.ratelimit.limit.CalendarQuota;
 import dev.ratelimit.limit.Concurrency;
+import dev.ratelimit.limit.Limit;
 import dev.ratelimit.policy.Allowance;
 import dev.ratelimit.policy.BanRule;
 import dev.ratelimit.policy.Policy;
 import dev.ratelimit.policy.PolicyRegistry;
+import dev.ratelimit.policy.Terms;
+import dev.ratelimit.policy.Threshold;
 import dev.ratelimit.store.Check;
 import dev.ratelimit.store.CheckResult;
 import dev.ratelimit.store.Counter;
 import dev.ratelimit.store.LimitKey;
 import dev.ratelimit.store.StoreException;
 import dev.ratelimit.support.Futures;
+import dev.ratelimit.support.Lists;
 import dev.ratelimit.support.MicroClock;
 import dev.ratelimit.support.Scheduler;
 import java.time.Duration;
 import java.time.temporal.ChronoUnit;
 import java.util.ArrayList;
+import java.util.Collection;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Set;
@@ -41,6 +46,7 @@ public final class LimiterAdmin implements DecisionListener {
   private final LocalState local;
   private final OverrideSync overrides;
   private final TopKeys topKeys;
+  private final UsageReader usage;
   private final Scheduler poller;
   private final long pollMicros;
   private final AtomicBoolean started = new AtomicBoolean();
@@ -61,8 +67,9 @@ public final class LimiterAdmin implements DecisionListener {
             policies,
             clock,
             (policy, reference) ->
-                local.forget(policy, reference, erasable(countersOf(policy, null))));
+                local.forget(policy, reference, erasable(countersOf(policy, policy.allowances()))));
     this.topKeys = new TopKeys(store, clock, pollInterval.multipliedBy(POLLS_PER_POST));
+    this.usage = new UsageReader(policies, local.quotaWarnings().store(), local.fallback(), clock);
     this.poller = poller;
     this.pollMicros = TimeUnit.MICROSECONDS.convert(pollInterval);
   }
@@ -90,48 +97,113 @@ public final class LimiterAdmin implements DecisionListener {
     return topKeys;
   }
 
-  /** Returns how a key stands in the store, without changing anything. */
+  public UsageReader usage() {
+    return usage;
+  }
+
+  /** As {@link #inspect(Policy, LimitKey, Terms, long)}, for a tier alone. */
   public KeyUsage inspect(Policy policy, LimitKey named, @Nullable String tier, long cost) {
+    return inspect(policy, named, Terms.ofTier(tier), cost);
+  }
+
+  /** Returns how a key stands in the store, without spending anything. */
+  public KeyUsage inspect(Policy policy, LimitKey named, Terms terms, long cost) {
     LimitKey limitKey = policy.countedKey(named);
-    Allowance allowance = policy.charge(limitKey, tier, 1).allowance();
+    Allowance allowance = policy.charge(limitKey, terms, 1).allowance();
     List<CheckResult> results = peek(allowance.counters(), limitKey, cost);
-    BanRule.Counters ban = policy.banCounters();
-    // An unlimited key is never asked about, and so never found banned.
+    BanRule.Counters ban = allowance.banCounters();
     long banMicros =
         ban == null || results.isEmpty()
             ? 0
             : peek(List.of(ban.banned()), limitKey, 1).get(0).waitMicros();
     List<KeyUsage.Usage> usages = new ArrayList<>();
-    for (Counter counter : allowance.counters()) {
-      CheckResult result = results.get(usages.size());
+    for (Limit written : allowance.limits().list()) {
+      int index = allowance.counterIndexOf(usages.size());
+      CheckResult result = results.get(index);
+      Limit counted = allowance.counters().get(index).limit();
+      long used = result.used(counted);
+      // Of the quotas that share a count, only the strictest refuses.
+      boolean refuses = written.canRefuse() && written.capacity() == counted.capacity();
       usages.add(
           new KeyUsage.Usage(
-              counter.limit(),
-              result.remaining(),
-              time(result.waitMicros()),
+              written,
+              used,
+              Math.max(0, written.capacity() - used),
+              time(refuses ? result.waitMicros() : 0),
               time(result.resetMicros())));
     }
     return new KeyUsage(allowance, usages, time(banMicros));
   }
 
-  /** Returns whether the store holds any use by the key, under any tier. */
+  /** As {@link #isInUse(Policy, LimitKey, Terms)}, for a key without a contract. */
   public boolean isInUse(Policy policy, LimitKey named) {
+    return isInUse(policy, named, Terms.ofTier(null));
+  }
+
+  /** Returns whether the store holds any use by the key, under its terms or any tier. */
+  public boolean isInUse(Policy policy, LimitKey named, Terms terms) {
     LimitKey limitKey = policy.countedKey(named);
-    return peek(countersOf(policy, limitKey).toList(), limitKey, 1).stream()
+    return peek(countersOf(policy, allowancesOf(policy, limitKey, terms)).toList(), limitKey, 1)
+        .stream()
         .anyMatch(result -> result.resetMicros() > 0);
+  }
+
+  /** As {@link #reset(Policy, LimitKey, Terms)}, for a key without a contract. */
+  public void reset(Policy policy, LimitKey named) {
+    reset(policy, named, Terms.ofTier(null));
   }
 
   /**
    * Makes a key's allowance whole and lifts its ban, on every node. Requests in progress still
-   * count.
+   * count, and a quota's closed period stays.
    */
-  public void reset(Policy policy, LimitKey named) {
+  public void reset(Policy policy, LimitKey named, Terms terms) {
     LimitKey limitKey = policy.countedKey(named);
-    List<Counter> erased = erasable(countersOf(policy, limitKey));
+    List<Allowance> allowances = allowancesOf(policy, limitKey, terms);
+    List<Counter> counters = erasable(countersOf(policy, allowances));
     // A lease that went back afterwards would refund what others have spent since.
     local.leases().discard(policy, limitKey.reference());
+    List<Counter> erased = new ArrayList<>();
+    for (Counter counter : counters) {
+      erased.addAll(
+          counter.hasClosedPeriod() ? resetQuota(counter, limitKey, allowances) : List.of(counter));
+    }
     store.erase(erased, limitKey);
+    local.forgetCopies(counters, limitKey);
     overrides.announceReset(policy, limitKey);
+  }
+
+  /** Takes back the present period's use, and returns the claims to its warnings. */
+  private List<Counter> resetQuota(Counter quota, LimitKey limitKey, List<Allowance> allowances) {
+    List<CheckResult> periods =
+        store.decide(
+            List.of(
+                new Check(quota, limitKey, Check.Action.PEEK, 0, 0),
+                Check.readingClosed(quota, limitKey)));
+    CheckResult present = periods.get(0);
+    if (present.used(quota.limit()) > 0) {
+      var unused =
+          store.decide(
+              List.of(new Check(quota, limitKey, Check.Action.ADJUST, -Limit.MAX_USED, 0)));
+    }
+    List<Threshold> thresholds = allowances.get(0).policy().behavior().warnAt();
+    return allowances.stream()
+        .flatMap(allowance -> allowance.limits().list().stream())
+        .filter(limit -> limit.shape().equals(quota.limit().shape()))
+        .distinct()
+        .flatMap(
+            written ->
+                thresholds.stream()
+                    .map(
+                        threshold ->
+                            WarningClaims.of(
+                                quota,
+                                (CalendarQuota) written,
+                                threshold,
+                                periods.get(1).receipt(),
+                                present.receipt())))
+        .flatMap(List::stream)
+        .toList();
   }
 
   private CompletableFuture<Void> unlessDown(Runnable call) {
@@ -161,22 +233,21 @@ public final class LimiterAdmin implements DecisionListener {
                 .toList());
   }
 
-  /** Returns each count that a key can have, once. */
-  private static Stream<Counter> countersOf(Policy policy, @Nullable LimitKey limitKey) {
-    List<Allowance> allowances = new ArrayList<>(policy.allowances());
-    if (limitKey != null) {
-      allowances.add(policy.charge(limitKey, null, 1).allowance());
-    }
+  /** The one in force comes first, since it has the caller's anchor. */
+  private static List<Allowance> allowancesOf(Policy policy, LimitKey limitKey, Terms terms) {
+    return Lists.concat(
+        List.of(
+            policy.charge(limitKey, terms, 1).allowance(), policy.ownAllowance(limitKey, terms)),
+        List.copyOf(policy.allowances()));
+  }
+
+  /** Returns each count of these allowances and of the ban, once. */
+  private static Stream<Counter> countersOf(Policy policy, Collection<Allowance> allowances) {
     BanRule.Counters ban = policy.banCounters();
     Set<String> seen = new HashSet<>();
     return Stream.concat(
             allowances.stream().flatMap(allowance -> allowance.counters().stream()),
             ban == null ? Stream.empty() : Stream.of(ban.refusals(), ban.banned()))
-        .flatMap(
-            counter ->
-                counter.limit() instanceof CalendarQuota quota
-                    ? Stream.of(counter, QuotaWarnings.claimFor(counter, quota))
-                    : Stream.of(counter))
         .filter(counter -> seen.add(counter.id()));
   }
 

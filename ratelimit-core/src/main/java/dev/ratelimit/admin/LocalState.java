@@ -4,6 +4,7 @@ import dev.ratelimit.engine.lease.Leases;
 import dev.ratelimit.engine.stage.RejectionCache;
 import dev.ratelimit.policy.Policy;
 import dev.ratelimit.store.Counter;
+import dev.ratelimit.store.LimitKey;
 import dev.ratelimit.store.memory.MemoryStore;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
@@ -18,6 +19,12 @@ public record LocalState(
     RejectionCache rejections,
     QuotaWarnings quotaWarnings,
     @Nullable MemoryStore fallback) {
+
+  void forgetCopies(List<Counter> counters, LimitKey limitKey) {
+    if (fallback != null) {
+      var unused = fallback.erase(counters, limitKey);
+    }
+  }
 
   void forget(Policy policy, String reference, List<Counter> counters) {
     leases.discard(policy, reference);

@@ -7,7 +7,10 @@ import dev.ratelimit.engine.ChargeResult;
 import dev.ratelimit.engine.DecisionListener;
 import dev.ratelimit.engine.DecisionSource;
 import dev.ratelimit.limit.CalendarQuota;
+import dev.ratelimit.limit.Limit;
+import dev.ratelimit.policy.Allowance;
 import dev.ratelimit.policy.Charge;
+import dev.ratelimit.policy.Threshold;
 import dev.ratelimit.store.Check;
 import dev.ratelimit.store.CheckResult;
 import dev.ratelimit.store.Counter;
@@ -18,101 +21,176 @@ import java.time.temporal.ChronoUnit;
 import java.util.List;
 import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.TimeUnit;
 
 /**
- * Publishes that 80% of a quota is used: once in each period, by one node, and from settled costs.
+ * Publishes that a quota has reached a threshold: once in each period, by one node, and from
+ * settled costs.
  */
 public final class QuotaWarnings implements DecisionListener {
 
-  private static final int MAX_KEYS = 100_000;
+  private static final int MAX_WARNINGS = 100_000;
 
-  private record Period(Counter quota, LimitKey limitKey, long endMicros) {}
+  /** Other nodes may move an anchor meanwhile, and so close the period early. */
+  private static final long LONGEST_TRUST_MICROS = TimeUnit.HOURS.toMicros(1);
+
+  /** The counted quota has the caller's anchor, so a new anchor makes this node ask again. */
+  private record Warning(
+      String counterId,
+      Limit counted,
+      CalendarQuota written,
+      Threshold threshold,
+      LimitKey limitKey) {}
 
   private final EventPublisher events;
   private final Store store;
+  private final OpenEstimates estimates = new OpenEstimates();
 
-  /** The periods whose warning some node has published, or this one is claiming. */
-  private final Cache<Period, Boolean> handled =
-      Caffeine.newBuilder().maximumSize(MAX_KEYS).executor(Runnable::run).build();
+  /** Until when, on the store's clock, a warning is known to be published or being claimed. */
+  private final Cache<Warning, Long> handledUntil =
+      Caffeine.newBuilder().maximumSize(MAX_WARNINGS).executor(Runnable::run).build();
 
   public QuotaWarnings(EventPublisher events, Store store) {
     this.events = events;
     this.store = store;
   }
 
-  /** Returns a quota of 1 for each period. The node that spends it publishes the warning. */
-  static Counter claimFor(Counter counter, CalendarQuota quota) {
-    return new Counter(
-        counter.id() + "|warning/" + quota.capacity(),
-        new CalendarQuota(1, quota.unit(), quota.zone()));
+  @Override
+  public void onDecision(ChargeResult result, boolean allowed) {
+    if (allowed && warnsOf(result.charge())) {
+      for (int i = 0; i < result.limitCount(); i++) {
+        if (result.limit(i) instanceof CalendarQuota) {
+          estimates.open(result.charge(), result.checks().get(i).receipt());
+          return;
+        }
+      }
+    }
+  }
+
+  @Override
+  public void onAdjustment(Charge charge) {
+    if (warnsOf(charge)) {
+      var unused = estimates.close(charge);
+    }
   }
 
   @Override
   public void onSettled(ChargeResult result) {
     Charge charge = result.charge();
-    if (!charge.allowance().hasQuota()
-        || charge.policy().isShadow()
-        || result.source() == DecisionSource.FALLBACK) {
+    if (!warnsOf(charge)) {
       return;
     }
-    for (int i = 0; i < result.limitCount(); i++) {
-      Counter counter = charge.allowance().counters().get(i);
-      CheckResult check = result.checks().get(i);
-      if (counter.limit() instanceof CalendarQuota && isNearlyUsed(counter, check)) {
-        warnOnce(charge, new Period(counter, charge.limitKey(), check.receipt()));
+    // A result is as old as its charge, and may not show what has reached a threshold since.
+    boolean awaited = estimates.close(charge);
+    if (!result.isCounted() || result.source() == DecisionSource.FALLBACK) {
+      return;
+    }
+    Allowance allowance = charge.allowance();
+    List<Limit> limits = allowance.limits().list();
+    List<Threshold> thresholds = charge.policy().behavior().warnAt();
+    for (int i = 0; i < limits.size(); i++) {
+      if (limits.get(i) instanceof CalendarQuota written) {
+        int index = allowance.counterIndexOf(i);
+        Counter counter = allowance.counters().get(index);
+        CheckResult seen = result.checks().get(index);
+        for (int j = 0; j < thresholds.size(); j++) {
+          Threshold threshold = thresholds.get(j);
+          if (awaited || threshold.isReached(written, seen.used(counter.limit()))) {
+            warnOnce(
+                charge,
+                counter,
+                new Warning(counter.id(), counter.limit(), written, threshold, charge.limitKey()),
+                seen);
+          }
+        }
       }
     }
   }
 
   public void clear() {
-    handled.invalidateAll();
+    handledUntil.invalidateAll();
   }
 
-  private void warnOnce(Charge charge, Period period) {
+  /** Returns the store as requests use it. */
+  Store store() {
+    return store;
+  }
+
+  private static boolean warnsOf(Charge charge) {
+    return charge.allowance().hasQuota() && !charge.policy().isShadow();
+  }
+
+  private void warnOnce(Charge charge, Counter counter, Warning warning, CheckResult seen) {
+    Long known = handledUntil.getIfPresent(warning);
     // With a full queue, a later request warns instead, and bans keep their place.
-    if (handled.getIfPresent(period) == null
-        && events.hasRoomToSpare()
-        && handled.asMap().putIfAbsent(period, true) == null) {
-      CompletableFuture<Optional<RateLimitEvent>> warning =
-          ask(period.quota, period, Check.Action.PEEK)
-              // The request may have seen another's estimate, which has been settled since.
-              .thenCompose(
-                  now ->
-                      isNearlyUsed(period.quota, now)
-                          ? claim(charge, period, now)
-                          : CompletableFuture.completedFuture(leaveForLater(period)))
-              .exceptionally(storeFailure -> leaveForLater(period));
-      events.aboutKey(warning::join);
+    if ((known != null && seen.receipt() < known) || !events.hasRoomToSpare()) {
+      return;
+    }
+    Long until = seen.receipt() + Math.min(seen.resetMicros(), LONGEST_TRUST_MICROS);
+    if (known == null
+        ? handledUntil.asMap().putIfAbsent(warning, until) == null
+        : handledUntil.asMap().replace(warning, known, until)) {
+      CompletableFuture<Optional<RateLimitEvent>> event =
+          claimIfReached(charge, counter, warning)
+              .exceptionally(storeFailure -> leaveForLater(warning));
+      events.aboutKey(event::join);
     }
   }
 
-  private CompletableFuture<Optional<RateLimitEvent>> claim(
-      Charge charge, Period period, CheckResult use) {
-    CalendarQuota quota = (CalendarQuota) period.quota.limit();
-    RateLimitEvent event =
-        new RateLimitEvent.QuotaNearlyUsed(
-            charge.policy().name(),
-            charge.limitKey().label(),
-            charge.allowance().tier(),
-            quota.capacity(),
-            use.remaining(),
-            Duration.of(use.resetMicros(), ChronoUnit.MICROS));
-    return ask(claimFor(period.quota, quota), period, Check.Action.SPEND)
-        .thenApply(claim -> claim.fits() ? Optional.of(event) : Optional.empty());
-  }
-
-  private Optional<RateLimitEvent> leaveForLater(Period period) {
-    handled.invalidate(period);
-    return Optional.empty();
-  }
-
-  private CompletableFuture<CheckResult> ask(Counter counter, Period period, Check.Action action) {
+  /** The request may have seen another's estimate, which has been settled since. */
+  private CompletableFuture<Optional<RateLimitEvent>> claimIfReached(
+      Charge charge, Counter counter, Warning warning) {
+    CalendarQuota written = warning.written;
+    // The charge's anchor may be out of date, and must not move the period's end back.
+    Counter looking = counter.withoutAnchor();
     return store
-        .decide(List.of(new Check(counter, period.limitKey, action, 1, 0)))
-        .thenApply(results -> results.get(0));
+        .decide(
+            List.of(
+                new Check(looking, warning.limitKey, Check.Action.PEEK, 0, 0),
+                Check.readingClosed(looking, warning.limitKey)))
+        .thenCompose(
+            results -> {
+              CheckResult present = results.get(0);
+              long start = results.get(1).receipt();
+              long used = present.used(counter.limit());
+              if (warning.threshold.isReached(written, used)) {
+                used -= estimates.awaitTotal(charge, start, present.receipt());
+              }
+              if (!warning.threshold.isReached(written, used)) {
+                return CompletableFuture.completedFuture(leaveForLater(warning));
+              }
+              RateLimitEvent event =
+                  new RateLimitEvent.QuotaNearlyUsed(
+                      charge.policy().name(),
+                      warning.limitKey.label(),
+                      charge.allowance().tier(),
+                      written.capacity(),
+                      Math.max(0, written.capacity() - used),
+                      Duration.of(present.resetMicros(), ChronoUnit.MICROS),
+                      warning.threshold.percent());
+              return spendAll(
+                      WarningClaims.of(
+                          counter, written, warning.threshold, start, present.receipt()),
+                      warning.limitKey)
+                  .thenApply(won -> won ? Optional.of(event) : Optional.empty());
+            });
   }
 
-  private static boolean isNearlyUsed(Counter quota, CheckResult check) {
-    return check.remaining() <= quota.limit().capacity() / 5;
+  private CompletableFuture<Boolean> spendAll(List<Counter> claims, LimitKey limitKey) {
+    return store
+        .decide(List.of(new Check(claims.get(0), limitKey, 1)))
+        .thenApply(CheckResult::allFit)
+        .thenCompose(
+            won ->
+                won && claims.size() > 1
+                    // No other node can win this warning now, so a failure must not lose it.
+                    ? spendAll(claims.subList(1, claims.size()), limitKey)
+                        .exceptionally(failure -> true)
+                    : CompletableFuture.completedFuture(won));
+  }
+
+  private Optional<RateLimitEvent> leaveForLater(Warning warning) {
+    handledUntil.invalidate(warning);
+    return Optional.empty();
   }
 }

@@ -97,13 +97,13 @@ public final class Adjustments {
     // This follows the refunds to the store, so with nothing owed it reads their result.
     Payment last = payments.get(payments.size() - 1);
     Charge extra = last.charge().extraPayment(owed);
-    return raise(extra, last.result().source())
+    return raise(extra, last.result())
         .thenApply(
             raised -> {
-              listener.onAdjustment(extra);
+              payments.forEach(payment -> listener.onAdjustment(payment.charge()));
               raised
                   .filter(result -> owed > 0)
-                  .map(Payment::new)
+                  .map(result -> new Payment(result.inQuotaPeriodsOf(last.result())))
                   .ifPresent(
                       payment -> {
                         payment.markFinal();
@@ -134,10 +134,11 @@ public final class Adjustments {
         .thenRun(() -> listener.onAdjustment(charge));
   }
 
-  private CompletableFuture<Optional<ChargeResult>> raise(Charge extra, DecisionSource source) {
+  private CompletableFuture<Optional<ChargeResult>> raise(Charge extra, ChargeResult spent) {
+    DecisionSource source = spent.source();
     return stores
         .of(source)
-        .decide(Checks.raising(extra, extra.due()))
+        .decide(Checks.raising(spent, extra.due()))
         .thenApply(checks -> Optional.of(new ChargeResult(extra, checks, source)))
         .exceptionally(failure -> Optional.empty());
   }

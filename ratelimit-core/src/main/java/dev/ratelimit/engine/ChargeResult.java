@@ -1,6 +1,7 @@
 package dev.ratelimit.engine;
 
 import dev.ratelimit.Decision;
+import dev.ratelimit.limit.CalendarQuota;
 import dev.ratelimit.limit.Concurrency;
 import dev.ratelimit.limit.LeakyBucket;
 import dev.ratelimit.limit.Limit;
@@ -26,6 +27,9 @@ public record ChargeResult(
     DecisionSource source,
     @Nullable Block block,
     @Nullable Decision uncounted) {
+
+  /** More than any limit that can refuse has, and less than no limit at all. */
+  private static final long SOFT_HEADROOM = Long.MAX_VALUE - 1;
 
   /** Permits that a node spends by itself, and reconciles with the store later. */
   public interface Block {
@@ -118,6 +122,17 @@ public record ChargeResult(
     return new ChargeResult(charge, banned, source);
   }
 
+  /** Returns this result with the receipts that an earlier one has for its quotas. */
+  ChargeResult inQuotaPeriodsOf(ChargeResult earlier) {
+    List<CheckResult> dated = new ArrayList<>(checks);
+    for (int i = 0; i < limitCount(); i++) {
+      if (limit(i) instanceof CalendarQuota) {
+        dated.set(i, checks.get(i).withReceipt(earlier.checks.get(i).receipt()));
+      }
+    }
+    return new ChargeResult(charge, dated, source);
+  }
+
   /**
    * Returns how long a refusal is certain to stand. A concurrency permit can return at any time.
    */
@@ -151,6 +166,8 @@ public record ChargeResult(
   public Decision decision() {
     if (uncounted != null) {
       return uncounted;
+    } else if (charge.allowance().isUnlimited()) {
+      return Decision.uncounted(charge.policy().name());
     }
     int index = nearestIndex();
     long wait = waitMicros(index);
@@ -165,12 +182,12 @@ public record ChargeResult(
 
   /** Returns the limit that {@link #decision} is about, if there is one. */
   public @Nullable Limit nearestLimit() {
-    return isCounted() ? limit(nearestIndex()) : null;
+    return isLimited() ? limit(nearestIndex()) : null;
   }
 
   /** Returns how many more such charges would pass now. */
   public long headroom() {
-    return isCounted() ? headroom(nearestIndex()) : fits() ? Long.MAX_VALUE : 0;
+    return isLimited() ? headroom(nearestIndex()) : fits() ? Long.MAX_VALUE : 0;
   }
 
   /** Returns whether it has the longer wait, else less headroom, else the later reset. */
@@ -181,6 +198,10 @@ public record ChargeResult(
         mine.retryAfter().compareTo(theirs.retryAfter()),
         Long.compare(headroom(), other.headroom()),
         mine.resetAfter().compareTo(theirs.resetAfter()));
+  }
+
+  private boolean isLimited() {
+    return isCounted() && !charge.allowance().isUnlimited();
   }
 
   private int nearestIndex() {
@@ -226,6 +247,9 @@ public record ChargeResult(
   }
 
   private long headroom(int index) {
+    if (!limit(index).canRefuse()) {
+      return SOFT_HEADROOM;
+    }
     return limit(index) instanceof Concurrency
         ? remaining(index)
         : remaining(index) / Math.max(1, charge.cost());

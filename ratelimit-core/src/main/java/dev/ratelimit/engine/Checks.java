@@ -1,5 +1,6 @@
 package dev.ratelimit.engine;
 
+import dev.ratelimit.limit.CalendarQuota;
 import dev.ratelimit.limit.Concurrency;
 import dev.ratelimit.limit.LeakyBucket;
 import dev.ratelimit.limit.Limit;
@@ -27,7 +28,7 @@ public final class Checks {
       for (int j = 0; j < counters.size(); j++) {
         checks.add(check(charge, counters.get(j), options));
       }
-      BanRule.Counters ban = charge.policy().banCounters();
+      BanRule.Counters ban = charge.allowance().banCounters();
       if (ban != null) {
         checks.add(new Check(ban.banned(), charge.limitKey(), Check.Action.PEEK, 1, 0));
       }
@@ -35,18 +36,24 @@ public final class Checks {
     return checks;
   }
 
-  /** Returns the checks that add to what was spent, whether or not it fits. They take no permit. */
-  public static List<Check> raising(Charge charge, long amount) {
-    return charge.allowance().counters().stream()
-        .map(
-            counter ->
-                new Check(
-                    counter,
-                    charge.limitKey(),
-                    Check.Action.ADJUST,
-                    counter.limit() instanceof Concurrency ? 0 : amount,
-                    0))
-        .toList();
+  /**
+   * Returns the checks that add to what was spent, whether or not it fits. They take no permit. A
+   * quota adds to the period of the first charge, and any other limit to the present.
+   */
+  public static List<Check> raising(ChargeResult spent, long amount) {
+    List<Counter> counters = spent.charge().allowance().counters();
+    List<Check> checks = new ArrayList<>(counters.size());
+    for (int i = 0; i < counters.size(); i++) {
+      Limit limit = counters.get(i).limit();
+      checks.add(
+          new Check(
+              counters.get(i),
+              spent.charge().limitKey(),
+              Check.Action.ADJUST,
+              limit instanceof Concurrency ? 0 : amount,
+              limit instanceof CalendarQuota ? spent.checks().get(i).receipt() : 0));
+    }
+    return checks;
   }
 
   /** Returns the checks that give back a part of what was spent. Permits stay held. */
@@ -101,7 +108,8 @@ public final class Checks {
           id);
     }
     // A cost that can never fit must not get through in several payments.
-    long amount = charge.cost() > limit.capacity() ? charge.cost() : charge.due();
+    long amount =
+        charge.cost() > limit.capacity() && limit.canRefuse() ? charge.cost() : charge.due();
     return new Check(
         counter,
         charge.limitKey(),

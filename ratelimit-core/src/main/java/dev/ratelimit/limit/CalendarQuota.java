@@ -3,11 +3,24 @@ package dev.ratelimit.limit;
 import java.time.DayOfWeek;
 import java.time.Instant;
 import java.time.LocalDate;
+import java.time.YearMonth;
 import java.time.ZoneId;
 import java.time.temporal.TemporalAdjusters;
+import java.util.concurrent.TimeUnit;
+import org.jspecify.annotations.Nullable;
 
-/** Admits {@code capacity} in each day, week or month of a zone's calendar. */
-public record CalendarQuota(long capacity, Unit unit, ZoneId zone) implements Window {
+/**
+ * Admits {@code capacity} in each day, week or month of a zone's calendar.
+ *
+ * @param soft whether it also admits what is beyond the capacity
+ * @param anchor when each month begins, if not on the 1st
+ */
+public record CalendarQuota(
+    long capacity, Unit unit, ZoneId zone, boolean soft, @Nullable BillingAnchor anchor)
+    implements Window {
+
+  /** For how long after its end a period can be read. Also in {@code quota.lua}. */
+  public static final long RETENTION_MICROS = TimeUnit.DAYS.toMicros(35);
 
   /** A week starts on Monday. */
   public enum Unit {
@@ -16,8 +29,48 @@ public record CalendarQuota(long capacity, Unit unit, ZoneId zone) implements Wi
     MONTH
   }
 
+  public CalendarQuota(long capacity, Unit unit, ZoneId zone) {
+    this(capacity, unit, zone, false, null);
+  }
+
+  /** Returns this quota under a caller's anchor, which only a month has. */
+  public CalendarQuota anchoredAt(@Nullable BillingAnchor other) {
+    return unit == Unit.MONTH ? new CalendarQuota(capacity, unit, zone, soft, other) : this;
+  }
+
+  public CalendarQuota asSoft() {
+    return new CalendarQuota(capacity, unit, zone, true, anchor);
+  }
+
+  /** Returns a hard quota with the same periods. */
+  public CalendarQuota cappedAt(long cap) {
+    return new CalendarQuota(cap, unit, zone, false, anchor);
+  }
+
+  @Override
+  public boolean canRefuse() {
+    return !soft;
+  }
+
+  /** Returns when the period that holds this time began. */
+  public long startOfPeriod(long micros) {
+    if (anchor != null) {
+      return startIn(anchor, monthOfStart(anchor, micros));
+    }
+    LocalDate next = LocalDate.ofInstant(Instant.ofEpochSecond(endAfter(micros) / 1_000_000), zone);
+    return startOf(
+        switch (unit) {
+          case DAY -> next.minusDays(1);
+          case WEEK -> next.minusWeeks(1);
+          case MONTH -> next.minusMonths(1);
+        });
+  }
+
   @Override
   public long endAfter(long micros) {
+    if (anchor != null) {
+      return startIn(anchor, monthOfStart(anchor, micros).plusMonths(1));
+    }
     LocalDate today = LocalDate.ofInstant(Instant.ofEpochSecond(micros / 1_000_000), zone);
     LocalDate next = after(today);
     // Where clocks go back across midnight, that day has begun once already.
@@ -27,6 +80,22 @@ public record CalendarQuota(long capacity, Unit unit, ZoneId zone) implements Wi
   @Override
   public String shape() {
     return "calendar/" + unit;
+  }
+
+  private YearMonth monthOfStart(BillingAnchor at, long micros) {
+    YearMonth month =
+        YearMonth.from(LocalDate.ofInstant(Instant.ofEpochSecond(micros / 1_000_000), zone));
+    if (startIn(at, month) > micros) {
+      return month.minusMonths(1);
+    }
+    // Where clocks go back across midnight, the next month may have begun once already.
+    return at.dayOfMonth() == 1 && startIn(at, month.plusMonths(1)) <= micros
+        ? month.plusMonths(1)
+        : month;
+  }
+
+  private long startIn(BillingAnchor at, YearMonth month) {
+    return at.in(month).atZone(zone).toInstant().toEpochMilli() * 1_000;
   }
 
   private LocalDate after(LocalDate day) {

@@ -18,6 +18,11 @@ public sealed interface Limit permits Bucket, Window, SlidingLog, SlidingCounter
   /** Returns the whole allowance, which is also the largest cost that can fit. */
   long capacity();
 
+  /** Returns false for a soft quota, where any cost fits. */
+  default boolean canRefuse() {
+    return true;
+  }
+
   /**
    * Returns what must stay the same for a changed limit to keep its count. Part of the stored
    * format.

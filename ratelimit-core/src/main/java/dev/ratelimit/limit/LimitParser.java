@@ -11,7 +11,7 @@ import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 
 /**
- * Reads limits such as {@code 100/min, 5/s burst 10, 1000/month, 2 concurrent}.
+ * Reads limits such as {@code 100/min, 5/s burst 10, 1000/month soft, 2 concurrent}.
  *
  * @param algorithm for rates that do not imply one
  * @param zone for calendar quotas
@@ -31,6 +31,7 @@ public record LimitParser(Algorithm algorithm, ZoneId zone) {
       Pattern.compile("(?<count>\\S+?) ?concurrent(?: requests?| calls?)?");
   private static final Pattern CALENDAR =
       Pattern.compile("(?:1 ?)?(?:calendar[-_ ]?(day|week|month)|mo|months?)");
+  private static final Pattern SOFT = Pattern.compile("(?<limit>.+) soft");
   private static final Pattern COUNT = Pattern.compile("\\d+(_\\d+)*");
 
   /**
@@ -64,6 +65,19 @@ public record LimitParser(Algorithm algorithm, ZoneId zone) {
   }
 
   private Limit parseOne(String text) {
+    Matcher soft = SOFT.matcher(text);
+    if (!soft.matches()) {
+      return parseHard(text);
+    } else if (parseHard(soft.group("limit")) instanceof CalendarQuota quota) {
+      return quota.asSoft();
+    }
+    throw new IllegalArgumentException(
+        "'"
+            + soft.group("limit")
+            + "' cannot be soft. Only a quota for a month, calendar-week or calendar-day can, as in 1000/month soft.");
+  }
+
+  private Limit parseHard(String text) {
     Matcher concurrent = CONCURRENT.matcher(text);
     if (concurrent.matches()) {
       return new Concurrency(count(concurrent.group("count")));

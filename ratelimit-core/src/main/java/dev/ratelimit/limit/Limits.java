@@ -11,6 +11,10 @@ import java.util.List;
  */
 public record Limits(String text, List<Limit> list, boolean blocked) {
 
+  public boolean isUnlimited() {
+    return list.isEmpty() && !blocked;
+  }
+
   /** Returns the text of each entry in {@link #list}. */
   public List<String> texts() {
     return Arrays.stream(text.split(","))

@@ -1,5 +1,6 @@
 package dev.ratelimit.policy;
 
+import dev.ratelimit.limit.BillingAnchor;
 import dev.ratelimit.limit.CalendarQuota;
 import dev.ratelimit.limit.Concurrency;
 import dev.ratelimit.limit.FixedWindow;
@@ -9,13 +10,20 @@ import dev.ratelimit.limit.SlidingCounter;
 import dev.ratelimit.limit.TokenBucket;
 import dev.ratelimit.store.Counter;
 import java.util.ArrayList;
+import java.util.Comparator;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.TimeUnit;
+import org.jspecify.annotations.Nullable;
 
-/** What one policy gives to one tier. */
+/** What one policy gives to one tier, or to the callers with one contract, anchor or override. */
 public final class Allowance {
+
+  /** What the metrics have attached. Derived allowances share that of their tier. */
+  private static final class Meters {
+    volatile List<Runnable> counters = List.of();
+  }
 
   private final Policy policy;
   private final String tier;
@@ -26,30 +34,80 @@ public final class Allowance {
   private final long smallestCapacity;
   private final long shortestPeriodMicros;
   private final boolean hasQuota;
+  private final boolean unlimited;
+  private final DerivedAllowances.@Nullable Recipe recipe;
+  private final @Nullable Allowance unanchored;
 
   /** Kept here, since a lookup would cost a tenth of a local decision. */
-  private volatile List<Runnable> meters = List.of();
+  private final Meters meters;
 
-  Allowance(Policy policy, String scope, String tier, Limits limits) {
+  /** Belongs to {@link DerivedAllowances}. */
+  volatile @Nullable Allowance lastOverridden;
+
+  Allowance(Policy policy, String tier, Limits limits) {
+    this(
+        policy,
+        tier,
+        limits,
+        countersOf(policy, limits),
+        limits.isUnlimited(),
+        new Meters(),
+        null,
+        null);
+  }
+
+  private Allowance(
+      Policy policy,
+      String tier,
+      Limits limits,
+      List<Counter> counters,
+      boolean unlimited,
+      Meters meters,
+      DerivedAllowances.@Nullable Recipe recipe,
+      @Nullable Allowance unanchored) {
     this.policy = policy;
     this.tier = tier;
     this.limits = limits;
-    // The tier is no part of a counter's name, so what was used stays used when it changes.
-    Map<String, Integer> shapesSeen = new HashMap<>();
-    List<Counter> counters = new ArrayList<>();
-    for (Limit limit : limits.list()) {
-      counters.add(
-          new Counter(scope + "|" + shapesSeen.merge(limit.shape(), 1, Integer::sum), limit));
-    }
-    this.counters = List.copyOf(counters);
+    this.counters = recipe == null ? counters : anchored(counters, recipe.anchor());
+    this.unlimited = unlimited;
+    this.meters = meters;
+    this.recipe = recipe;
+    this.unanchored = unanchored;
     this.limitsConcurrency = limits.list().stream().anyMatch(Concurrency.class::isInstance);
-    this.smallestCapacity = limits.list().stream().mapToLong(Limit::capacity).min().orElse(0);
+    this.smallestCapacity =
+        limits.list().stream()
+            .mapToLong(limit -> limit.canRefuse() ? limit.capacity() : Limit.MAX_USED)
+            .min()
+            .orElse(0);
     this.shortestPeriodMicros =
         limits.list().stream().mapToLong(Allowance::leasablePeriodMicros).min().orElse(0);
     // If one limit needs a call for each request, the others share that call.
     this.consistency =
         shortestPeriodMicros > 0 ? policy.behavior().consistency() : Consistency.EXACT;
     this.hasQuota = limits.list().stream().anyMatch(CalendarQuota.class::isInstance);
+  }
+
+  /** Returns one with other limits, and with this one's tier and meters. */
+  Allowance derive(Limits other, DerivedAllowances.Recipe from) {
+    boolean staysUnlimited = from.overriding() != null ? unlimited : other.isUnlimited();
+    return new Allowance(
+        policy, tier, other, countersOf(policy, other), staysUnlimited, meters, from, null);
+  }
+
+  Allowance anchored(DerivedAllowances.Recipe from) {
+    return new Allowance(policy, tier, limits, counters, unlimited, meters, from, this);
+  }
+
+  Allowance withoutAnchor() {
+    return unanchored != null ? unanchored : this;
+  }
+
+  @Nullable BillingAnchor anchor() {
+    return recipe == null ? null : recipe.anchor();
+  }
+
+  DerivedAllowances.@Nullable Recipe recipe() {
+    return recipe;
   }
 
   public Policy policy() {
@@ -60,6 +118,7 @@ public final class Allowance {
     return tier;
   }
 
+  /** Returns the limits as they were written. Several quotas may share one of the counters. */
   public Limits limits() {
     return limits;
   }
@@ -68,13 +127,42 @@ public final class Allowance {
     return hasQuota;
   }
 
+  /**
+   * Returns whether it refuses nothing. Under an override, it may still count the caller's quotas.
+   */
+  public boolean isUnlimited() {
+    return unlimited;
+  }
+
+  /** Returns the policy's ban, which does not apply to an unlimited key. */
+  public BanRule.@Nullable Counters banCounters() {
+    return unlimited ? null : policy.banCounters();
+  }
+
+  /** Returns which of the counters counts the limit at this index of {@link #limits}. */
+  public int counterIndexOf(int limitIndex) {
+    Limit written = limits.list().get(limitIndex);
+    int index = 0;
+    if (written instanceof CalendarQuota quota) {
+      while (!(counters.get(index).limit() instanceof CalendarQuota counted
+          && counted.unit() == quota.unit())) {
+        index++;
+      }
+    } else {
+      for (int i = 0; i < limitIndex; i++) {
+        index += limits.list().get(i) instanceof CalendarQuota && counterIndexOf(i) < index ? 0 : 1;
+      }
+    }
+    return index;
+  }
+
   /** Returns what the metrics have attached, or an empty list. */
   public List<Runnable> meters() {
-    return meters;
+    return meters.counters;
   }
 
   public void attachMeters(List<Runnable> counters) {
-    meters = counters;
+    meters.counters = counters;
   }
 
   public boolean limitsConcurrency() {
@@ -90,12 +178,53 @@ public final class Allowance {
     return consistency;
   }
 
+  /** Returns the largest cost that can fit. */
   public long smallestCapacity() {
     return smallestCapacity;
   }
 
   public long shortestPeriodMicros() {
     return shortestPeriodMicros;
+  }
+
+  /** The tier is no part of a counter's name, so what was used stays used when it changes. */
+  private static List<Counter> countersOf(Policy policy, Limits limits) {
+    Map<String, Integer> shapesSeen = new HashMap<>();
+    List<Counter> counters = new ArrayList<>();
+    for (Limit limit : limits.list()) {
+      int number = shapesSeen.merge(limit.shape(), 1, Integer::sum);
+      if (!(limit instanceof CalendarQuota)) {
+        counters.add(new Counter(policy.scope() + "|" + number, limit));
+      } else if (number == 1) {
+        counters.add(new Counter(policy.scope() + "|1", strictestLike(limit, limits)));
+      }
+    }
+    return List.copyOf(counters);
+  }
+
+  /**
+   * Quotas of one unit share a count, under the smallest hard one, or else the smallest soft one.
+   */
+  private static Limit strictestLike(Limit quota, Limits limits) {
+    return limits.list().stream()
+        .filter(other -> other.shape().equals(quota.shape()))
+        .min(
+            Comparator.comparing((Limit other) -> !other.canRefuse())
+                .thenComparingLong(Limit::capacity))
+        .orElse(quota);
+  }
+
+  private static List<Counter> anchored(List<Counter> counters, @Nullable BillingAnchor anchor) {
+    return anchor == null
+        ? counters
+        : List.copyOf(
+            counters.stream()
+                .map(
+                    counter ->
+                        counter.limit() instanceof CalendarQuota quota
+                            ? counter.under(quota.anchoredAt(anchor))
+                            : counter)
+                .toList());
   }
 
   /** Returns 0 for a limit that must see each request. */

@@ -33,6 +33,6 @@ public record Charge(Allowance allowance, LimitKey limitKey, long cost, long pai
   }
 
   public int checkCount() {
-    return allowance.counters().size() + (policy().banCounters() == null ? 0 : 1);
+    return allowance.counters().size() + (allowance.banCounters() == null ? 0 : 1);
   }
 }

@@ -32,7 +32,28 @@ public final class Policy {
       Consistency consistency,
       boolean shadow,
       StatusMatcher countStatus,
-      @Nullable BanRule ban) {
+      @Nullable BanRule ban,
+      List<Threshold> warnAt) {
+
+    /** Creates a behaviour that warns at the default threshold. */
+    public Behavior(
+        List<KeyPart> key,
+        Algorithm algorithm,
+        OnStoreFailure onStoreFailure,
+        Consistency consistency,
+        boolean shadow,
+        StatusMatcher countStatus,
+        @Nullable BanRule ban) {
+      this(
+          key,
+          algorithm,
+          onStoreFailure,
+          consistency,
+          shadow,
+          countStatus,
+          ban,
+          List.of(Threshold.DEFAULT));
+    }
 
     /** Returns the behaviour of a policy that sets nothing else. */
     public static Behavior plain(
@@ -44,8 +65,21 @@ public final class Policy {
           KeyPart.CALLER, algorithm, onStoreFailure, consistency, shadow, StatusMatcher.ALL, null);
     }
 
+    public Behavior withWarnAt(List<Threshold> thresholds) {
+      return new Behavior(
+          key,
+          algorithm,
+          onStoreFailure,
+          consistency,
+          shadow,
+          countStatus,
+          ban,
+          List.copyOf(thresholds));
+    }
+
     Behavior with(Algorithm other) {
-      return new Behavior(key, other, onStoreFailure, consistency, shadow, countStatus, ban);
+      return new Behavior(
+          key, other, onStoreFailure, consistency, shadow, countStatus, ban, warnAt);
     }
   }
 
@@ -57,6 +91,8 @@ public final class Policy {
   private final BanRule.@Nullable Counters banCounters;
   private final Map<String, Allowance> allowances = new LinkedHashMap<>();
   private final Allowance ofDefaultTier;
+  private final DerivedAllowances derived = new DerivedAllowances();
+  private final boolean keyedByCaller;
   private volatile String handle;
   private volatile boolean countsArguments;
   private volatile OverrideTable overrides = OverrideTable.EMPTY;
@@ -82,10 +118,11 @@ public final class Policy {
     this.scope = scope;
     this.behavior = behavior;
     this.tiers = tiers;
+    this.keyedByCaller = behavior.key().containsAll(KeyPart.CALLER);
     this.globalKey = behavior.key().equals(KeyPart.GLOBAL) ? LimitKey.everyoneUnder(scope) : null;
     this.banCounters = behavior.ban() == null ? null : behavior.ban().counters(scope);
     for (String tier : tiers.names()) {
-      allowances.put(tier, new Allowance(this, scope, tier, limitsOfTier.apply(tier)));
+      allowances.put(tier, new Allowance(this, tier, limitsOfTier.apply(tier)));
     }
     this.ofDefaultTier = requireNonNull(allowances.get(tiers.defaultTier()));
   }
@@ -141,7 +178,15 @@ public final class Policy {
   }
 
   public Allowance allowanceOf(Limits overriding) {
-    return new Allowance(this, scope, OVERRIDE, overriding);
+    return new Allowance(this, OVERRIDE, overriding);
+  }
+
+  String scope() {
+    return scope;
+  }
+
+  DerivedAllowances derived() {
+    return derived;
   }
 
   public OverrideTable overrides() {
@@ -166,17 +211,44 @@ public final class Policy {
     (allowed ? allowedTotal : rejectedTotal).increment();
   }
 
-  /** Returns the charge for a caller that code has named. */
+  /** Returns the charge for a caller that code has named, by their tier alone. */
   public Charge charge(Caller caller, long cost) {
     return charge(new LimitKey(LimitKey.Kind.CALLER, caller.id()), caller.tier(), cost);
   }
 
   /** Returns the charge for a key, which a policy with the key {@code global} ignores. */
   public Charge charge(LimitKey limitKey, @Nullable String tier, long cost) {
+    return charge(countedKey(limitKey), allowance(tier), cost);
+  }
+
+  /** As {@link #charge(LimitKey, String, long)}, for a caller who may have a contract. */
+  public Charge charge(LimitKey limitKey, Terms terms, long cost) {
     LimitKey counted = countedKey(limitKey);
+    return charge(counted, ownAllowance(counted, terms), cost);
+  }
+
+  /** Returns what a key gets apart from any override. */
+  public Allowance ownAllowance(LimitKey limitKey, Terms terms) {
+    Allowance own = terms.allowanceUnder(this);
+    return belongsToCaller(countedKey(limitKey)) ? own : own.withoutAnchor();
+  }
+
+  private Charge charge(LimitKey counted, Allowance own, long cost) {
     Allowance overriding = overrides.find(counted);
     return new Charge(
-        overriding != null ? overriding : allowance(tier), counted, validCost(cost), 0);
+        overriding == null ? own : derived.overridden(own, overriding),
+        counted,
+        validCost(cost),
+        0);
+  }
+
+  /** A count that others can spend from must not follow one caller's billing anchor. */
+  private boolean belongsToCaller(LimitKey counted) {
+    return switch (counted.kind()) {
+      case CALLER -> true;
+      case USER, COMBINED -> keyedByCaller;
+      default -> false;
+    };
   }
 
   /** Returns the key, or the one key of a policy whose key is {@code global}. */

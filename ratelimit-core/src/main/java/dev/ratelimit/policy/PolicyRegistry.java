@@ -2,8 +2,11 @@ package dev.ratelimit.policy;
 
 import static java.util.Objects.requireNonNullElse;
 
+import dev.ratelimit.Caller;
+import dev.ratelimit.Contract;
 import dev.ratelimit.Decision;
 import dev.ratelimit.limit.Algorithm;
+import dev.ratelimit.limit.BillingAnchor;
 import dev.ratelimit.limit.Limit;
 import dev.ratelimit.limit.LimitParser;
 import dev.ratelimit.limit.Limits;
@@ -14,6 +17,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.concurrent.ConcurrentSkipListMap;
+import java.util.function.Function;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
@@ -35,7 +39,9 @@ public final class PolicyRegistry {
       Map<String, Policy> bySpelling,
       Map<String, Policy> inline) {}
 
+  private final ContractErrors contractErrors = new ContractErrors();
   private volatile Snapshot snapshot;
+  private volatile Function<Caller, Terms> termsSource = caller -> Terms.ofTier(caller.tier());
 
   public PolicyRegistry(
       Tiers tiers,
@@ -154,6 +160,64 @@ public final class PolicyRegistry {
         ? policy.allowanceOf(
             new LimitParser(policy.behavior().algorithm(), snapshot.zone).parse(override.limits()))
         : policy.allowance(tiers().require(override.tier()));
+  }
+
+  /** Returns a caller's terms. It may block, if the source does. */
+  public Terms termsOf(Caller caller) {
+    return termsSource.apply(caller);
+  }
+
+  /** Says where {@link #termsOf} looks. Until then, a caller has their tier alone. */
+  public void setTermsSource(Function<Caller, Terms> source) {
+    termsSource = source;
+  }
+
+  /**
+   * Returns the terms of a tier and a contract. Limits that cannot apply are reported and left out.
+   */
+  public Terms terms(@Nullable String tier, Contract contract) {
+    if (contract.equals(Contract.standard())) {
+      return Terms.ofTier(tier);
+    }
+    Terms terms = new Terms(tier, contract, this);
+    contract
+        .limits()
+        .forEach(
+            (policy, limits) -> {
+              try {
+                var unused = terms.allowanceUnder(withHandle(policy));
+              } catch (IllegalArgumentException e) {
+                contractErrors.report(policy, limits, e);
+              }
+            });
+    return terms;
+  }
+
+  /** Returns how often a contract's limits were not valid, or named no policy. */
+  public long invalidContractTotal() {
+    return contractErrors.total();
+  }
+
+  /** Works out what terms give under a policy. */
+  Allowance allowanceFor(Policy policy, Terms terms) {
+    ZoneId zone = snapshot.zone;
+    Allowance own = policy.allowance(terms.tier());
+    for (Map.Entry<String, String> limits : terms.contract().limits().entrySet()) {
+      if (Names.canonical(limits.getKey()).equals(Names.canonical(policy.handle()))) {
+        try {
+          own =
+              policy
+                  .derived()
+                  .ofContract(
+                      own, limits.getValue(), new LimitParser(policy.behavior().algorithm(), zone));
+        } catch (IllegalArgumentException e) {
+          contractErrors.report(limits.getKey(), limits.getValue(), e);
+        }
+      }
+    }
+    return policy
+        .derived()
+        .anchored(own, terms.contract().billingAnchor(zone).map(BillingAnchor::at).orElse(null));
   }
 
   /** Takes on the policies of changed settings. They keep the totals of their predecessors. */

@@ -7,25 +7,49 @@ import dev.ratelimit.engine.Reservation;
 import dev.ratelimit.engine.Waiter;
 import dev.ratelimit.engine.request.RequestAccount;
 import dev.ratelimit.engine.request.RequestContext;
-import dev.ratelimit.policy.Charge;
 import dev.ratelimit.policy.Policy;
 import dev.ratelimit.policy.PolicyRegistry;
+import dev.ratelimit.policy.Terms;
+import dev.ratelimit.store.LimitKey;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
+import java.util.function.Function;
 
 /** Decides what code asks for by a policy's name. Both the blocking and the reactive API use it. */
 public record NamedCharges(
     Limiter limiter, PolicyRegistry policies, RequestContext.Finder requests) {
 
-  /** Throws an {@link IllegalArgumentException} for an unknown policy or a negative cost. */
+  /**
+   * Looks up the caller's terms, which may block, and decides. Throws an {@link
+   * IllegalArgumentException} for an unknown policy or a negative cost.
+   */
   public CompletableFuture<Reservation> acquire(
       String policy, Caller caller, long cost, AcquireOptions options, Waiter waiter) {
-    Charge charge = policies.named(policy).charge(caller, cost);
+    return acquire(policy, caller, policies::termsOf, cost, options, waiter);
+  }
+
+  /**
+   * As the other, with the terms from a function. It is not asked about an exempt or blocked
+   * caller.
+   */
+  public CompletableFuture<Reservation> acquire(
+      String policy,
+      Caller caller,
+      Function<Caller, Terms> terms,
+      long cost,
+      AcquireOptions options,
+      Waiter waiter) {
+    Policy named = policies.named(policy);
+    long valid = named.validCost(cost);
     return switch (policies.listed().accessOf(caller)) {
-      case EXEMPT -> CompletableFuture.completedFuture(limiter.exempt(charge));
+      case EXEMPT -> CompletableFuture.completedFuture(limiter.exempt(named.charge(caller, valid)));
       case BLOCKED ->
           limiter.acquire(List.of(policies.listed().refusal(caller.tier())), options, waiter);
-      case ORDINARY -> limiter.acquire(List.of(charge), options, waiter);
+      case ORDINARY -> {
+        LimitKey limitKey = new LimitKey(LimitKey.Kind.CALLER, caller.id());
+        yield limiter.acquire(
+            List.of(named.charge(limitKey, terms.apply(caller), valid)), options, waiter);
+      }
     };
   }
 

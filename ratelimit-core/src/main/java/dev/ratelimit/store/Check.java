@@ -19,9 +19,20 @@ public record Check(Counter counter, LimitKey limitKey, Action action, long cost
     PEEK,
     /**
      * Correct an earlier charge, up or down; it always fits. For {@link Concurrency}, up renews the
-     * permit and down releases it.
+     * permit and down releases it. A quota corrects the period that holds the receipt, or with a
+     * token of 0 the present one.
      */
-    ADJUST
+    ADJUST,
+    /**
+     * Read a quota's last closed period, at a cost of 0. The result shows that period's use, its
+     * end as the receipt, and the present period's length as the time to reset. It may share a
+     * request with a peek at the same count.
+     */
+    READ_CLOSED
+  }
+
+  public static Check readingClosed(Counter quota, LimitKey limitKey) {
+    return new Check(quota, limitKey, Action.READ_CLOSED, 0, 0);
   }
 
   /** Spends a cost, holding no permit and accepting any delay. */

@@ -1,5 +1,6 @@
 package dev.ratelimit.store;
 
+import dev.ratelimit.limit.Limit;
 import java.util.List;
 
 /**
@@ -8,12 +9,34 @@ import java.util.List;
  * @param waitMicros 0 if the cost fits, else the time until it does, or {@link #NEVER}
  * @param remaining whole permits left after the request
  * @param resetMicros the time until the allowance is whole
- * @param receipt identifies what was spent, so that a late refund frees nothing that others spent
+ * @param receipt identifies what was spent, so that a late refund frees nothing that others spent.
+ *     For a quota it is the time of the charge, which stays true when the period's end is moved.
+ * @param excess how far the use is past the capacity
  */
-public record CheckResult(long waitMicros, long remaining, long resetMicros, long receipt) {
+public record CheckResult(
+    long waitMicros, long remaining, long resetMicros, long receipt, long excess) {
 
   /** Longer than any real wait, and exact in Lua. */
   public static final long NEVER = 1L << 53;
+
+  /** Takes the capacity less the use, which is below 0 past the capacity. */
+  public CheckResult(long waitMicros, long balance, long resetMicros, long receipt) {
+    this(waitMicros, Math.max(0, balance), resetMicros, receipt, Math.max(0, -balance));
+  }
+
+  /** Returns the capacity less the use. */
+  public long balance() {
+    return remaining - excess;
+  }
+
+  /** Returns the whole use of the limit that was checked, also past its capacity. */
+  public long used(Limit limit) {
+    return limit.capacity() - balance();
+  }
+
+  public CheckResult withReceipt(long other) {
+    return new CheckResult(waitMicros, remaining, resetMicros, other, excess);
+  }
 
   public boolean fits() {
     return waitMicros == 0;

@@ -1,21 +1,29 @@
 package dev.ratelimit.store;
 
 import dev.ratelimit.limit.Bucket;
+import dev.ratelimit.limit.CalendarQuota;
 import dev.ratelimit.limit.Limit;
 import dev.ratelimit.limit.TokenBucket;
 import dev.ratelimit.support.Sha256;
 import java.nio.ByteBuffer;
 
-/** A limit in its place in a policy. It keeps one count for each key. Made once, at start-up. */
+/** A limit in its place in a policy. It keeps one count for each key. */
 public final class Counter {
 
   private static final String BAN = "|ban";
+
+  private enum Form {
+    WHOLE,
+    FOR_LOOKING,
+    WITHOUT_CLOSED_PERIOD
+  }
 
   private final String id;
   private final boolean ban;
   private final Limit limit;
   private final long digestHigh;
   private final long digestLow;
+  private final Form form;
 
   /** Counters with the same scope and the same {@linkplain Limit#shape shape} share counts. */
   public Counter(String scope, Limit limit) {
@@ -25,9 +33,11 @@ public final class Counter {
     ByteBuffer digest = ByteBuffer.wrap(Sha256.of(id));
     this.digestHigh = digest.getLong();
     this.digestLow = digest.getLong();
+    this.form = Form.WHOLE;
   }
 
-  private Counter(Counter same, Limit limit) {
+  private Counter(Counter same, Limit limit, Form form) {
+    this.form = form;
     this.id = same.id;
     this.ban = same.ban;
     this.limit = limit;
@@ -41,8 +51,31 @@ public final class Counter {
    */
   public Counter slowest() {
     return limit instanceof Bucket bucket
-        ? under(new TokenBucket(1, bucket.periodMicros(), bucket.capacity()))
+        ? new Counter(
+            this, new TokenBucket(1, bucket.periodMicros(), bucket.capacity()), Form.FOR_LOOKING)
         : this;
+  }
+
+  /** Returns a quota's counts in a form for looking only, which does not move the period's end. */
+  public Counter withoutAnchor() {
+    return limit instanceof CalendarQuota quota
+        ? new Counter(this, quota.anchoredAt(null), Form.FOR_LOOKING)
+        : this;
+  }
+
+  /** Returns whether its limit is not the one in force, so that no copy may follow it. */
+  public boolean isForLooking() {
+    return form == Form.FOR_LOOKING;
+  }
+
+  /** Returns these counts in a form that needs only one key in Redis. */
+  public Counter withoutClosedPeriod() {
+    return hasClosedPeriod() ? new Counter(this, limit, Form.WITHOUT_CLOSED_PERIOD) : this;
+  }
+
+  /** Returns whether a check also needs the count of the last closed period. */
+  public boolean hasClosedPeriod() {
+    return limit instanceof CalendarQuota && form != Form.WITHOUT_CLOSED_PERIOD;
   }
 
   /** Returns a bucket of one, which is empty while a ban lasts. */
@@ -52,7 +85,7 @@ public final class Counter {
 
   /** Returns the same counts under a limit of the same algorithm. */
   public Counter under(Limit other) {
-    return new Counter(this, other);
+    return new Counter(this, other, Form.WHOLE);
   }
 
   public boolean isBan() {

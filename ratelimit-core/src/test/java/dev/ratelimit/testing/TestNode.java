@@ -33,7 +33,7 @@ public final class TestNode {
   public final ScriptedStore store;
   public final Engine engine;
 
-  private final PolicyRegistry policies;
+  public final PolicyRegistry policies;
   private final List<RateLimitEvent> events = new CopyOnWriteArrayList<>();
   private final EventPublisher publisher = new EventPublisher(events::add);
 

@@ -8,6 +8,7 @@ import dev.ratelimit.policy.KeyPart;
 import dev.ratelimit.policy.OnStoreFailure;
 import dev.ratelimit.policy.Policy;
 import dev.ratelimit.policy.StatusMatcher;
+import dev.ratelimit.policy.Threshold;
 import dev.ratelimit.policy.Tiers;
 import java.time.Duration;
 import java.time.ZoneOffset;
@@ -28,6 +29,7 @@ public final class TestPolicy {
   private StatusMatcher countStatus = StatusMatcher.ALL;
   private boolean shadow;
   private BanRule ban;
+  private String warnAt = "80%";
   private Algorithm algorithm = Algorithm.TOKEN_BUCKET;
 
   private TestPolicy(String name, String limits) {
@@ -65,6 +67,11 @@ public final class TestPolicy {
     return this;
   }
 
+  public TestPolicy warnAt(String thresholds) {
+    warnAt = thresholds;
+    return this;
+  }
+
   public TestPolicy shadow() {
     shadow = true;
     return this;
@@ -82,7 +89,8 @@ public final class TestPolicy {
         name,
         name,
         new Policy.Behavior(
-            KeyPart.CALLER, algorithm, onStoreFailure, consistency, shadow, countStatus, ban),
+                KeyPart.CALLER, algorithm, onStoreFailure, consistency, shadow, countStatus, ban)
+            .withWarnAt(Threshold.parseAll(warnAt)),
         TIERS,
         tier -> parser.parse(tier.equals("pro") ? pro : free));
   }

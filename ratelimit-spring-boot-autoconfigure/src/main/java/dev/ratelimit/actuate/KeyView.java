@@ -9,6 +9,7 @@ import dev.ratelimit.policy.Access;
 import dev.ratelimit.policy.KeyOverride;
 import dev.ratelimit.policy.Policy;
 import dev.ratelimit.policy.PolicyRegistry;
+import dev.ratelimit.policy.Terms;
 import dev.ratelimit.policy.Tiers;
 import dev.ratelimit.store.LimitKey;
 import dev.ratelimit.support.Names;
@@ -27,7 +28,7 @@ record KeyView(
   /** Takes the tier that the operator gives, if any. */
   Map<String, Object> describe(Policy policy, LimitKey limitKey, @Nullable String tier, long cost) {
     String known = tier != null ? tier : tierOf(policy, limitKey);
-    KeyUsage state = admin.inspect(policy, limitKey, known, cost);
+    KeyUsage state = admin.inspect(policy, limitKey, termsOf(limitKey, known), cost);
     KeyOverride override = admin.overrides().find(policy, limitKey.label());
     Map<String, Object> view = new LinkedHashMap<>();
     view.put("policy", policy.handle());
@@ -53,6 +54,14 @@ record KeyView(
       view.put("override", overview.describe(override));
     }
     return view;
+  }
+
+  private Terms termsOf(LimitKey limitKey, @Nullable String tier) {
+    boolean isCaller =
+        limitKey.kind() == LimitKey.Kind.CALLER || limitKey.kind() == LimitKey.Kind.USER;
+    return isCaller && !limitKey.id().isBlank()
+        ? policies.termsOf(new Caller(limitKey.id(), tier))
+        : Terms.ofTier(tier);
   }
 
   /** A tier comes with each request and is not stored, so this is the last that is known. */
@@ -89,7 +98,7 @@ record KeyView(
   private static Map<String, Object> describe(String text, KeyUsage.Usage usage) {
     Map<String, Object> view = new LinkedHashMap<>();
     view.put("limit", text);
-    view.put("used", usage.limit().capacity() - usage.remaining());
+    view.put("used", usage.used());
     view.put("remaining", usage.remaining());
     if (usage.retryAfter().equals(Decision.NEVER)) {
       view.put("neverFits", true);

@@ -2,6 +2,7 @@ package dev.ratelimit.store;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.ratelimit.limit.BillingAnchor;
 import dev.ratelimit.limit.Bucket;
 import dev.ratelimit.limit.CalendarQuota;
 import dev.ratelimit.limit.Concurrency;
@@ -17,6 +18,7 @@ import dev.ratelimit.store.memory.MemoryStore;
 import dev.ratelimit.testing.FakeClock;
 import dev.ratelimit.testing.Parse;
 import dev.ratelimit.testing.RedisServer;
+import java.time.LocalTime;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
 import java.util.Arrays;
@@ -30,6 +32,7 @@ import java.util.stream.Stream;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.Arguments;
 import org.junit.jupiter.params.provider.MethodSource;
+import org.junit.jupiter.params.provider.ValueSource;
 import org.springframework.data.redis.connection.RedisConnectionFactory;
 
 /** Laws that hold for every algorithm, on seeded random timelines. */
@@ -115,6 +118,66 @@ public class TimelineTest {
                     Action.ADJUST,
                     cost,
                     expected.get(0).receipt()));
+          }
+        }
+      }
+    }
+  }
+
+  /** With soft quotas, moved anchors, late adjustments, unused months and clock steps. */
+  @ParameterizedTest
+  @ValueSource(longs = {0, 1, 2, 3, 4, 5, 6, 7})
+  void luaAndJavaCloseMonthsAlike(long seed) {
+    Random random = random(Kind.QUOTA, seed);
+    long day = 86_400_000_000L;
+    List<Check> corrections = new ArrayList<>();
+    BillingAnchor anchor = null;
+    try (Store lua = RedisStores.on(connectionFactory(), RedisServer.freshPrefix(), clock)) {
+      for (int step = 0; step < 400; step++) {
+        if (random.nextInt(12) == 0) {
+          anchor =
+              random.nextInt(4) == 0
+                  ? null
+                  : new BillingAnchor(
+                      1 + random.nextInt(31), LocalTime.ofSecondOfDay(random.nextInt(86_400)));
+        }
+        CalendarQuota quota =
+            new CalendarQuota(
+                200, CalendarQuota.Unit.MONTH, Parse.BERLIN, random.nextInt(4) == 0, anchor);
+        long now = clock.nowMicros();
+        clock.advanceMicros(
+            switch (random.nextInt(10)) {
+              case 0 -> quota.endAfter(now) - now + random.nextInt(3) - 1;
+              case 1 -> -scaled(random, 30_000_000);
+              default -> scaled(random, 8 * day);
+            });
+        Counter counter = new Counter("month", quota);
+        Check check =
+            !corrections.isEmpty() && random.nextInt(3) == 0
+                ? corrections.remove(
+                    corrections.size() - 1 - (int) scaled(random, corrections.size()))
+                : new Check(
+                    counter,
+                    caller(0),
+                    step % 100 > 70 ? Action.PEEK : Action.SPEND,
+                    scaled(random, 220),
+                    0);
+        for (Check asked :
+            step % 3 == 0
+                ? List.of(check, Check.readingClosed(counter, caller(0)))
+                : List.of(check)) {
+          CheckResult expected = java.decideNow(List.of(asked)).get(0);
+          assertThat(lua.decide(List.of(asked)).join())
+              .as("step %d, %s, %s", step, asked, quota)
+              .containsExactly(expected);
+          if (asked.action() == Action.SPEND && expected.fits()) {
+            corrections.add(
+                new Check(
+                    counter,
+                    caller(0),
+                    Action.ADJUST,
+                    random.nextInt(100) - 60,
+                    expected.receipt()));
           }
         }
       }

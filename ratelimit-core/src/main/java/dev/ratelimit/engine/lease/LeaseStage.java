@@ -5,6 +5,7 @@ import dev.ratelimit.engine.ChargeResult;
 import dev.ratelimit.engine.DecisionSource;
 import dev.ratelimit.engine.Stage;
 import dev.ratelimit.engine.stage.AllOrNone;
+import dev.ratelimit.limit.Limit;
 import dev.ratelimit.policy.Charge;
 import dev.ratelimit.policy.Consistency;
 import dev.ratelimit.support.Lists;
@@ -55,7 +56,9 @@ public record LeaseStage(Stage next, Leases leases, AllOrNone allOrNone) impleme
     Consistency consistency = charge.allowance().consistency();
     // A caller's peek goes to the store even in async mode, since this node may not know the key.
     boolean forStore =
-        consistency == Consistency.EXACT || (consistency == Consistency.ASYNC && !asked.spends());
+        consistency == Consistency.EXACT
+            || charge.cost() > Limit.MAX_COUNT
+            || (consistency == Consistency.ASYNC && !asked.spends());
     return forStore ? null : leases.take(charge, spend);
   }
 

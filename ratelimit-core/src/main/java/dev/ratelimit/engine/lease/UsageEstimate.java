@@ -3,12 +3,15 @@ package dev.ratelimit.engine.lease;
 import dev.ratelimit.engine.ChargeResult;
 import dev.ratelimit.engine.DecisionSource;
 import dev.ratelimit.limit.Bucket;
+import dev.ratelimit.limit.CalendarQuota;
 import dev.ratelimit.limit.Limit;
 import dev.ratelimit.limit.Quotient;
 import dev.ratelimit.limit.SlidingCounter;
 import dev.ratelimit.limit.Window;
+import dev.ratelimit.policy.Allowance;
 import dev.ratelimit.policy.Charge;
 import dev.ratelimit.store.CheckResult;
+import dev.ratelimit.store.Counter;
 import java.util.List;
 
 /** What a node can tell of an allowance from the store's last answer, as time passes. */
@@ -26,7 +29,7 @@ record UsageEstimate(
     this(
         known,
         answeredMicros,
-        known.charge().allowance().limits().list(),
+        limitsOf(known.charge().allowance()),
         List.copyOf(known.checks()),
         known.banMicros());
   }
@@ -52,13 +55,14 @@ record UsageEstimate(
   long remaining(long now) {
     long least = Long.MAX_VALUE;
     for (int i = 0; i < limits.size(); i++) {
-      least = Math.min(least, remaining(i, now));
+      least = Math.min(least, limits.get(i).canRefuse() ? remaining(i, now) : Limit.MAX_USED);
     }
     return least;
   }
 
   /**
-   * Returns what is left of one limit if nobody has spent since; below 0 for an overdrawn bucket.
+   * Returns what is left of one limit if nobody has spent since; below 0 for an overdrawn bucket or
+   * quota.
    */
   long remaining(int index, long now) {
     Limit limit = limits.get(index);
@@ -66,6 +70,8 @@ record UsageEstimate(
     long untilWhole = result.resetMicros() - age(now);
     if (untilWhole <= 0) {
       return limit.capacity();
+    } else if (limit instanceof CalendarQuota) {
+      return result.balance();
     } else if (limit instanceof Bucket bucket) {
       long refilled =
           limit.capacity()
@@ -113,6 +119,11 @@ record UsageEstimate(
           refusedCost == 0 || remaining < remaining(index, now)
               ? reset
               : counterWait(counter, result, refusedCost, now);
+    } else if (limit instanceof CalendarQuota quota) {
+      boolean samePeriod = result.resetMicros() > age(now);
+      receipt = samePeriod ? result.receipt() + age(now) : now;
+      reset = samePeriod ? result.resetMicros() - age(now) : quota.endAfter(now) - now;
+      wait = reset;
     } else {
       boolean sameWindow = result.resetMicros() > age(now);
       receipt = sameWindow ? result.receipt() : ((Window) limit).endAfter(now);
@@ -120,10 +131,12 @@ record UsageEstimate(
       wait = reset;
     }
     return new CheckResult(
-        refusedCost > limit.capacity()
-            ? CheckResult.NEVER
-            : refusedCost == 0 ? 0 : refusedCost > remaining ? wait : NEW_SHARE_MICROS,
-        Math.max(0, Math.min(remaining, limit.capacity())),
+        refusedCost == 0 || !limit.canRefuse()
+            ? 0
+            : refusedCost > limit.capacity()
+                ? CheckResult.NEVER
+                : refusedCost > remaining ? wait : NEW_SHARE_MICROS,
+        Math.min(remaining, limit.capacity()),
         reset,
         receipt);
   }
@@ -142,6 +155,13 @@ record UsageEstimate(
                 ? result.waitMicros()
                 : Math.min(projected, result.waitMicros());
     return Math.max(NEW_SHARE_MICROS, wait - age(now));
+  }
+
+  /** Without a quota, the limits as written are those of the counters. */
+  private static List<Limit> limitsOf(Allowance allowance) {
+    return allowance.hasQuota()
+        ? allowance.counters().stream().map(Counter::limit).toList()
+        : allowance.limits().list();
   }
 
   private static long slideMicros(SlidingCounter counter, CheckResult result) {

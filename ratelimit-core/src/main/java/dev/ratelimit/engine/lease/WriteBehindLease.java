@@ -4,6 +4,7 @@ import dev.ratelimit.engine.AcquireOptions;
 import dev.ratelimit.engine.ChargeResult;
 import dev.ratelimit.engine.Checks;
 import dev.ratelimit.engine.DecisionSource;
+import dev.ratelimit.limit.CalendarQuota;
 import dev.ratelimit.limit.Window;
 import dev.ratelimit.policy.Charge;
 import dev.ratelimit.store.Check;
@@ -189,18 +190,24 @@ final class WriteBehindLease extends Lease {
 
   /**
    * Returns the payment for it. What was spent in a window that has ended is not charged to the
-   * next.
+   * next. A quota finds the period by its receipt.
    */
   private LeaseStore.Outgoing reconcileOpenBlock(long now) {
     OwedBlock block = open;
     block.reconciled = true;
     open = new OwedBlock();
-    List<Check> all = block.balance == 0 ? List.of() : Checks.raising(latest, -block.balance);
+    List<Check> all =
+        block.balance == 0 || block.first == null
+            ? List.of()
+            : Checks.raising(block.first, -block.balance);
     LeaseStore.Outgoing payment =
         store
         .new Outgoing(
             IntStream.range(0, all.size())
-                .filter(i -> !block.hasOutlivedWindow(i, now))
+                .filter(
+                    i ->
+                        all.get(i).counter().limit() instanceof CalendarQuota
+                            || !block.hasOutlivedWindow(i, now))
                 .mapToObj(all::get)
                 .toList());
     block.paymentSent = payment.sent;

@@ -87,6 +87,13 @@ final class Replay {
   }
 
   private CompletableFuture<?> send(LocalCopy.Update update) {
+    Check late = update.ofClosedPeriod();
+    return late == null
+        ? sendPresent(update)
+        : CompletableFuture.allOf(charge(late), sendPresent(update));
+  }
+
+  private CompletableFuture<?> sendPresent(LocalCopy.Update update) {
     if (LocalCopy.isRestorable(update.counter())) {
       losses.watch(redis.shardOf(update.limitKey()));
     }
@@ -162,9 +169,7 @@ final class Replay {
     }
     CalendarQuota quota = (CalendarQuota) update.counter().limit();
     Counter restored =
-        new Counter(
-            update.counter().id() + "|restored",
-            new CalendarQuota(update.lost(), quota.unit(), quota.zone()));
+        new Counter(update.counter().id() + "|restored", quota.cappedAt(update.lost()));
     return redis
         .decide(
             List.of(

@@ -133,7 +133,7 @@ public final class RejectionCache implements DecisionListener {
       checks.add(
           new CheckResult(
               wait == CheckResult.NEVER ? wait : Math.max(0, wait - micros),
-              check.remaining(),
+              check.balance(),
               Math.max(0, check.resetMicros() - micros),
               check.receipt()));
     }

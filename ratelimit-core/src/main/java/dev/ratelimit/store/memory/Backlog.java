@@ -8,8 +8,13 @@ final class Backlog {
   /** Spent on this node alone; below 0 for a refund. */
   long uncharged;
 
-  /** The receipt of the latest refund. */
+  /** The receipt of the latest refund; for a quota, of the latest charge. */
   long receipt;
+
+  /** As {@link #uncharged} and {@link #receipt}, for a quota's last closed period. */
+  long closedUncharged;
+
+  long closedReceipt;
 
   /** What Redis had counted when it lost its data. */
   long lost;
@@ -19,4 +24,28 @@ final class Backlog {
 
   /** Whether that part includes a lost count, which takes more than one call. */
   boolean restoring;
+
+  boolean isEmpty() {
+    return uncharged == 0 && closedUncharged == 0 && lost == 0;
+  }
+
+  /** Adds to the quota's period that holds the time of the charge. */
+  void addToPeriod(long amount, long chargedAt, long periodStart) {
+    if (chargedAt < periodStart) {
+      closedUncharged += amount;
+      closedReceipt = Math.max(closedReceipt, chargedAt);
+    } else {
+      uncharged += amount;
+      receipt = Math.max(receipt, chargedAt);
+    }
+  }
+
+  /** Sets aside what a quota was charged before its present period, in place of any older one. */
+  void closeBefore(long periodStart) {
+    if (uncharged != 0 && receipt < periodStart) {
+      closedUncharged = uncharged;
+      closedReceipt = receipt;
+      uncharged = 0;
+    }
+  }
 }

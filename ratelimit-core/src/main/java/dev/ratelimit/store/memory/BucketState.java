@@ -4,6 +4,7 @@ import dev.ratelimit.limit.Bucket;
 import dev.ratelimit.limit.LeakyBucket;
 import dev.ratelimit.limit.Limit;
 import dev.ratelimit.limit.Quotient;
+import dev.ratelimit.store.Check;
 import dev.ratelimit.store.CheckResult;
 
 /** The token bucket and the leaky bucket: the twin of {@code bucket.lua}. */
@@ -18,7 +19,7 @@ final class BucketState extends CounterState<Bucket> {
   private long rate = 1;
 
   @Override
-  void adopt(Bucket limit, long now) {
+  void adopt(Bucket limit, Check.Action action, long now) {
     if (limit.count() > rate && lifeMicros(limit, now) > 0) {
       Quotient used = used(limit, now);
       owe(used.whole(), used.remainder(), limit.count(), limit, now);
@@ -85,10 +86,7 @@ final class BucketState extends CounterState<Bucket> {
   CheckResult result(Bucket limit, long waitMicros, long token, long now) {
     long reset = lifeMicros(limit, now);
     return new CheckResult(
-        waitMicros,
-        Math.max(0, limit.capacity() - used(limit, now).roundedUp()),
-        reset,
-        now + reset);
+        waitMicros, limit.capacity() - used(limit, now).roundedUp(), reset, now + reset);
   }
 
   @Override

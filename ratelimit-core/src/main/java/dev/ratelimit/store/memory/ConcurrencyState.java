@@ -1,6 +1,7 @@
 package dev.ratelimit.store.memory;
 
 import dev.ratelimit.limit.Concurrency;
+import dev.ratelimit.store.Check;
 import dev.ratelimit.store.CheckResult;
 import java.util.HashMap;
 import java.util.Map;
@@ -15,7 +16,7 @@ final class ConcurrencyState extends CounterState<Concurrency> {
   private long nextEndMicros = Long.MAX_VALUE;
 
   @Override
-  void adopt(Concurrency limit, long now) {
+  void adopt(Concurrency limit, Check.Action action, long now) {
     if (now >= nextEndMicros) {
       leases.values().removeIf(end -> end <= now);
       nextEndMicros = leases.values().stream().min(Long::compare).orElse(Long.MAX_VALUE);
@@ -49,7 +50,7 @@ final class ConcurrencyState extends CounterState<Concurrency> {
 
   @Override
   CheckResult result(Concurrency limit, long waitMicros, long permit, long now) {
-    return new CheckResult(waitMicros, Math.max(0, limit.capacity() - leases.size()), 0, permit);
+    return new CheckResult(waitMicros, limit.capacity() - leases.size(), 0, permit);
   }
 
   @Override
@@ -59,7 +60,7 @@ final class ConcurrencyState extends CounterState<Concurrency> {
 
   @Override
   long inUse(Concurrency limit, long now) {
-    adopt(limit, now);
+    adopt(limit, Check.Action.PEEK, now);
     return leases.size();
   }
 

@@ -3,10 +3,12 @@ package dev.ratelimit.store.memory;
 import static java.util.Objects.requireNonNull;
 
 import dev.ratelimit.limit.Bucket;
+import dev.ratelimit.limit.CalendarQuota;
+import dev.ratelimit.limit.FixedWindow;
 import dev.ratelimit.limit.Limit;
 import dev.ratelimit.limit.SlidingCounter;
 import dev.ratelimit.limit.SlidingLog;
-import dev.ratelimit.limit.Window;
+import dev.ratelimit.store.Check;
 import dev.ratelimit.store.CheckResult;
 import dev.ratelimit.store.Counter;
 import dev.ratelimit.store.LimitKey;
@@ -62,7 +64,9 @@ abstract class CounterState<L extends Limit> {
   static CounterState<?> of(Limit limit) {
     if (limit instanceof Bucket) {
       return new BucketState();
-    } else if (limit instanceof Window) {
+    } else if (limit instanceof CalendarQuota) {
+      return new QuotaState();
+    } else if (limit instanceof FixedWindow) {
       return new WindowState();
     } else if (limit instanceof SlidingCounter) {
       return new SlidingCounterState();
@@ -71,7 +75,7 @@ abstract class CounterState<L extends Limit> {
   }
 
   /** Takes note of the limit that is now in force, before any other call of a decision. */
-  void adopt(L limit, long now) {}
+  void adopt(L limit, Check.Action action, long now) {}
 
   /** Returns 0 if a cost from 1 to the capacity fits now, else the time until it does. */
   abstract long waitMicros(L limit, long cost, long token, long now);
@@ -94,6 +98,11 @@ abstract class CounterState<L extends Limit> {
 
   /** Returns the permits in use, rounded up, also beyond the capacity. */
   abstract long inUse(L limit, long now);
+
+  /** Returns the permits that would be forgotten with this state. */
+  long worthKeeping(L limit, long now) {
+    return inUse(limit, now);
+  }
 
   /** Becomes what another store's result shows, as far as a result tells. */
   abstract void copyFrom(L limit, CheckResult result, long now);

@@ -135,14 +135,14 @@ final class CounterStates {
     return state.backlog;
   }
 
-  void endBacklog(CounterState<Limit> state) {
+  void endBacklog(CounterState<?> state) {
     if (state.backlog != null) {
       state.backlog = null;
       backlogs.decrementAndGet();
     }
   }
 
-  void drop(CounterState<Limit> state) {
+  void drop(CounterState<?> state) {
     synchronized (state) {
       if (state.place == CounterState.Place.STORED) {
         state.place = CounterState.Place.DROPPED;
@@ -235,7 +235,7 @@ final class CounterStates {
     }
     synchronized (victim) {
       if (victim.place == CounterState.Place.STORED && Double.isFinite(valueOf(victim, now))) {
-        if (victim.inUse(victim.counter().limit(), now) > 0) {
+        if (victim.worthKeeping(victim.counter().limit(), now) > 0) {
           (victim.copy ? droppedCopies : droppedCounts).increment();
         }
         drop(victim);
@@ -248,7 +248,7 @@ final class CounterStates {
   /** Returns the share of its allowance that is used; more for a ban, and infinity for a permit. */
   private static double valueOf(CounterState<Limit> state, long now) {
     Limit limit = state.counter().limit();
-    double share = Math.min(1, (double) state.inUse(limit, now) / (double) limit.capacity());
+    double share = Math.min(1, (double) state.worthKeeping(limit, now) / (double) limit.capacity());
     if (share > 0 && limit instanceof Concurrency) {
       return Double.POSITIVE_INFINITY;
     }

@@ -4,8 +4,8 @@ import static java.util.Objects.requireNonNull;
 
 import dev.ratelimit.limit.CalendarQuota;
 import dev.ratelimit.limit.Concurrency;
+import dev.ratelimit.limit.FixedWindow;
 import dev.ratelimit.limit.Limit;
-import dev.ratelimit.limit.Window;
 import dev.ratelimit.store.Check;
 import dev.ratelimit.store.CheckResult;
 import dev.ratelimit.store.Counter;
@@ -18,6 +18,7 @@ import java.util.Objects;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.Consumer;
 import java.util.function.Predicate;
+import org.jspecify.annotations.Nullable;
 
 /**
  * The memory store as this node's copy of Redis. It takes in Redis's results, and keeps with each
@@ -41,9 +42,16 @@ public final class LocalCopy {
    * @param lost what Redis had counted when it lost its data
    * @param amount what to add after that, or to give back with the receipt if it is below 0
    * @param lifeMicros for how much longer the count matters
+   * @param ofClosedPeriod the adjustment of a quota's last closed period, if one is due
    */
   public record Update(
-      Counter counter, LimitKey limitKey, long lost, long amount, long receipt, long lifeMicros) {}
+      Counter counter,
+      LimitKey limitKey,
+      long lost,
+      long amount,
+      long receipt,
+      long lifeMicros,
+      @Nullable Check ofClosedPeriod) {}
 
   /** Sends an update. The future must not fail. */
   @FunctionalInterface
@@ -88,14 +96,7 @@ public final class LocalCopy {
           && check.cost() != 0
           && check.action() != Check.Action.PEEK
           && !(check.counter().limit() instanceof Concurrency)) {
-        addToBacklog(
-            check.counter(),
-            check.limitKey(),
-            backlog -> {
-              backlog.uncharged +=
-                  Math.max(-Limit.MAX_USED, Math.min(check.cost(), Limit.MAX_USED));
-              backlog.receipt = check.cost() < 0 ? check.token() : backlog.receipt;
-            });
+        addToBacklog(check.counter(), check.limitKey(), state -> addUncharged(check, state));
       }
     }
   }
@@ -105,7 +106,10 @@ public final class LocalCopy {
     addToBacklog(
         update.counter,
         update.limitKey,
-        backlog -> backlog.lost = Math.max(backlog.lost, update.lost));
+        state -> {
+          Backlog backlog = states.backlogOf(state);
+          backlog.lost = Math.max(backlog.lost, update.lost);
+        });
   }
 
   /** Notes that Redis has lost the counts of these keys, so that their quotas and bans go back. */
@@ -116,7 +120,9 @@ public final class LocalCopy {
           Counter counter = state.counter();
           if (isRestorable(counter) && keys.test(state.limitKey())) {
             Backlog backlog = states.backlogOf(state);
-            backlog.lost = Math.max(0, state.inUse(counter.limit(), now) - backlog.uncharged);
+            backlog.lost =
+                Math.max(
+                    0, state.inUse(counter.limit(), now) - limitUncharged(state, backlog, now));
           }
         });
   }
@@ -171,6 +177,8 @@ public final class LocalCopy {
             || result.remaining() == 0
             || !result.fits()
             || check.action() == Check.Action.ADJUST)
+        && check.action() != Check.Action.READ_CLOSED
+        && !check.counter().isForLooking()
         && !(check.counter().limit() instanceof Concurrency);
   }
 
@@ -204,16 +212,38 @@ public final class LocalCopy {
   /** Such a refund must not cancel what the present window owes. */
   private boolean isForAnEndedWindow(Check check) {
     return check.cost() < 0
-        && check.counter().limit() instanceof Window
+        && check.counter().limit() instanceof FixedWindow
         && check.token() <= clock.nowMicros();
   }
 
-  private void addToBacklog(Counter counter, LimitKey limitKey, Consumer<Backlog> change) {
+  private void addUncharged(Check check, CounterState<Limit> state) {
+    Backlog backlog = states.backlogOf(state);
+    long amount = Math.max(-Limit.MAX_USED, Math.min(check.cost(), Limit.MAX_USED));
+    if (check.counter().limit() instanceof CalendarQuota) {
+      long now = clock.nowMicros();
+      long start = periodStart(state, now);
+      backlog.closeBefore(start);
+      backlog.addToPeriod(amount, check.token() != 0 ? check.token() : Math.max(now, start), start);
+    } else {
+      backlog.uncharged += amount;
+      backlog.receipt = amount < 0 ? check.token() : backlog.receipt;
+    }
+  }
+
+  /** Returns 0 unless the state is a quota's. */
+  private static long periodStart(CounterState<?> state, long now) {
+    return state instanceof QuotaState quota
+        ? quota.startMicros((CalendarQuota) state.counter().limit(), now)
+        : 0;
+  }
+
+  private void addToBacklog(
+      Counter counter, LimitKey limitKey, Consumer<CounterState<Limit>> change) {
     CounterState<Limit> state = states.find(counter, limitKey);
     synchronized (state) {
       if (state.place == CounterState.Place.STORED) {
         state.copy = false;
-        change.accept(states.backlogOf(state));
+        change.accept(state);
       }
     }
   }
@@ -244,7 +274,7 @@ public final class LocalCopy {
                 (result, failure) -> {
                   synchronized (state) {
                     backlog.sending = null;
-                    if (backlog.uncharged == 0 && backlog.lost == 0) {
+                    if (backlog.isEmpty()) {
                       states.endBacklog(state);
                     }
                   }
@@ -265,7 +295,17 @@ public final class LocalCopy {
     Limit limit = state.counter().limit();
     long amount = limitUncharged(state, backlog, now);
     long lost = Math.max(0, Math.min(backlog.lost, state.inUse(limit, now) - amount));
+    Check ofClosedPeriod =
+        backlog.closedUncharged == 0
+            ? null
+            : new Check(
+                state.counter(),
+                state.limitKey(),
+                Check.Action.ADJUST,
+                backlog.closedUncharged,
+                backlog.closedReceipt);
     backlog.uncharged = 0;
+    backlog.closedUncharged = 0;
     backlog.lost = 0;
     return new Update(
         state.counter(),
@@ -273,11 +313,16 @@ public final class LocalCopy {
         lost,
         amount,
         backlog.receipt,
-        state.lifeMicros(limit, now));
+        state.lifeMicros(limit, now),
+        ofClosedPeriod);
   }
 
-  /** What a bucket has refilled, or a past window was charged, no longer counts. */
+  /**
+   * What a bucket has refilled, or a past window was charged, no longer counts. A quota sets it
+   * aside.
+   */
   private static long limitUncharged(CounterState<Limit> state, Backlog backlog, long now) {
+    backlog.closeBefore(periodStart(state, now));
     backlog.uncharged = Math.min(backlog.uncharged, state.inUse(state.counter().limit(), now));
     return backlog.uncharged;
   }

@@ -1,5 +1,6 @@
 package dev.ratelimit.store.memory;
 
+import dev.ratelimit.limit.CalendarQuota;
 import dev.ratelimit.limit.Limit;
 import dev.ratelimit.store.Check;
 import dev.ratelimit.store.CheckResult;
@@ -42,7 +43,7 @@ public final class MemoryStore implements Store {
 
   @Override
   public CompletableFuture<?> erase(List<Counter> counters, LimitKey limitKey) {
-    counters.forEach(counter -> states.drop(states.find(counter, limitKey)));
+    counters.forEach(counter -> makeUnused(states.find(counter, limitKey)));
     return CompletableFuture.completedFuture(true);
   }
 
@@ -53,9 +54,27 @@ public final class MemoryStore implements Store {
         state -> {
           if (ids.contains(state.counter().id())
               && state.limitKey().reference().equals(reference)) {
-            states.drop(state);
+            makeUnused(state);
           }
         });
+  }
+
+  /** A quota keeps its closed period, and what Redis has yet to be told of that. */
+  private void makeUnused(CounterState<?> state) {
+    synchronized (state) {
+      long now = clock.nowMicros();
+      if (state instanceof QuotaState quota && quota.place == CounterState.Place.STORED) {
+        if (quota.backlog != null) {
+          quota.backlog.closeBefore(
+              quota.startMicros((CalendarQuota) quota.counter().limit(), now));
+          quota.backlog.uncharged = 0;
+          quota.backlog.lost = 0;
+        }
+        quota.reset(now);
+      } else {
+        states.drop(state);
+      }
+    }
   }
 
   @Override
@@ -168,8 +187,8 @@ public final class MemoryStore implements Store {
 
   private static long waitMicros(Check check, CounterState<Limit> state, long now) {
     Limit limit = check.counter().limit();
-    state.adopt(limit, now);
-    if (check.action() == Check.Action.ADJUST || check.cost() <= 0) {
+    state.adopt(limit, check.action(), now);
+    if (check.action() == Check.Action.ADJUST || check.cost() <= 0 || !limit.canRefuse()) {
       return 0;
     }
     return check.cost() > limit.capacity()
@@ -190,8 +209,14 @@ public final class MemoryStore implements Store {
       }
       state.copy = false;
       states.changed(state, check.counter(), now + state.lifeMicros(limit, now));
+    } else if (limit instanceof CalendarQuota && state.place == CounterState.Place.STORED) {
+      // Any check can close a period, or move its end.
+      states.changed(state, check.counter(), now + state.lifeMicros(limit, now));
     }
     states.touch(state);
-    return state.result(limit, wait, check.token(), now);
+    return check.action() == Check.Action.READ_CLOSED
+            && (CounterState<?>) state instanceof QuotaState quota
+        ? quota.closedPeriod(limit)
+        : state.result(limit, wait, check.token(), now);
   }
 }

@@ -50,10 +50,7 @@ final class SlidingCounterState extends CounterState<SlidingCounter> {
     long left = counts.endMicros - now;
     long reset = counts.current > 0 ? left + limit.periodMicros() : counts.previous > 0 ? left : 0;
     return new CheckResult(
-        waitMicros,
-        Math.max(0, limit.capacity() - estimate(counts, limit, now)),
-        reset,
-        counts.endMicros);
+        waitMicros, limit.capacity() - estimate(counts, limit, now), reset, counts.endMicros);
   }
 
   @Override

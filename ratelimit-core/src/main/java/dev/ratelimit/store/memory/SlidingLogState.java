@@ -64,10 +64,7 @@ final class SlidingLogState extends CounterState<SlidingLog> {
   CheckResult result(SlidingLog limit, long waitMicros, long token, long now) {
     long reset = lifeMicros(limit, now);
     return new CheckResult(
-        waitMicros,
-        Math.max(0, limit.capacity() - inUse(limit, now)),
-        reset,
-        reset > 0 ? newest().micros : 0);
+        waitMicros, limit.capacity() - inUse(limit, now), reset, reset > 0 ? newest().micros : 0);
   }
 
   @Override

@@ -1,11 +1,11 @@
 package dev.ratelimit.store.memory;
 
+import dev.ratelimit.limit.FixedWindow;
 import dev.ratelimit.limit.Limit;
-import dev.ratelimit.limit.Window;
 import dev.ratelimit.store.CheckResult;
 
-/** The fixed window and the calendar quota: the twin of {@code window.lua}. */
-final class WindowState extends CounterState<Window> {
+/** The fixed window: the twin of {@code window.lua}. */
+final class WindowState extends CounterState<FixedWindow> {
 
   private long endMicros;
   private long used;
@@ -14,12 +14,12 @@ final class WindowState extends CounterState<Window> {
   private long receipt;
 
   @Override
-  long waitMicros(Window limit, long cost, long token, long now) {
+  long waitMicros(FixedWindow limit, long cost, long token, long now) {
     return now < endMicros && used + cost > limit.capacity() ? endMicros - now : 0;
   }
 
   @Override
-  void spend(Window limit, long cost, long token, long now) {
+  void spend(FixedWindow limit, long cost, long token, long now) {
     if (now >= endMicros) {
       endMicros = limit.endAfter(now);
       receipt = endMicros;
@@ -29,35 +29,32 @@ final class WindowState extends CounterState<Window> {
   }
 
   @Override
-  void refund(Window limit, long cost, long windowEnd, long now) {
+  void refund(FixedWindow limit, long cost, long windowEnd, long now) {
     if (now < endMicros && windowEnd == receipt) {
       used = Math.max(0, used - cost);
     }
   }
 
   @Override
-  CheckResult result(Window limit, long waitMicros, long token, long now) {
+  CheckResult result(FixedWindow limit, long waitMicros, long token, long now) {
     return now < endMicros && used > 0
-        ? new CheckResult(
-            waitMicros, Math.max(0, limit.capacity() - used), endMicros - now, receipt)
+        ? new CheckResult(waitMicros, limit.capacity() - used, endMicros - now, receipt)
         : new CheckResult(waitMicros, limit.capacity(), 0, 0);
   }
 
   @Override
-  long lifeMicros(Window limit, long now) {
+  long lifeMicros(FixedWindow limit, long now) {
     return Math.max(0, endMicros - now);
   }
 
   @Override
-  long inUse(Window limit, long now) {
+  long inUse(FixedWindow limit, long now) {
     return now < endMicros ? used : 0;
   }
 
   @Override
-  void copyFrom(Window limit, CheckResult result, long now) {
-    // A result does not show use beyond the capacity.
-    boolean mayBeMore = result.remaining() == 0 && result.receipt() == receipt;
-    used = Math.max(limit.capacity() - result.remaining(), mayBeMore ? used : 0);
+  void copyFrom(FixedWindow limit, CheckResult result, long now) {
+    used = result.used(limit);
     endMicros = now + result.resetMicros();
     receipt = result.receipt();
   }

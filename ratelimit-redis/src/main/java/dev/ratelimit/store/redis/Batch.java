@@ -107,11 +107,20 @@ final class Batch {
             .putDouble((double) check.cost())
             .putDouble((double) check.token())
             .put((byte) (code(check.action()) + (i == size - 1 ? LAST_OF_REQUEST : 0)));
+        if (check.counter().hasClosedPeriod()) {
+          keyNumbers.putIfAbsent(
+              RedisKeys.ofClosedPeriod(request.keys().get(i)), keyNumbers.size() + 1);
+        }
       }
     }
+    Limit[] limits = new Limit[limitNumbers.size()];
+    limitNumbers.forEach((limit, number) -> limits[number - 1] = limit);
+    int limitBytes = 0;
+    for (Limit limit : limits) {
+      limitBytes += LimitEncoding.bytesOf(limit);
+    }
     ByteBuffer argument =
-        ByteBuffer.allocate(
-                HEADER_BYTES + limitNumbers.size() * LimitEncoding.BYTES + checks.position())
+        ByteBuffer.allocate(HEADER_BYTES + limitBytes + checks.position())
             .order(ByteOrder.LITTLE_ENDIAN)
             .putLong(ThreadLocalRandom.current().nextLong())
             .putDouble(serverClock ? 0 : (double) nowMicros)
@@ -119,8 +128,7 @@ final class Batch {
             .putDouble(serverClock ? 0 : (double) MicroClock.SKEW_MICROS)
             .putShort((short) limitNumbers.size())
             .putShort((short) (checks.position() / CHECK_BYTES));
-    Limit[] limits = new Limit[limitNumbers.size()];
-    limitNumbers.forEach((limit, number) -> limits[number - 1] = limit);
+
     for (Limit limit : limits) {
       LimitEncoding.put(argument, limit, nowMicros);
     }
@@ -157,6 +165,7 @@ final class Batch {
       case SPEND -> 0;
       case PEEK -> 1;
       case ADJUST -> 2;
+      case READ_CLOSED -> 3;
     };
   }
 

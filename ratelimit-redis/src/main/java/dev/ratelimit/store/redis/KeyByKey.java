@@ -2,6 +2,7 @@ package dev.ratelimit.store.redis;
 
 import dev.ratelimit.store.Check;
 import dev.ratelimit.store.CheckResult;
+import dev.ratelimit.store.StoreException;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
@@ -15,6 +16,9 @@ import java.util.stream.IntStream;
  */
 @SuppressWarnings("FutureReturnValueIgnored") // Every outcome ends in the request's answer.
 final class KeyByKey {
+  /** The receipt by which {@code quota.lua} says that it has charged nothing, for want of a key. */
+  private static final long NEEDS_CLOSED_KEY = -1;
+
   private final List<Check> checks;
   private final CompletableFuture<List<CheckResult>> result;
   private final Function<List<Check>, CompletableFuture<List<CheckResult>>> store;
@@ -46,15 +50,26 @@ final class KeyByKey {
     boolean refused = fitted < results.size();
     CompletableFuture<List<CheckResult>> answer =
         store.apply(
-            List.of(refused ? with(check, Check.Action.PEEK, check.cost(), check.token()) : check));
+            List.of(
+                with(
+                    check,
+                    refused ? Check.Action.PEEK : check.action(),
+                    check.cost(),
+                    check.token())));
     result.whenComplete((unused, givenUp) -> answer.cancel(false));
     answer.whenComplete(
         (one, failure) -> {
-          if (failure == null) {
+          if (failure != null) {
+            result.completeExceptionally(failure);
+          } else if (one.get(0).receipt() == NEEDS_CLOSED_KEY) {
+            result.completeExceptionally(
+                StoreException.notRun(
+                    StoreException.Reason.CLUSTER,
+                    "a quota's closed period cannot be reached while its slot is being moved",
+                    null));
+          } else {
             results.add(one.get(0));
             fitted += !refused && one.get(0).fits() ? 1 : 0;
-          } else {
-            result.completeExceptionally(failure);
           }
           proceed();
         });
@@ -77,6 +92,6 @@ final class KeyByKey {
   }
 
   private static Check with(Check check, Check.Action action, long cost, long token) {
-    return new Check(check.counter(), check.limitKey(), action, cost, token);
+    return new Check(check.counter().withoutClosedPeriod(), check.limitKey(), action, cost, token);
   }
 }

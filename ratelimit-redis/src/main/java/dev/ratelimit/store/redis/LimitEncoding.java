@@ -11,16 +11,23 @@ import dev.ratelimit.limit.SlidingLog;
 import java.nio.ByteBuffer;
 
 /**
- * Tells the script of a limit: its algorithm's number, its capacity, and three numbers of its own.
+ * Tells the script of a limit: its algorithm's number, its capacity, and some numbers of its own.
  */
 final class LimitEncoding {
 
-  static final int BYTES = 1 + 4 * Double.BYTES;
+  private static final int BYTES = 1 + 4 * Double.BYTES;
+  private static final int QUOTA_BYTES = BYTES + 4 * Double.BYTES;
+  private static final int SOFT = 1;
+  private static final int ANCHORED = 2;
 
   /** How far Redis's clock may be from what this node takes it for, before a call is sent again. */
   private static final long CLOCK_MARGIN_MICROS = 3_600_000_000L;
 
   private LimitEncoding() {}
+
+  static int bytesOf(Limit limit) {
+    return limit instanceof CalendarQuota ? QUOTA_BYTES : BYTES;
+  }
 
   /** Takes Redis's time as far as this node knows it, since Lua knows no calendar. */
   static void put(ByteBuffer out, Limit limit, long roughlyNowMicros) {
@@ -35,15 +42,30 @@ final class LimitEncoding {
     } else if (limit instanceof FixedWindow window) {
       put(out, 2, limit, window.periodMicros(), 0, 0);
     } else if (limit instanceof CalendarQuota quota) {
-      long from = roughlyNowMicros - CLOCK_MARGIN_MICROS;
-      long end = quota.endAfter(from);
-      put(out, 2, limit, from, end, quota.endAfter(end));
+      putQuota(out, quota, roughlyNowMicros);
     } else if (limit instanceof SlidingCounter counter) {
       put(out, 3, limit, counter.periodMicros(), 0, 0);
     } else if (limit instanceof SlidingLog log) {
       put(out, 4, limit, log.periodMicros(), 2L * SlidingLog.MAX_CAPACITY, 0);
     } else {
       put(out, 5, limit, Concurrency.LEASE_MICROS, Concurrency.RETRY_MICROS, 0);
+    }
+  }
+
+  private static void putQuota(ByteBuffer out, CalendarQuota quota, long roughlyNowMicros) {
+    boolean anchored = quota.anchor() != null;
+    long boundary = quota.startOfPeriod(roughlyNowMicros - CLOCK_MARGIN_MICROS);
+    put(
+        out,
+        6,
+        quota,
+        (quota.soft() ? SOFT : 0) + (anchored ? ANCHORED : 0),
+        anchored ? quota.anchoredAt(null).startOfPeriod(roughlyNowMicros) : 0,
+        quota.startOfPeriod(boundary - 1));
+    out.putDouble((double) boundary);
+    for (int i = 0; i < 3; i++) {
+      boundary = quota.endAfter(boundary);
+      out.putDouble((double) boundary);
     }
   }
 

@@ -113,7 +113,7 @@ final class Merger {
             ? Quotient.of(permits, bucket.periodMicros(), 0, bucket.count()).whole()
             : 0;
     return new CheckResult(
-        0, last.remaining() + permits, last.resetMicros() - micros, last.receipt() - micros);
+        0, last.balance() + permits, last.resetMicros() - micros, last.receipt() - micros);
   }
 
   private static int stripe(Request request) {

@@ -25,6 +25,9 @@ final class RedisKeys {
   private static final int FORMAT_VERSION = 1;
   private static final int DIGEST_CHARACTERS = 14;
 
+  /** Also in {@code quota.lua}. */
+  private static final byte[] CLOSED_SUFFIX = ":c".getBytes(UTF_8);
+
   private final byte[] prefix;
 
   /** See {@link KeyLayout#ROUTED}. */
@@ -92,6 +95,14 @@ final class RedisKeys {
     }
     last = new Named(checks, keys);
     return keys;
+  }
+
+  /** Returns the key of a quota's last closed period. It has the hash tag of the quota's own. */
+  static RedisKey ofClosedPeriod(RedisKey quota) {
+    int length = quota.bytes().length;
+    byte[] key = Arrays.copyOf(quota.bytes(), length + CLOSED_SUFFIX.length);
+    System.arraycopy(CLOSED_SUFFIX, 0, key, length, CLOSED_SUFFIX.length);
+    return new RedisKey(key, ~quota.hashCode());
   }
 
   private static byte[] start(String prefix, String tag) {

@@ -17,7 +17,15 @@ import java.util.stream.Stream;
 
 /** The Lua scripts, each with its files joined into one text. */
 public enum Script {
-  DECIDE("prelude", "bucket", "window", "sliding-counter", "sliding-log", "concurrency", "decide"),
+  DECIDE(
+      "prelude",
+      "bucket",
+      "window",
+      "quota",
+      "sliding-counter",
+      "sliding-log",
+      "concurrency",
+      "decide"),
   RECORDS("records");
 
   /**

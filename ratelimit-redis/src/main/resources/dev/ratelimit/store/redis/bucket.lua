@@ -90,7 +90,7 @@ algorithms[1] = function(capacity, count, period, leaky)
     end
     local remaining = capacity - used - (fraction > 0 and 1 or 0)
     local reset = micro_fraction > 0 and micros + 1 or micros
-    return wait, remaining > 0 and remaining or 0, reset, now + reset
+    return wait, remaining, reset, now + reset
   end
 end
 

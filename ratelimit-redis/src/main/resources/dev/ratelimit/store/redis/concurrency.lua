@@ -67,7 +67,7 @@ algorithms[5] = function(capacity, lease, retry)
         state.holds[id], savers[key] = cost > 0, save
       end
     end
-    return wait, math.max(0, capacity - state.held), 0, id
+    return wait, capacity - state.held, 0, id
   end
 end
 

@@ -1,13 +1,15 @@
 -- Decides a batch of requests in order, each all or none. It reads the time once and all plain values
 -- in one command, and writes each changed key once, at the end, so that an error charges nothing.
 --
--- KEYS     the batch's distinct keys; before them, there may be a routing key that no check uses
+-- KEYS     the batch's distinct keys; before them, there may be a routing key that no check uses.
+--          A quota's key is followed by that of its closed period
 -- ARGV[1]  little-endian, as Batch.java writes it:
 --            the call's id (8 bytes), now (0: use Redis's clock), deadline (0: none), extra time to live, #limits, #checks
---            each limit: algorithm, capacity, three numbers of its own
+--            each limit: algorithm, capacity, three numbers of its own (a quota has seven)
 --            each check: key number, limit number, cost, token, action (+ 4 if it ends its request)
--- Reply    the id and now; then for each check: wait, remaining, reset, receipt. If now is past the
---          deadline, or outside of a quota's calendar, there are no checks, and nothing was charged.
+-- Reply    the id and now; then for each check: wait, remaining (below 0 past the capacity), reset,
+--          receipt. If now is past the deadline, or outside of a quota's calendar, there are no
+--          checks, and nothing was charged.
 
 local LAST = 4
 local read, input, keys = struct.unpack, ARGV[1], KEYS
@@ -24,9 +26,10 @@ end
 
 local limits = {}
 for i = 1, limit_count do
-  local number, capacity, a, b, c
+  local number, capacity, a, b, c, after
   number, capacity, a, b, c, at = read('<Bdddd', input, at)
-  limits[i] = algorithms[number](capacity, a, b, c)
+  limits[i], after = algorithms[number](capacity, a, b, c, input, at)
+  at = after or at
   if not limits[i] then
     return struct.pack('<c8d', id, now)
   end

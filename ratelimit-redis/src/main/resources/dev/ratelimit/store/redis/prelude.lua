@@ -16,7 +16,8 @@ local PEEK, ADJUST = 1, 2
 local now, extra_life, values, all_fit -- set once, by decide.lua
 
 -- By the number that LimitEncoding.java sends: a function of a limit's capacity and three numbers of
--- its own. It returns nil if they do not cover `now`, and otherwise the function that decides a check:
+-- its own. It returns nil if they do not cover `now`, and otherwise the function that decides a check.
+-- One that reads more numbers from the input also returns the position after them.
 --
 --   check(key, cost, token, action) -> wait, remaining, reset, receipt
 --

@@ -61,7 +61,7 @@ algorithms[3] = function(capacity, period)
       end
     end
     local remaining = capacity - current - carried
-    return wait, remaining > 0 and remaining or 0, current > 0 and left + period or previous > 0 and left or 0, ends
+    return wait, remaining, current > 0 and left + period or previous > 0 and left or 0, ends
   end
 end
 

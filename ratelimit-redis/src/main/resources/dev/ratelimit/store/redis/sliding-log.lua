@@ -178,7 +178,7 @@ algorithms[4] = function(capacity, period, most)
     end
     local remaining = capacity - (state.total + state.added - state.before)
     local reset = state.newest > 0 and state.newest + period - now or 0
-    return wait, remaining > 0 and remaining or 0, reset, state.newest
+    return wait, remaining, reset, state.newest
   end
 end
 

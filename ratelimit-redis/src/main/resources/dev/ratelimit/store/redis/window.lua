@@ -1,16 +1,11 @@
--- The fixed window and the calendar quota. WindowState.java is the twin.
+-- The fixed window. WindowState.java is the twin.
 --
 -- State: what is `used` of the window that `ends` at that time, which is also the receipt. A stored
 -- window holds until it ends, so a clock that steps back opens no new one.
 --
 -- Stored: <the end in epoch milliseconds, 13 digits><used>
-algorithms[2] = function(capacity, period_or_from, first_end, second_end)
-  local next_end = now < first_end and first_end or second_end
-  if first_end == 0 then
-    next_end = now - now % period_or_from + period_or_from
-  elseif now < period_or_from or now >= second_end then
-    return nil
-  end
+algorithms[2] = function(capacity, period)
+  local next_end = now - now % period + period
 
   return function(key, cost, token, action)
     local millis, count = match(values[key] or '', '^(%d%d%d%d%d%d%d%d%d%d%d%d%d)(%d+)$')
@@ -35,7 +30,7 @@ algorithms[2] = function(capacity, period_or_from, first_end, second_end)
     if used == 0 then
       return wait, capacity, 0, 0
     end
-    return wait, used < capacity and capacity - used or 0, ends - now, ends
+    return wait, capacity - used, ends - now, ends
   end
 end
 

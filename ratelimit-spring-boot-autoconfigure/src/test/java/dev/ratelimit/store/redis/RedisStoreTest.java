@@ -4,6 +4,8 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
 
 import dev.ratelimit.limit.Algorithm;
+import dev.ratelimit.limit.BillingAnchor;
+import dev.ratelimit.limit.CalendarQuota;
 import dev.ratelimit.limit.Limit;
 import dev.ratelimit.store.Check;
 import dev.ratelimit.store.CheckResult;
@@ -12,12 +14,14 @@ import dev.ratelimit.store.LimitKey;
 import dev.ratelimit.store.RedisStores;
 import dev.ratelimit.store.Store;
 import dev.ratelimit.store.StoreContract;
+import dev.ratelimit.store.StoreException;
 import dev.ratelimit.store.memory.MemoryStore;
 import dev.ratelimit.support.MicroClock;
 import dev.ratelimit.testing.Parse;
 import dev.ratelimit.testing.RedisServer;
 import java.time.Duration;
 import java.time.Instant;
+import java.time.LocalDateTime;
 import java.time.LocalTime;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
@@ -149,17 +153,81 @@ class RedisStoreTest extends StoreContract {
   void aQuotaFollowsRedisClock() {
     try (Store onServerClock = newStore(null)) {
       Limit quota = Parse.limits("5/calendar-day").get(0);
-      long end =
+      CheckResult result =
           onServerClock
               .decide(List.of(new Check(new Counter("test", quota), ACME, 1)))
               .join()
-              .get(0)
-              .receipt();
+              .get(0);
+      long end = result.receipt() + result.resetMicros();
       assertThat(Instant.ofEpochSecond(end / 1_000_000).atZone(Parse.BERLIN).toLocalTime())
           .isEqualTo(LocalTime.MIDNIGHT);
       assertThat(Instant.ofEpochSecond(end / 1_000_000))
           .isBetween(Instant.now().minusSeconds(60), Instant.now().plus(Duration.ofHours(25)));
     }
+  }
+
+  @Test
+  void aClosedPeriodMovesToASecondKeyAndBothOutliveTheirEnds() {
+    Counter quota = new Counter("test", Parse.limits("5/month").get(0));
+    CheckResult spent = store.decide(List.of(new Check(quota, ACME, 3))).join().get(0);
+    String key = keys().stream().sorted().findFirst().orElseThrow();
+    String value = (spent.receipt() + spent.resetMicros()) / 1_000 + "3";
+    assertThat(redis.commands().get(key)).isEqualTo(value);
+    assertThat(redis.commands().pttl(key))
+        .isGreaterThan((spent.resetMicros() + CalendarQuota.RETENTION_MICROS) / 1_000);
+
+    clock.advanceMicros(spent.resetMicros());
+    store.decide(List.of(new Check(quota, ACME, 1))).join();
+    assertThat(redis.commands().get(key + ":c")).isEqualTo(value);
+    assertThat(redis.commands().pttl(key + ":c"))
+        .isGreaterThan(CalendarQuota.RETENTION_MICROS / 1_000);
+  }
+
+  @Test
+  void aCountWithoutASecondKeyCarriesOverToAnAnchorAndTakesRefunds() {
+    CalendarQuota plain = (CalendarQuota) Parse.limits("5/month").get(0);
+    Counter quota = new Counter("test", plain);
+    long receipt =
+        store
+            .decide(List.of(new Check(quota.withoutClosedPeriod(), ACME, 3)))
+            .join()
+            .get(0)
+            .receipt();
+    assertThat(keys()).hasSize(1);
+    clock.advanceMicros(2_000_000);
+    LocalDateTime now =
+        LocalDateTime.ofInstant(Instant.ofEpochSecond(clock.nowMicros() / 1_000_000), plain.zone());
+    Counter anchored = quota.under(plain.anchoredAt(BillingAnchor.at(now)));
+    store.decide(List.of(new Check(anchored, ACME, 1))).join();
+    assertThat(
+            store
+                .decide(List.of(new Check(quota, ACME, Check.Action.ADJUST, -3, receipt)))
+                .join()
+                .get(0)
+                .used(plain))
+        .isEqualTo(1);
+  }
+
+  @Test
+  void oneKeyAtATimeAQuotaCountsButClosesNoPeriod() {
+    Counter quota = new Counter("test", Parse.limits("5/month").get(0));
+    List<Check> checks = List.of(new Check(quota, ACME, 3));
+    CompletableFuture<List<CheckResult>> first = new CompletableFuture<>();
+    new KeyByKey(checks, first, store::decide).proceed();
+    clock.advanceMicros(first.join().get(0).resetMicros());
+
+    CompletableFuture<List<CheckResult>> second = new CompletableFuture<>();
+    new KeyByKey(checks, second, store::decide).proceed();
+    assertThat(second.handle((results, failure) -> failure).join())
+        .isInstanceOfSatisfying(
+            StoreException.class, failure -> assertThat(failure.mayHaveRun()).isFalse());
+    assertThat(
+            store
+                .decide(List.of(Check.readingClosed(quota, ACME)))
+                .join()
+                .get(0)
+                .used(quota.limit()))
+        .isEqualTo(3);
   }
 
   private List<String> keys() {
