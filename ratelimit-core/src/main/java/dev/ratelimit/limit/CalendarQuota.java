@@ -19,9 +19,6 @@ public record CalendarQuota(
     long capacity, Unit unit, ZoneId zone, boolean soft, @Nullable BillingAnchor anchor)
     implements Window {
 
-  /** For how long after its end a period can be read. Also in {@code quota.lua}. */
-  public static final long RETENTION_MICROS = TimeUnit.DAYS.toMicros(35);
-
   /** A week starts on Monday. */
   public enum Unit {
     DAY,
@@ -50,6 +47,19 @@ public record CalendarQuota(
   @Override
   public boolean canRefuse() {
     return !soft;
+  }
+
+  /**
+   * Returns for how long a period is kept after its end. That covers the next period, after which
+   * it is no longer the last closed one.
+   */
+  public long retentionMicros() {
+    return TimeUnit.DAYS.toMicros(
+        switch (unit) {
+          case DAY -> 2;
+          case WEEK -> 14;
+          case MONTH -> 35;
+        });
   }
 
   /** Returns when the period that holds this time began. */

@@ -102,10 +102,6 @@ public final class Allowance {
     return unanchored != null ? unanchored : this;
   }
 
-  @Nullable BillingAnchor anchor() {
-    return recipe == null ? null : recipe.anchor();
-  }
-
   DerivedAllowances.@Nullable Recipe recipe() {
     return recipe;
   }

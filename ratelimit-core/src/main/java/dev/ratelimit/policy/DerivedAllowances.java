@@ -44,7 +44,7 @@ final class DerivedAllowances {
   }
 
   Allowance anchored(Allowance own, @Nullable BillingAnchor anchor) {
-    return anchor == null
+    return anchor == null || !own.hasQuota()
         ? own
         : shared.get(new Recipe(own.tier(), own.limits().text(), null, anchor), own::anchored);
   }
@@ -53,37 +53,37 @@ final class DerivedAllowances {
    * Returns an override's allowance, with the caller's anchor and the quotas that it leaves in
    * force.
    */
-  Allowance overridden(Allowance own, Allowance override) {
+  Allowance overridden(Allowance own, Allowance override, @Nullable BillingAnchor anchor) {
     if (override.limits().blocked()
-        || !(own.hasQuota() || (override.hasQuota() && own.anchor() != null))) {
+        || !(own.hasQuota() || (override.hasQuota() && anchor != null))) {
       return override;
     }
     // Whichever of the two is this caller's alone keeps the result at hand, and alive.
     Allowance known = override.lastOverridden;
-    if (known != null && isMadeOf(known, own, override)) {
+    if (known != null && isMadeOf(known, own, override, anchor)) {
       return known;
     }
     known = own.lastOverridden;
-    if (known != null && isMadeOf(known, own, override)) {
+    if (known != null && isMadeOf(known, own, override, anchor)) {
       return known;
     }
     Allowance made =
         shared.get(
-            new Recipe(
-                override.tier(), own.limits().text(), override.limits().text(), own.anchor()),
+            new Recipe(override.tier(), own.limits().text(), override.limits().text(), anchor),
             recipe -> override.derive(withQuotasOf(own.limits(), override.limits()), recipe));
     override.lastOverridden = made;
     own.lastOverridden = made;
     return made;
   }
 
-  private static boolean isMadeOf(Allowance known, Allowance own, Allowance override) {
+  private static boolean isMadeOf(
+      Allowance known, Allowance own, Allowance override, @Nullable BillingAnchor anchor) {
     Recipe recipe = known.recipe();
     return recipe != null
         && recipe.tier.equals(override.tier())
         && recipe.own.equals(own.limits().text())
         && override.limits().text().equals(recipe.overriding)
-        && Objects.equals(recipe.anchor, own.anchor());
+        && Objects.equals(recipe.anchor, anchor);
   }
 
   /** Adds the caller's own quotas whose period the override does not name. */

@@ -4,6 +4,7 @@ import static java.util.Objects.requireNonNull;
 
 import dev.ratelimit.Caller;
 import dev.ratelimit.limit.Algorithm;
+import dev.ratelimit.limit.BillingAnchor;
 import dev.ratelimit.limit.Limits;
 import dev.ratelimit.store.LimitKey;
 import dev.ratelimit.support.Sha256;
@@ -218,13 +219,14 @@ public final class Policy {
 
   /** Returns the charge for a key, which a policy with the key {@code global} ignores. */
   public Charge charge(LimitKey limitKey, @Nullable String tier, long cost) {
-    return charge(countedKey(limitKey), allowance(tier), cost);
+    return charge(countedKey(limitKey), allowance(tier), null, cost);
   }
 
   /** As {@link #charge(LimitKey, String, long)}, for a caller who may have a contract. */
   public Charge charge(LimitKey limitKey, Terms terms, long cost) {
     LimitKey counted = countedKey(limitKey);
-    return charge(counted, ownAllowance(counted, terms), cost);
+    Allowance own = ownAllowance(counted, terms);
+    return charge(counted, own, belongsToCaller(counted) ? terms.anchor() : null, cost);
   }
 
   /** Returns what a key gets apart from any override. */
@@ -233,10 +235,11 @@ public final class Policy {
     return belongsToCaller(countedKey(limitKey)) ? own : own.withoutAnchor();
   }
 
-  private Charge charge(LimitKey counted, Allowance own, long cost) {
+  private Charge charge(
+      LimitKey counted, Allowance own, @Nullable BillingAnchor anchor, long cost) {
     Allowance overriding = overrides.find(counted);
     return new Charge(
-        overriding == null ? own : derived.overridden(own, overriding),
+        overriding == null ? own : derived.overridden(own, overriding, anchor),
         counted,
         validCost(cost),
         0);

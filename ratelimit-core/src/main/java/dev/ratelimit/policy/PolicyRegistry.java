@@ -198,7 +198,7 @@ public final class PolicyRegistry {
     return contractErrors.total();
   }
 
-  /** Works out what terms give under a policy. */
+  /** Works out what terms give under a policy, apart from their anchor. */
   Allowance allowanceFor(Policy policy, Terms terms) {
     ZoneId zone = snapshot.zone;
     Allowance own = policy.allowance(terms.tier());
@@ -215,9 +215,11 @@ public final class PolicyRegistry {
         }
       }
     }
-    return policy
-        .derived()
-        .anchored(own, terms.contract().billingAnchor(zone).map(BillingAnchor::at).orElse(null));
+    return own;
+  }
+
+  @Nullable BillingAnchor anchorOf(Contract contract) {
+    return contract.billingAnchor(snapshot.zone).map(BillingAnchor::at).orElse(null);
   }
 
   /** Takes on the policies of changed settings. They keep the totals of their predecessors. */

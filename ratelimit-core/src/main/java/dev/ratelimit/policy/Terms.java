@@ -1,7 +1,9 @@
 package dev.ratelimit.policy;
 
 import dev.ratelimit.Contract;
+import dev.ratelimit.limit.BillingAnchor;
 import java.util.Arrays;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -10,7 +12,10 @@ import org.jspecify.annotations.Nullable;
  */
 public final class Terms {
 
-  private static final Allowance[] NOTHING = {};
+  /** What the terms give under the settings in force: at most one allowance for each policy. */
+  @SuppressWarnings(
+      "ArrayRecordComponent") // It is never compared, and a list would slow each decision.
+  private record Given(@Nullable BillingAnchor anchor, Allowance[] allowances) {}
 
   private final @Nullable String tier;
   private final Contract contract;
@@ -18,8 +23,7 @@ public final class Terms {
   /** Null for a tier alone. */
   private final @Nullable PolicyRegistry registry;
 
-  /** At most one for each policy. */
-  private volatile Allowance[] given = NOTHING;
+  private volatile @Nullable Given given;
 
   Terms(@Nullable String tier, Contract contract, @Nullable PolicyRegistry registry) {
     this.tier = tier;
@@ -49,23 +53,32 @@ public final class Terms {
     if (registry == null) {
       return policy.allowance(tier);
     }
-    for (Allowance allowance : given) {
-      if (policy.equals(allowance.policy())) {
-        return allowance;
+    Given known = given;
+    for (int i = 0; known != null && i < known.allowances.length; i++) {
+      if (policy.equals(known.allowances[i].policy())) {
+        return known.allowances[i];
       }
     }
-    return remember(registry.allowanceFor(policy, this));
+    BillingAnchor anchor = registry.anchorOf(contract);
+    return remember(anchor, policy.derived().anchored(registry.allowanceFor(policy, this), anchor));
+  }
+
+  /** Returns the anchor as of the last {@link #allowanceUnder}. */
+  @Nullable BillingAnchor anchor() {
+    Given known = given;
+    return known == null ? null : known.anchor;
   }
 
   /** It replaces what the same policy gave under earlier settings. */
-  private synchronized Allowance remember(Allowance allowance) {
-    int index = 0;
-    while (index < given.length && !given[index].policy().isSameAs(allowance.policy())) {
-      index++;
-    }
-    Allowance[] changed = Arrays.copyOf(given, Math.max(given.length, index + 1));
-    changed[index] = allowance;
-    given = changed;
+  private synchronized Allowance remember(@Nullable BillingAnchor anchor, Allowance allowance) {
+    Given known = given;
+    Stream<Allowance> others =
+        known == null
+            ? Stream.empty()
+            : Arrays.stream(known.allowances)
+                .filter(other -> !other.policy().isSameAs(allowance.policy()));
+    given =
+        new Given(anchor, Stream.concat(others, Stream.of(allowance)).toArray(Allowance[]::new));
     return allowance;
   }
 }

@@ -227,6 +227,15 @@ class QuotaTest {
   }
 
   @Test
+  void aQuotaThatOnlyAnOverrideGivesFollowsTheAnchor() {
+    Customer overridden = new Customer(policy("p", "5/hour")).anchorAt("2026-01-17");
+    assertThat(overridden.charge(1).allowance())
+        .isSameAs(overridden.node.policy("p").allowance("free"));
+    overridden.override("", "500/month");
+    assertThat(overridden.quota().resetsAt()).isEqualTo("2026-03-17T00:00:00Z");
+  }
+
+  @Test
   void anUnlimitedOverrideCountsWithoutRefusingEvenABannedCaller() {
     Customer banned = new Customer(policy("p", "100/month").banAfter(1));
     banned.spend(100);

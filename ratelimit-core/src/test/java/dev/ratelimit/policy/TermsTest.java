@@ -7,6 +7,7 @@ import dev.ratelimit.Caller;
 import dev.ratelimit.Contract;
 import dev.ratelimit.engine.AcquireOptions;
 import dev.ratelimit.engine.Waiter;
+import dev.ratelimit.limit.CalendarQuota;
 import dev.ratelimit.runtime.NamedCharges;
 import dev.ratelimit.store.LimitKey;
 import dev.ratelimit.testing.Customer;
@@ -77,7 +78,7 @@ class TermsTest {
     assertThat(allowance(terms).smallestCapacity()).isEqualTo(10);
     node.policies.become(new TestNode(policy("my-plan", "15/month")).policies);
     assertThat(allowance(terms).smallestCapacity()).isEqualTo(15);
-    assertThat(allowance(terms).anchor()).isNotNull();
+    assertThat(((CalendarQuota) allowance(terms).counters().get(0).limit()).anchor()).isNotNull();
   }
 
   @ParameterizedTest

@@ -202,7 +202,7 @@ public final class LocalCopy {
       if (uncharged > 0) {
         state.raise(limit, uncharged, 0, now);
       }
-      state.copy = uncharged == 0;
+      state.copy = uncharged == 0 && (backlog == null || backlog.closedUncharged == 0);
       state.seenInStore |= !replayed;
       states.changed(state, counter, now + state.lifeMicros(limit, now));
       states.touch(state);

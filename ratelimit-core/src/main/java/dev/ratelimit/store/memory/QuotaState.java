@@ -100,7 +100,7 @@ final class QuotaState extends CounterState<CalendarQuota> {
 
   @Override
   long lifeMicros(CalendarQuota limit, long now) {
-    return Math.max(0, endMicros + CalendarQuota.RETENTION_MICROS - now);
+    return Math.max(0, endMicros + (copy ? 0 : limit.retentionMicros()) - now);
   }
 
   @Override

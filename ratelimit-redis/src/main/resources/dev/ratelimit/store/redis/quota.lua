@@ -10,7 +10,7 @@
 --
 -- Stored, in both keys: <the end in epoch milliseconds, 13 digits><used>
 local READ_CLOSED, SOFT, ANCHORED = 3, 1, 2
-local RETENTION = 35 * 86400 * 1e6 -- as in CalendarQuota.java
+local LONGEST_RETENTION = 35 * 86400 * 1e6
 local NEEDS_CLOSED_KEY = -1 -- the receipt of a check that cannot do without it; see KeyByKey.java
 
 local function load_period(value)
@@ -36,6 +36,7 @@ algorithms[6] = function(capacity, flags, unanchored_start, last_start, input, a
     last_start, start, next_end, following_end = start, next_end, following_end, spare_end
   end
   local soft, anchored = flags % 2 == SOFT, flags >= ANCHORED
+  local retention = math.min(2 * (following_end - next_end), LONGEST_RETENTION) -- as in CalendarQuota.java
 
   return function(key, cost, token, action)
     local has_closed_key = KEYS[key + 1] == KEYS[key] .. ':c'
@@ -79,11 +80,11 @@ algorithms[6] = function(capacity, flags, unanchored_start, last_start, input, a
     if writes or stored_end then
       local moved = ends ~= stored_end
       if moved or used ~= stored_used then
-        values[key], lives[key] = format('%013d%d', ends / 1000, used), time_to_live(ends + RETENTION - now)
+        values[key], lives[key] = format('%013d%d', ends / 1000, used), time_to_live(ends + retention - now)
       end
       if has_closed_key and (moved or closed_end ~= stored_closed_end or closed_used ~= stored_closed_used) then
         values[key + 1] = format('%013d%d', math.floor(closed_end / 1000), closed_used)
-        lives[key + 1] = time_to_live(ends + RETENTION - now)
+        lives[key + 1] = time_to_live(ends + retention - now)
       end
     end
     if action == READ_CLOSED then

@@ -170,17 +170,16 @@ class RedisStoreTest extends StoreContract {
   void aClosedPeriodMovesToASecondKeyAndBothOutliveTheirEnds() {
     Counter quota = new Counter("test", Parse.limits("5/month").get(0));
     CheckResult spent = store.decide(List.of(new Check(quota, ACME, 3))).join().get(0);
-    String key = keys().stream().sorted().findFirst().orElseThrow();
+    String key = keys().get(0);
     String value = (spent.receipt() + spent.resetMicros()) / 1_000 + "3";
     assertThat(redis.commands().get(key)).isEqualTo(value);
     assertThat(redis.commands().pttl(key))
-        .isGreaterThan((spent.resetMicros() + CalendarQuota.RETENTION_MICROS) / 1_000);
+        .isGreaterThan(Duration.ofDays(35).plusNanos(spent.resetMicros() * 1_000).toMillis());
 
     clock.advanceMicros(spent.resetMicros());
     store.decide(List.of(new Check(quota, ACME, 1))).join();
     assertThat(redis.commands().get(key + ":c")).isEqualTo(value);
-    assertThat(redis.commands().pttl(key + ":c"))
-        .isGreaterThan(CalendarQuota.RETENTION_MICROS / 1_000);
+    assertThat(redis.commands().pttl(key + ":c")).isGreaterThan(Duration.ofDays(35).toMillis());
   }
 
   @Test
@@ -233,6 +232,7 @@ class RedisStoreTest extends StoreContract {
   private List<String> keys() {
     return redis.commands().keys(prefix + ":*").stream()
         .filter(key -> !key.endsWith("layout"))
+        .sorted()
         .toList();
   }
 }
