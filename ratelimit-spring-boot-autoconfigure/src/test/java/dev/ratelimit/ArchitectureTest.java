@@ -43,9 +43,11 @@ class ArchitectureTest {
     mayUse.put("runtime", List.of("admin", "engine.request"));
     mayUse.put("threads", List.of("runtime"));
     mayUse.put("aop", List.of("threads"));
-    mayUse.put("actuate", List.of("runtime"));
+    mayUse.put("lookup", List.of("threads"));
+    mayUse.put("operations", List.of("lookup"));
+    mayUse.put("actuate", List.of("operations"));
     mayUse.put("web.address", List.of("policy", "web"));
-    mayUse.put("web", List.of("threads", "web.address"));
+    mayUse.put("web", List.of("operations", "web.address"));
     mayUse.put("web.graphql", List.of("web"));
     mayUse.put("web.login", List.of("web"));
     mayUse.put("web.servlet..", List.of("web.login"));

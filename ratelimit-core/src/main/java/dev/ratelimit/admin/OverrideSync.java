@@ -10,6 +10,7 @@ import dev.ratelimit.store.StoreException;
 import dev.ratelimit.support.MicroClock;
 import dev.ratelimit.support.Texts;
 import java.time.Duration;
+import java.time.temporal.ChronoUnit;
 import java.util.List;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.locks.ReentrantLock;
@@ -84,6 +85,13 @@ public final class OverrideSync {
     return override.isPermanent()
         ? null
         : local.find(override.policy(), override.label()).permanent();
+  }
+
+  /** Returns how much longer an override lasts, or null if it is permanent. */
+  public @Nullable Duration timeLeft(KeyOverride override) {
+    return override.isPermanent()
+        ? null
+        : Duration.of(override.endMicros() - clock.nowMicros(), ChronoUnit.MICROS);
   }
 
   /** Returns why today's settings keep an override from applying, or null if it applies. */

@@ -18,8 +18,8 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 import java.util.concurrent.ConcurrentSkipListMap;
-import java.util.stream.Collectors;
 import java.util.function.Function;
+import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
@@ -87,6 +87,11 @@ public final class PolicyRegistry {
   /** Returns the parts of all keys, each once. */
   public Set<KeyPart> keyParts() {
     return snapshot.keyParts;
+  }
+
+  /** Returns whether the settings define it, and not an annotation. */
+  public boolean isConfigured(Policy policy) {
+    return snapshot.configured.contains(policy);
   }
 
   public List<Policy> all() {

@@ -102,6 +102,11 @@ public final class StoreException extends RuntimeException {
     var unused = notCharged.thenRun(action);
   }
 
+  /** Returns what went wrong and what to do about it, for an operator. */
+  public String advice() {
+    return "Redis failed (%s). %s".formatted(getMessage(), reason.action());
+  }
+
   public Reason reason() {
     return reason;
   }

@@ -7,6 +7,7 @@ import dev.ratelimit.policy.KeyOverride;
 import dev.ratelimit.policy.KeyPart;
 import dev.ratelimit.policy.Policy;
 import dev.ratelimit.policy.PolicyRegistry;
+import dev.ratelimit.operations.SettingsView;
 import dev.ratelimit.runtime.Engine;
 import dev.ratelimit.support.Names;
 import java.time.Instant;

@@ -1,23 +1,23 @@
 package dev.ratelimit.actuate;
 
-import static java.util.Objects.requireNonNullElse;
-
-import dev.ratelimit.admin.LimiterAdmin;
+import dev.ratelimit.LimitOverride;
 import dev.ratelimit.admin.OverrideSync;
 import dev.ratelimit.limit.PeriodParser;
+import dev.ratelimit.operations.DefaultRateLimitAdmin;
+import dev.ratelimit.operations.SettingsView;
+import dev.ratelimit.operations.Subject;
+import dev.ratelimit.operations.UsageView;
 import dev.ratelimit.policy.KeyOverride;
 import dev.ratelimit.policy.Policy;
 import dev.ratelimit.policy.PolicyRegistry;
 import dev.ratelimit.runtime.Engine;
-import dev.ratelimit.store.LimitKey;
 import dev.ratelimit.store.StoreException;
 import java.security.Principal;
 import java.time.Duration;
 import java.util.Locale;
 import java.util.Map;
 import java.util.function.Function;
-import org.apache.commons.logging.Log;
-import org.apache.commons.logging.LogFactory;
+import java.util.function.Supplier;
 import org.springframework.boot.actuate.endpoint.Access;
 import org.springframework.boot.actuate.endpoint.SecurityContext;
 import org.springframework.boot.actuate.endpoint.annotation.DeleteOperation;
@@ -37,26 +37,28 @@ public final class RateLimitEndpoint {
 
   static final String ID = "ratelimit";
 
-  private static final Log log = LogFactory.getLog(RateLimitEndpoint.class);
-
   private final PolicyRegistry policies;
-  private final LimiterAdmin admin;
+  private final OverrideSync overrides;
+  private final DefaultRateLimitAdmin admin;
   private final Overview overview;
-  private final KeyReader keys;
   private final KeyView keyView;
 
-  public RateLimitEndpoint(PolicyRegistry policies, Engine engine, SettingsView settings) {
+  public RateLimitEndpoint(
+      PolicyRegistry policies, Engine engine, SettingsView settings, DefaultRateLimitAdmin admin) {
     this.policies = policies;
-    this.admin = engine.admin();
+    this.overrides = engine.admin().overrides();
+    this.admin = admin;
     this.overview = new Overview(policies, engine, settings);
-    this.keys = new KeyReader(admin, settings);
-    this.keyView = new KeyView(policies, admin, settings, overview);
-    admin.topKeys().watch();
+    this.keyView = new KeyView(engine.admin(), settings, overview);
+    engine.admin().topKeys().watch();
   }
 
+  /** With a key it shows that caller's usage, and otherwise the overview. */
   @ReadOperation
-  public Map<String, Object> overview() {
-    return overview.describe();
+  public WebEndpointResponse<Map<String, Object>> overview(
+      @Nullable String key, @Nullable String tier) {
+    return answer(
+        () -> key == null ? overview.describe() : usage(admin.subjects().readCaller(key, tier)));
   }
 
   @ReadOperation
@@ -67,11 +69,10 @@ public final class RateLimitEndpoint {
         found -> {
           Assert.isTrue(
               cost == null || cost.matches("\\d{1,13}"), "The cost must be a whole number.");
-          admin.overrides().refresh();
+          overrides.refresh();
           return keyView.describe(
               found,
-              keys.read(found, key, true),
-              tier == null ? null : policies.tiers().require(tier),
+              admin.subjects().read(found, key, tier, true),
               cost == null ? 1 : Long.parseLong(cost));
         });
   }
@@ -82,9 +83,9 @@ public final class RateLimitEndpoint {
     return answer(
         policy,
         found -> {
-          LimitKey limitKey = keys.read(found, key, true);
-          audit(security, found, limitKey.label(), "reset", () -> admin.reset(found, limitKey));
-          return keyView.describe(found, limitKey, null, 1);
+          Subject who = admin.subjects().read(found, key, null, true);
+          admin.reset(found, who, author(security));
+          return keyView.describe(found, who, 1);
         });
   }
 
@@ -100,43 +101,34 @@ public final class RateLimitEndpoint {
     return answer(
         policy,
         found -> {
-          String why = requireNonNullElse(reason, "").strip();
           if (tier == null && limits == null) {
             Assert.isNull(ttl, "A ttl goes with a tier or limits.");
             Assert.isNull(reason, "A reason goes with a tier or limits.");
             return remove(security, found, key);
           }
-          Assert.isTrue(tier == null || limits == null, "Give a tier or limits, not both.");
-          String newTier = tier == null ? "" : policies.tiers().require(tier);
-          String newLimits = requireNonNullElse(limits, "").strip();
-          Duration life = ttl == null ? null : life(ttl);
-          LimitKey limitKey = keys.read(found, key, false);
-          audit(
-              security,
-              found,
-              limitKey.label(),
-              "override with %s%s%s%s"
-                  .formatted(
-                      newTier,
-                      newLimits,
-                      ttl == null ? "" : " for " + ttl,
-                      why.isEmpty() ? "" : " (" + why + ")"),
-              () -> admin.overrides().set(found, limitKey, newTier, newLimits, life, why));
-          return keyView.describe(found, limitKey, null, 1);
+          LimitOverride override =
+              new LimitOverride(tier, limits, ttl == null ? null : life(ttl), reason);
+          Subject who = admin.subjects().read(found, key, null, false);
+          admin.override(found, who, override, author(security));
+          return keyView.describe(found, who, 1);
         });
+  }
+
+  private Map<String, Object> usage(Subject who) {
+    Map<String, Object> view = UsageView.of(admin.usage(who));
+    if (!who.tierIsKnown()) {
+      view.put("tierIsAssumed", true);
+    }
+    return view;
   }
 
   private Map<String, Object> remove(
       SecurityContext security, Policy policy, @Nullable String key) {
-    OverrideSync overrides = admin.overrides();
-    overrides.refresh();
-    KeyOverride listed = key == null ? null : overrides.find(policy, key);
-    KeyOverride override =
-        listed != null ? listed : overrides.find(policy, keys.read(policy, key, true).label());
+    KeyOverride override = admin.findOverride(policy, key);
     Assert.isTrue(
         override != null, "That key has no override to remove. To set one, give a tier or limits.");
     Map<String, Object> removed = overview.describe(override);
-    audit(security, policy, override.label(), "override removed", () -> overrides.remove(override));
+    admin.remove(policy, override, author(security));
     return Map.of("removed", removed);
   }
 
@@ -148,14 +140,17 @@ public final class RateLimitEndpoint {
     } catch (IllegalArgumentException e) {
       return error(e.getMessage(), WebEndpointResponse.STATUS_NOT_FOUND);
     }
+    return answer(() -> operation.apply(policy));
+  }
+
+  private static WebEndpointResponse<Map<String, Object>> answer(
+      Supplier<Map<String, Object>> operation) {
     try {
-      return new WebEndpointResponse<>(operation.apply(policy));
+      return new WebEndpointResponse<>(operation.get());
     } catch (IllegalArgumentException e) {
       return error(e.getMessage(), WebEndpointResponse.STATUS_BAD_REQUEST);
     } catch (StoreException e) {
-      return error(
-          "Redis failed (%s). %s".formatted(e.getMessage(), e.reason().action()),
-          WebEndpointResponse.STATUS_SERVICE_UNAVAILABLE);
+      return error(e.advice(), WebEndpointResponse.STATUS_SERVICE_UNAVAILABLE);
     }
   }
 
@@ -168,22 +163,9 @@ public final class RateLimitEndpoint {
     }
   }
 
-  /** Logs a change that was made, or that may have been. */
-  private static void audit(
-      SecurityContext security, Policy policy, String key, String what, Runnable change) {
+  private static String author(SecurityContext security) {
     Principal user = security.getPrincipal();
-    String line =
-        "Policy '%s', key '%s': %s, by %s"
-            .formatted(
-                policy.handle(), key, what, user == null ? "an unnamed client" : user.getName())
-            .replaceAll("\\R|\\p{Cc}", " ");
-    try {
-      change.run();
-      log.info(line + ".");
-    } catch (StoreException e) {
-      log.warn(line + "; Redis did not confirm it.");
-      throw e;
-    }
+    return user == null ? "an unnamed client" : user.getName();
   }
 
   static WebEndpointResponse<Map<String, Object>> error(@Nullable String cause, int status) {

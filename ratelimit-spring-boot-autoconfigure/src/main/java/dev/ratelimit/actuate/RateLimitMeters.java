@@ -86,6 +86,10 @@ public final class RateLimitMeters implements EngineListener {
             "ratelimit.tiers.unknown", policies, known -> (double) known.tiers().unknownTotal())
         .description("Charges for a caller whose tier the settings do not name")
         .register(registry);
+    FunctionCounter.builder(
+            "ratelimit.contracts.invalid", policies, known -> (double) known.invalidContractTotal())
+        .description("Lookups of a contract whose limits are not valid, or name no policy")
+        .register(registry);
     for (Policy policy : policies.all()) {
       policy.allowances().forEach(this::attach);
     }

@@ -9,6 +9,7 @@ import dev.ratelimit.engine.request.RequestAccount;
 import dev.ratelimit.engine.request.RequestContext;
 import dev.ratelimit.policy.Access;
 import dev.ratelimit.policy.Policy;
+import dev.ratelimit.policy.Terms;
 import dev.ratelimit.runtime.BlockingWaiter;
 import dev.ratelimit.runtime.Engine;
 import dev.ratelimit.store.LimitKey;
@@ -56,6 +57,11 @@ record PreparedCall(
         @Override
         public @Nullable String tier() {
           return null;
+        }
+
+        @Override
+        public Terms terms() {
+          return Terms.ofTier(null);
         }
 
         @Override

@@ -9,8 +9,10 @@ import dev.ratelimit.policy.AccessList;
 import dev.ratelimit.policy.Charge;
 import dev.ratelimit.policy.KeyPart;
 import dev.ratelimit.policy.Policy;
+import dev.ratelimit.policy.Terms;
 import dev.ratelimit.store.LimitKey;
 import java.time.Duration;
+import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 import org.springframework.util.ClassUtils;
 import org.springframework.util.ObjectUtils;
@@ -19,6 +21,7 @@ import org.springframework.util.ObjectUtils;
 record Rule(
     Policy policy,
     AccessList listed,
+    Function<Caller, Terms> terms,
     @Nullable ArgumentExpression key,
     long cost,
     @Nullable ArgumentExpression costExpression,
@@ -63,8 +66,9 @@ record Rule(
     }
     Charge charge =
         value instanceof Caller caller
-            ? policy.charge(caller, price)
-            : policy.charge(limitKey(value, requestContext), requestContext.tier(), price);
+            ? policy.charge(
+                new LimitKey(LimitKey.Kind.CALLER, caller.id()), terms.apply(caller), price)
+            : policy.charge(limitKey(value, requestContext), requestContext.terms(), price);
     return new MethodCharge(charge, statesCost, policy.isPlan() && key == null);
   }
 

@@ -84,6 +84,8 @@ final class RuleReader {
     return new Rule(
         policy,
         policies.listed(),
+        // Changed settings are read into a registry that lends the one in force only its policies.
+        beans.getBean(PolicyRegistry.class)::termsOf,
         expression("key", annotation.key()),
         annotation.cost(),
         expression("costExpression", annotation.costExpression()),

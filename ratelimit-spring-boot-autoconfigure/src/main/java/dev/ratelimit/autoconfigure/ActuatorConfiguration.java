@@ -1,11 +1,11 @@
 package dev.ratelimit.autoconfigure;
 
-import dev.ratelimit.ApiKeyResolver;
-import dev.ratelimit.CallerResolver;
 import dev.ratelimit.actuate.RateLimitEndpoint;
 import dev.ratelimit.actuate.RateLimitMeters;
 import dev.ratelimit.actuate.StoreHealth;
 import dev.ratelimit.actuate.UnknownFields;
+import dev.ratelimit.operations.DefaultRateLimitAdmin;
+import dev.ratelimit.operations.SettingsView;
 import dev.ratelimit.policy.PolicyRegistry;
 import dev.ratelimit.runtime.Engine;
 import io.micrometer.core.instrument.MeterRegistry;
@@ -13,7 +13,6 @@ import io.micrometer.core.instrument.composite.CompositeMeterRegistry;
 import java.util.LinkedHashMap;
 import java.util.Locale;
 import java.util.Map;
-import java.util.stream.Stream;
 import org.springframework.beans.factory.ObjectProvider;
 import org.springframework.beans.factory.SmartInitializingSingleton;
 import org.springframework.boot.actuate.autoconfigure.endpoint.condition.ConditionalOnAvailableEndpoint;
@@ -30,7 +29,7 @@ import org.springframework.core.env.Environment;
 /** The meters, the health indicator and the endpoint, where Micrometer and Actuator are present. */
 @Configuration(proxyBeanMethods = false)
 class ActuatorConfiguration {
-  private static Map<String, String> storeSettings(Settings settings, ApplicationContext context) {
+  static Map<String, String> storeSettings(Settings settings, ApplicationContext context) {
     RateLimitProperties properties = settings.properties();
     Map<String, String> store = new LinkedHashMap<>();
     store.put("type", properties.store().name().toLowerCase(Locale.ROOT));
@@ -81,17 +80,11 @@ class ActuatorConfiguration {
     @Bean("dev.ratelimit.rateLimitEndpoint")
     @ConditionalOnAvailableEndpoint
     RateLimitEndpoint rateLimitEndpoint(
-        SettingsInForce settings,
         PolicyRegistry policies,
         Engine engine,
-        ApplicationContext context) {
-      boolean withResolver =
-          Stream.of(CallerResolver.class, ApiKeyResolver.class)
-              .anyMatch(type -> context.getBeanNamesForType(type).length > 0);
-      return new RateLimitEndpoint(
-          policies,
-          engine,
-          new EndpointSettings(settings, storeSettings(settings.get(), context), withResolver));
+        SettingsView settings,
+        DefaultRateLimitAdmin admin) {
+      return new RateLimitEndpoint(policies, engine, settings, admin);
     }
 
     @Bean("dev.ratelimit.rateLimitUnknownFields")

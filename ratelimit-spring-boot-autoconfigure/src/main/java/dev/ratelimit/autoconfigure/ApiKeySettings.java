@@ -1,9 +1,19 @@
 package dev.ratelimit.autoconfigure;
 
+import static java.util.Objects.requireNonNullElse;
+
 import dev.ratelimit.Caller;
+import dev.ratelimit.Contract;
 import dev.ratelimit.policy.Tiers;
 import dev.ratelimit.support.InvalidSettingException;
 import dev.ratelimit.support.Sha256;
+import java.time.LocalDate;
+import java.time.LocalDateTime;
+import java.time.ZoneId;
+import java.time.ZonedDateTime;
+import java.time.format.DateTimeFormatter;
+import java.time.format.DateTimeParseException;
+import java.time.temporal.TemporalAccessor;
 import java.util.HashMap;
 import java.util.Locale;
 import java.util.Map;
@@ -36,6 +46,45 @@ final class ApiKeySettings {
               }
             });
     return owners;
+  }
+
+  /** Returns a contract for each owner who has a billing anchor, by the owner's id. */
+  static Map<String, Contract> contracts(RateLimitProperties properties) {
+    Map<String, Contract> contracts = new HashMap<>();
+    Spellings.merge(properties.apiKeys())
+        .forEach(
+            (id, settings) -> {
+              String anchor = requireNonNullElse(settings.billingAnchor(), "").strip();
+              if (!anchor.isEmpty()) {
+                contracts.put(
+                    id,
+                    InvalidSettingException.parsing(
+                        "ratelimit.api-keys." + id + ".billing-anchor",
+                        anchor,
+                        text -> anchored(text, properties.zone())));
+              }
+            });
+    return contracts;
+  }
+
+  private static Contract anchored(String text, ZoneId zone) {
+    try {
+      TemporalAccessor anchor =
+          text.length() <= "yyyy-mm-dd".length()
+              ? LocalDate.parse(text)
+              : DateTimeFormatter.ISO_DATE_TIME.parseBest(
+                  text.replace(' ', 'T'), ZonedDateTime::from, LocalDateTime::from);
+      return anchor instanceof LocalDate date
+          ? Contract.standard().withBillingAnchor(date)
+          : Contract.standard()
+              .withBillingAnchor(
+                  anchor instanceof LocalDateTime local
+                      ? local.atZone(zone)
+                      : ZonedDateTime.from(anchor));
+    } catch (DateTimeParseException e) {
+      throw new IllegalArgumentException(
+          "Give a date such as 2026-03-17, or an instant such as 2026-03-17T09:30:00Z.", e);
+    }
   }
 
   private static String digest(String setting, RateLimitProperties.ApiKey settings) {

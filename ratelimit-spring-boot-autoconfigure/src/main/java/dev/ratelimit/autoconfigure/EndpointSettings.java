@@ -1,7 +1,7 @@
 package dev.ratelimit.autoconfigure;
 
 import dev.ratelimit.Caller;
-import dev.ratelimit.actuate.SettingsView;
+import dev.ratelimit.operations.SettingsView;
 import dev.ratelimit.policy.Access;
 import dev.ratelimit.policy.Policy;
 import dev.ratelimit.store.LimitKey;

@@ -12,6 +12,7 @@ import dev.ratelimit.policy.Consistency;
 import dev.ratelimit.policy.KeyPart;
 import dev.ratelimit.policy.Policy;
 import dev.ratelimit.policy.StatusMatcher;
+import dev.ratelimit.policy.Threshold;
 import dev.ratelimit.policy.Tiers;
 import dev.ratelimit.support.InvalidSettingException;
 import dev.ratelimit.support.Names;
@@ -68,7 +69,11 @@ final class PolicyReader {
             requireNonNullElse(settings.shadow(), properties.defaults().shadow()),
             new StatusMatcher(
                 each("count-status", settings.countStatus(), StatusMatcher::parseOne)),
-            ban());
+            ban(),
+            settings.warnAt() == null
+                ? List.of(Threshold.DEFAULT)
+                : InvalidSettingException.parsing(
+                    prefix + "warn-at", String.join(", ", settings.warnAt()), Threshold::parseAll));
     Map<String, Limits> byTier = new HashMap<>();
     (plan ? properties.tiers() : settings.tiers())
         .forEach(

@@ -1,6 +1,8 @@
 package dev.ratelimit.autoconfigure;
 
+import dev.ratelimit.RateLimitAdmin;
 import dev.ratelimit.RateLimiter;
+import dev.ratelimit.operations.NoOpRateLimitAdmin;
 import dev.ratelimit.runtime.NoOpRateLimiter;
 import org.springframework.boot.autoconfigure.AutoConfiguration;
 import org.springframework.boot.autoconfigure.condition.ConditionalOnMissingBean;
@@ -38,16 +40,23 @@ public final class RateLimitAutoConfiguration {
     RateLimiter rateLimiter() {
       return new NoOpRateLimiter();
     }
+
+    @Bean("dev.ratelimit.rateLimitAdmin")
+    RateLimitAdmin rateLimitAdmin() {
+      return new NoOpRateLimitAdmin();
+    }
   }
 
   @Configuration(proxyBeanMethods = false)
   @Conditional(On.class)
   @Import({
     EngineConfiguration.class,
+    CallerConfiguration.class,
     AopConfiguration.class,
     WebConfiguration.class,
     ServletConfiguration.class,
     ReactiveConfiguration.class,
+    UsagePathConfiguration.class,
     PropagationConfiguration.class,
     GraphQlConfiguration.class,
     ActuatorConfiguration.class,

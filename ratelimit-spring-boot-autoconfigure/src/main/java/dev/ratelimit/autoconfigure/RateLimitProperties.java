@@ -27,8 +27,11 @@ import org.springframework.util.unit.DataSize;
  * @param defaults Settings for every policy that does not have its own.
  * @param apiKeyHeader Header that carries the API key. "Authorization" takes a bearer value.
  * @param apiKeys API keys by the id of their owner.
- * @param apiKeyCacheTtl How long an ApiKeyResolver's answers are cached.
+ * @param apiKeyCacheTtl How long the answers of an ApiKeyResolver and a ContractResolver are
+ *     cached.
  * @param tierClaim JWT claim that holds the tier.
+ * @param usagePath Path on which callers see their own usage, such as "/rate-limit". Off by
+ *     default.
  * @param trustedProxies Addresses and CIDR ranges of the proxies that may name a client, or "none".
  *     Defaults to private ranges if the application has forwarding on.
  * @param clientAddressHeader Header in which trusted proxies name the client. Defaults to the one
@@ -56,6 +59,7 @@ record RateLimitProperties(
     @DefaultValue Map<String, ApiKey> apiKeys,
     @DefaultValue("1m") @DurationUnit(ChronoUnit.SECONDS) Duration apiKeyCacheTtl,
     @DefaultValue("tier") String tierClaim,
+    @Nullable String usagePath,
     @DefaultValue List<String> trustedProxies,
     @Nullable String clientAddressHeader,
     @DefaultValue List<String> exempt,
@@ -104,6 +108,8 @@ record RateLimitProperties(
    * @param countStatus Statuses that count, such as "401, 403" or "2xx". Other responses are
    *     refunded. Defaults to all.
    * @param ban Shuts out a key that keeps being refused.
+   * @param warnAt Shares of a quota at which QuotaNearlyUsed is published, such as "80%, 100%", or
+   *     "none". Defaults to 80%.
    */
   record PolicySettings(
       @Nullable List<String> paths,
@@ -117,7 +123,16 @@ record RateLimitProperties(
       @Nullable Consistency consistency,
       @Nullable Boolean shadow,
       @DefaultValue List<String> countStatus,
-      @Nullable BanSettings ban) {}
+      @Nullable BanSettings ban,
+      @Nullable List<String> warnAt) {
+
+    /** Returns the settings of a policy that has only these limits. */
+    static PolicySettings of(@Nullable List<String> limits) {
+      return new PolicySettings(
+          null, List.of(), limits, Map.of(), List.of(), List.of(), null, null, null, null,
+          List.of(), null, null);
+    }
+  }
 
   /**
    * A ban.
@@ -156,8 +171,14 @@ record RateLimitProperties(
    * @param key The key itself, best given as a placeholder.
    * @param sha256 The key's SHA-256 in hex, instead of the key.
    * @param tier Its owner's tier.
+   * @param billingAnchor Date or instant on which its owner's monthly quotas reset, such as
+   *     2026-03-17.
    */
-  record ApiKey(@Nullable String key, @Nullable String sha256, @Nullable String tier) {
+  record ApiKey(
+      @Nullable String key,
+      @Nullable String sha256,
+      @Nullable String tier,
+      @Nullable String billingAnchor) {
     @Override
     public String toString() {
       return "ApiKey[tier=" + tier + "]";

@@ -1,6 +1,7 @@
 package dev.ratelimit.autoconfigure;
 
 import dev.ratelimit.Caller;
+import dev.ratelimit.Contract;
 import dev.ratelimit.autoconfigure.RateLimitProperties.PolicySettings;
 import dev.ratelimit.policy.AccessList;
 import dev.ratelimit.policy.Policy;
@@ -15,6 +16,7 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
+import java.util.stream.Collectors;
 import org.springframework.core.env.Environment;
 
 /**
@@ -22,21 +24,19 @@ import org.springframework.core.env.Environment;
  *
  * @param pathPolicies the policies that the filter enforces
  * @param apiKeys their owners, by the keys' digests
+ * @param contracts the billing anchors of those owners, by their ids
  */
 record Settings(
     RateLimitProperties properties,
     PolicyRegistry policies,
     List<PathPolicy> pathPolicies,
     Map<String, Caller> apiKeys,
+    Set<String> apiKeyIds,
+    Map<String, Contract> contracts,
     ClientAddresses addresses,
     ClientList exempt,
     ClientList blocked,
     Set<HeaderStyle> headers) {
-
-  private static final PolicySettings PLAN_DEFAULTS =
-      new PolicySettings(
-          null, List.of(), null, Map.of(), List.of(), List.of(), null, null, null, null, List.of(),
-          null);
 
   static Settings read(Environment environment) {
     RateLimitProperties properties = PropertiesReader.read(environment);
@@ -47,13 +47,15 @@ record Settings(
         && properties.policies().keySet().stream()
             .map(Names::canonical)
             .noneMatch(Policy.PLAN::equals)) {
-      written.put(Policy.PLAN, PLAN_DEFAULTS);
+      written.put(Policy.PLAN, PolicySettings.of(null));
     }
     written.putAll(Spellings.merge(properties.policies()));
+    UsagePathSettings.addPolicy(written, properties);
     List<PathPolicy> all =
         written.entrySet().stream()
             .map(
                 entry -> new PolicyReader(entry.getKey(), entry.getValue(), properties).read(tiers))
+            .map(paths -> UsagePathSettings.place(paths, properties))
             .toList();
 
     Policy.Behavior defaults =
@@ -77,6 +79,8 @@ record Settings(
             new AccessList(exempt.named(), blocked.named(), tiers)),
         all.stream().filter(policy -> !policy.paths().isEmpty()).toList(),
         apiKeys,
+        apiKeys.values().stream().map(Caller::id).collect(Collectors.toSet()),
+        ApiKeySettings.contracts(properties),
         new ClientAddresses(
             proxies.trustedProxies(), proxies.header(), exempt.addresses(), blocked.addresses()),
         exempt,

@@ -74,13 +74,22 @@ final class SettingsInForce {
   private void requireSameFoundations(RateLimitProperties next) {
     Map<String, Function<RateLimitProperties, Object>> fixed =
         Map.of(
-            "enabled", RateLimitProperties::enabled,
-            "store", RateLimitProperties::store,
-            "redis.*", RateLimitProperties::redis,
-            "memory.*", RateLimitProperties::memory,
-            "max-waiting", properties -> Optional.ofNullable(properties.maxWaiting()),
-            "headers", RateLimitProperties::headers,
-            "api-key-cache-ttl", RateLimitProperties::apiKeyCacheTtl);
+            "enabled",
+            RateLimitProperties::enabled,
+            "store",
+            RateLimitProperties::store,
+            "redis.*",
+            RateLimitProperties::redis,
+            "memory.*",
+            RateLimitProperties::memory,
+            "max-waiting",
+            properties -> Optional.ofNullable(properties.maxWaiting()),
+            "headers",
+            RateLimitProperties::headers,
+            "usage-path",
+            properties -> Optional.ofNullable(properties.usagePath()),
+            "api-key-cache-ttl",
+            RateLimitProperties::apiKeyCacheTtl);
     fixed.forEach(
         (name, setting) -> {
           if (!setting.apply(next).equals(setting.apply(atStart))) {

@@ -1,12 +1,11 @@
 package dev.ratelimit.autoconfigure;
 
-import dev.ratelimit.ApiKeyResolver;
 import dev.ratelimit.CallerResolver;
+import dev.ratelimit.lookup.CallerTerms;
+import dev.ratelimit.lookup.ResolvedApiKeys;
 import dev.ratelimit.policy.KeyPart;
 import dev.ratelimit.policy.PolicyRegistry;
 import dev.ratelimit.runtime.Engine;
-import dev.ratelimit.runtime.ThreadPool;
-import dev.ratelimit.store.memory.MemoryStore;
 import dev.ratelimit.support.MicroClock;
 import dev.ratelimit.web.ApiKeys;
 import dev.ratelimit.web.Callers;
@@ -16,7 +15,6 @@ import dev.ratelimit.web.PathPolicy;
 import dev.ratelimit.web.PathRules;
 import dev.ratelimit.web.PrincipalTiers;
 import dev.ratelimit.web.RateLimitHeaders;
-import dev.ratelimit.web.ResolvedApiKeys;
 import dev.ratelimit.web.WebRules;
 import dev.ratelimit.web.login.SecurityFilters;
 import java.util.List;
@@ -32,42 +30,31 @@ import org.springframework.context.annotation.Configuration;
 @ConditionalOnWebApplication
 class WebConfiguration {
 
-  private static final int MAX_LOOKUP_COUNTS = 50_000;
-
   @Bean("dev.ratelimit.rateLimitWebRules")
   WebRules rateLimitWebRules(
       SettingsInForce inForce,
       PolicyRegistry policies,
       Engine engine,
       ObjectProvider<CallerResolver> callerResolver,
-      ObjectProvider<ApiKeyResolver> apiKeyResolver,
+      ObjectProvider<ResolvedApiKeys> apiKeys,
+      CallerTerms terms,
       ObjectProvider<UnlimitedRoutes> actuatorRoutes,
       ObjectProvider<ControllerMethods.Finder> controllers,
-      ObjectProvider<MicroClock> clocks,
-      ObjectProvider<ThreadPool> threads) {
+      ObjectProvider<MicroClock> clocks) {
     MicroClock clock = clocks.getIfAvailable(() -> MicroClock.SYSTEM);
     Settings first = inForce.get();
-    ApiKeyResolver keys = apiKeyResolver.getIfAvailable();
     CallerResolver resolver = callerResolver.getIfAvailable();
-    ResolvedApiKeys resolved =
-        keys == null
-            ? null
-            : new ResolvedApiKeys(
-                keys,
-                first.properties().apiKeyCacheTtl(),
-                clock,
-                new MemoryStore(clock, MAX_LOOKUP_COUNTS),
-                threads.getIfAvailable());
+    ResolvedApiKeys resolved = apiKeys.getIfAvailable();
     WebRules rules =
         new WebRules(
             engine,
             new RateLimitHeaders(first.headers(), policies, clock),
-            pathRules(first, resolver, resolved),
+            pathRules(first, resolver, resolved, terms),
             new HandlerArguments(() -> find(controllers)),
             () -> actuatorRoutes.getIfAvailable(() -> List::of).get());
     inForce.add(
         next -> {
-          PathRules changed = pathRules(next, resolver, resolved);
+          PathRules changed = pathRules(next, resolver, resolved, terms);
           return () -> rules.switchTo(changed);
         });
     return rules;
@@ -115,7 +102,10 @@ class WebConfiguration {
   }
 
   private static PathRules pathRules(
-      Settings settings, @Nullable CallerResolver resolver, @Nullable ResolvedApiKeys resolved) {
+      Settings settings,
+      @Nullable CallerResolver resolver,
+      @Nullable ResolvedApiKeys resolved,
+      CallerTerms terms) {
     RateLimitProperties properties = settings.properties();
     return new PathRules(
         new Callers(
@@ -123,7 +113,8 @@ class WebConfiguration {
             new ApiKeys(properties.apiKeyHeader(), settings.apiKeys(), resolved),
             new PrincipalTiers(settings.policies().tiers(), properties.tierClaim()),
             settings.addresses(),
-            settings.listed(resolver != null || resolved != null)),
+            settings.listed(resolver != null || resolved != null),
+            terms),
         settings.pathPolicies());
   }
 }

@@ -4,6 +4,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.ratelimit.Caller;
 import dev.ratelimit.ClientRequest;
+import dev.ratelimit.lookup.ResolvedApiKeys;
 import dev.ratelimit.store.LimitKey;
 import dev.ratelimit.support.Sha256;
 import java.nio.charset.StandardCharsets;
@@ -40,12 +41,6 @@ public final class ApiKeys {
     String digest = Sha256.hex(key);
     Caller caller = byDigest.get(digest);
     return caller != null || resolved == null ? caller : resolved.find(key, digest, address);
-  }
-
-  void forget() {
-    if (resolved != null) {
-      resolved.forget();
-    }
   }
 
   boolean isCarriedBy(ClientRequest request) {

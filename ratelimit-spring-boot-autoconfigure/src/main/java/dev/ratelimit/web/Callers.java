@@ -2,6 +2,7 @@ package dev.ratelimit.web;
 
 import dev.ratelimit.Caller;
 import dev.ratelimit.CallerResolver;
+import dev.ratelimit.lookup.CallerTerms;
 import dev.ratelimit.policy.Access;
 import dev.ratelimit.policy.AccessList;
 import dev.ratelimit.policy.Tiers;
@@ -19,11 +20,13 @@ public record Callers(
     ApiKeys apiKeys,
     PrincipalTiers principalTiers,
     ClientAddresses addresses,
-    AccessList listed) {
+    AccessList listed,
+    CallerTerms terms) {
 
-  record Identity(LimitKey limitKey, @Nullable String tier) {
+  /** The name is the key's id in full. */
+  record Identity(LimitKey limitKey, String name, @Nullable String tier) {
     static Identity anonymous(LimitKey address) {
-      return new Identity(address, Tiers.ANONYMOUS);
+      return new Identity(address, address.id(), Tiers.ANONYMOUS);
     }
   }
 
@@ -37,13 +40,14 @@ public record Callers(
       caller = apiKeys.ownerOf(request, address);
     }
     if (caller != null) {
-      return new Identity(new LimitKey(LimitKey.Kind.CALLER, caller.id()), caller.tier());
+      return new Identity(
+          new LimitKey(LimitKey.Kind.CALLER, caller.id()), caller.id(), caller.tier());
     }
     Principal user = request.principal();
     LimitKey limitKey = keyOf(user);
     return user == null || limitKey == null
         ? Identity.anonymous(address.get())
-        : new Identity(limitKey, principalTiers.of(user));
+        : new Identity(limitKey, user.getName(), principalTiers.of(user));
   }
 
   /** A blocked user stays blocked whichever API key it brings. */

@@ -12,6 +12,7 @@ import dev.ratelimit.policy.Access;
 import dev.ratelimit.policy.Charge;
 import dev.ratelimit.policy.KeyPart;
 import dev.ratelimit.policy.Policy;
+import dev.ratelimit.policy.Terms;
 import dev.ratelimit.policy.Tiers;
 import dev.ratelimit.store.LimitKey;
 import dev.ratelimit.web.address.AddressHeader;
@@ -35,12 +36,15 @@ public final class Exchange implements RequestContext {
   /** The request whose caller this thread is asking the application about. */
   private static final ThreadLocal<@Nullable Exchange> IDENTIFYING = new ThreadLocal<>();
 
+  private static final Terms NO_TERMS = Terms.ofTier(null);
+
   private final WebRules rules;
   private final PathRules pathRules;
   private final Callers callers;
   private final WebRequest request;
   private final RequestAccount account;
   private volatile Callers.@Nullable Identity identity;
+  private volatile @Nullable Terms terms;
   private volatile ClientAddresses.@Nullable Client client;
 
   /** The path that {@link #actuatorRoute} is about; a filter between ours may rewrite it. */
@@ -87,6 +91,7 @@ public final class Exchange implements RequestContext {
   public boolean arriveAt(boolean beforeAuthentication) {
     // An annotated bean that authentication itself called saw no user yet.
     identity = null;
+    terms = null;
     Access access = addressAccess();
     boolean mayBeBlocked =
         beforeAuthentication ? access == Access.BLOCKED : callers.listed().blocksAnyone();
@@ -104,13 +109,13 @@ public final class Exchange implements RequestContext {
       // Nobody has a tier yet.
       return addressAccess() == Access.BLOCKED && !isActuatorRoute()
           ? refuseBlocked(Tiers.ANONYMOUS, waiter)
-          : account.chargeAttempt(charges(matches, null), isActuatorRoute(), waiter);
+          : account.chargeAttempt(charges(matches, NO_TERMS), isActuatorRoute(), waiter);
     } else if (callers.listed().blocksAnyone() && access() == Access.BLOCKED) {
       return refuseBlocked(tier(), waiter);
     }
     return matches.isEmpty() || access() == Access.EXEMPT
         ? ADMITTED
-        : account.chargeRequest(charges(matches, tier()), request.handlerRules(), this, waiter);
+        : account.chargeRequest(charges(matches, terms()), request.handlerRules(), this, waiter);
   }
 
   /** Notes the name that a login has submitted, and returns what the policies on user names ask. */
@@ -118,7 +123,7 @@ public final class Exchange implements RequestContext {
     username = name;
     return name.isBlank() || addressAccess() == Access.EXEMPT
         ? List.of()
-        : charges(pathRules.match(request, PathPolicy.Phase.LOGIN), null);
+        : charges(pathRules.match(request, PathPolicy.Phase.LOGIN), NO_TERMS);
   }
 
   @Override
@@ -144,6 +149,25 @@ public final class Exchange implements RequestContext {
   @Override
   public @Nullable String tier() {
     return identity().tier();
+  }
+
+  @Override
+  public Terms terms() {
+    Terms known = terms;
+    if (known == null) {
+      Callers.Identity who = identity();
+      known = callers.terms().of(who.limitKey().kind(), who.name(), who.tier());
+      terms = isIdentifying() ? null : known;
+    }
+    return known;
+  }
+
+  /** Returns the caller's name, as the usage shows it. */
+  String callerName() {
+    Callers.Identity who = identity();
+    return who.limitKey().kind() == LimitKey.Kind.CALLER
+        ? who.name()
+        : who.limitKey().kind().prefix() + who.name();
   }
 
   @Override
@@ -192,10 +216,10 @@ public final class Exchange implements RequestContext {
     }
   }
 
-  private List<Charge> charges(List<PathRules.Match> due, @Nullable String tier) {
+  private List<Charge> charges(List<PathRules.Match> due, Terms own) {
     List<Charge> charges = new ArrayList<>(due.size());
     for (PathRules.Match match : due) {
-      charges.add(match.policy().charge(limitKey(match.policy()), tier, match.cost()));
+      charges.add(match.policy().charge(limitKey(match.policy()), own, match.cost()));
     }
     return charges;
   }

@@ -59,11 +59,6 @@ public final class WebRules {
         || Route.first(actuatorRoutes.get().candidates(path), method, path) != null;
   }
 
-  /** Forgets what the application's resolver has said about API keys. For tests. */
-  public void forgetApiKeys() {
-    paths.callers().apiKeys().forget();
-  }
-
   /** Starts the account of one request. */
   public Exchange open(WebRequest request) {
     return new Exchange(this, paths, request, new RequestAccount(engine.limiter()));

@@ -131,8 +131,8 @@ class ApiKeyResolverTest {
     clock.advance(PAST_THE_TTL);
     assertThat(Stream.generate(() -> limitOf("valid-s3cret")).limit(10)).containsOnly(PRO);
     assertThat(database.lookups).hasValue(2);
-    clock.advance(Duration.ofMinutes(15));
-    assertThat(limitOf("valid-s3cret")).isEqualTo(ANONYMOUS);
+    clock.advance(Duration.ofDays(2));
+    assertThat(limitOf("valid-s3cret")).isEqualTo(PRO);
     database.broken = false;
     clock.advance(Duration.ofSeconds(1));
     assertThat(limitOf("valid-s3cret")).isEqualTo(PRO);

@@ -1,7 +1,7 @@
 package dev.ratelimit.test;
 
+import dev.ratelimit.lookup.CachedResolver;
 import dev.ratelimit.runtime.Engine;
-import dev.ratelimit.web.WebRules;
 import org.springframework.context.ApplicationContext;
 import org.springframework.test.context.TestContext;
 import org.springframework.test.context.TestContextAnnotationUtils;
@@ -17,7 +17,7 @@ final class CleanCounts implements TestExecutionListener {
       ApplicationContext context = test.getApplicationContext();
       context.getBean(RateLimitClock.class).reset();
       context.getBeanProvider(Engine.class).ifAvailable(Engine::clear);
-      context.getBeanProvider(WebRules.class).ifAvailable(WebRules::forgetApiKeys);
+      context.getBeanProvider(CachedResolver.class).forEach(CachedResolver::forget);
     }
   }
 }

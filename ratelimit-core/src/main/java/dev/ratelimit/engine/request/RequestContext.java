@@ -2,6 +2,7 @@ package dev.ratelimit.engine.request;
 
 import dev.ratelimit.policy.Access;
 import dev.ratelimit.policy.Policy;
+import dev.ratelimit.policy.Terms;
 import dev.ratelimit.store.LimitKey;
 import org.jspecify.annotations.Nullable;
 
@@ -20,6 +21,9 @@ public interface RequestContext {
 
   /** Returns whom the policy counts for this request. */
   LimitKey limitKey(Policy policy);
+
+  /** Returns the caller's tier and contract. It may block. */
+  Terms terms();
 
   @Nullable String tier();
 

@@ -17,7 +17,6 @@ import java.util.stream.Stream;
 
 /** The Lua scripts, each with its files joined into one text. */
 public enum Script {
-  
   DECIDE(
       "prelude",
       "bucket",

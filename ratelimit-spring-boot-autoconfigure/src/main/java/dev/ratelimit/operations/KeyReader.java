@@ -1,4 +1,4 @@
-package dev.ratelimit.actuate;
+package dev.ratelimit.operations;
 
 import static java.util.Objects.requireNonNullElse;
 
@@ -7,10 +7,12 @@ import dev.ratelimit.admin.LimiterAdmin;
 import dev.ratelimit.policy.KeyPart;
 import dev.ratelimit.policy.Policy;
 import dev.ratelimit.store.LimitKey;
+import dev.ratelimit.store.StoreException;
 import java.util.Arrays;
 import java.util.List;
 import java.util.regex.Pattern;
 import java.util.stream.IntStream;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import org.springframework.util.Assert;
 import org.springframework.util.StringUtils;
@@ -20,6 +22,8 @@ final class KeyReader {
 
   private static final int LONGEST_KEY = 16_384;
 
+  private static final String GIVE_A_KEY =
+      "Give a key of up to 16,384 characters, such as acme, user:alice or 203.0.113.7.";
   private static final Pattern RANGE =
       Pattern.compile("(\\d+\\.|\\p{XDigit}*:)[\\p{XDigit}.:]*/\\d{1,3}");
 
@@ -58,8 +62,7 @@ final class KeyReader {
           "This policy counts each caller apart. Name one.");
       return LimitKey.EVERYONE;
     } else if (key.isEmpty() || key.length() > LONGEST_KEY) {
-      throw new IllegalArgumentException(
-          "Give a key of up to 16,384 characters, such as acme, user:alice or 203.0.113.7.");
+      throw new IllegalArgumentException(GIVE_A_KEY);
     }
     LimitKey seen = admin.topKeys().find(policy, key);
     if (seen != null) {
@@ -82,6 +85,30 @@ final class KeyReader {
             || prefixOf(key) != null
             || settings.apiKeyOwner(key) != null;
     return certain ? limitKey : byUse(policy, limitKey, key, mayGuess);
+  }
+
+  /**
+   * Returns the caller, user or address of that name. A bare name is a user's if only that is in
+   * use.
+   */
+  LimitKey readCaller(List<Policy> policies, String typed) {
+    String key = typed.strip();
+    Assert.isTrue(!key.isEmpty() && key.length() <= LONGEST_KEY, GIVE_A_KEY);
+    LimitKey named = part(key, KeyPart.CALLER.get(0));
+    if (named.kind() != LimitKey.Kind.CALLER
+        || prefixOf(key) != null
+        || settings.apiKeyOwner(key) != null) {
+      return named;
+    }
+    try {
+      return Stream.of(named, new LimitKey(LimitKey.Kind.USER, key))
+          .filter(
+              candidate -> policies.stream().anyMatch(policy -> admin.isInUse(policy, candidate)))
+          .findFirst()
+          .orElse(named);
+    } catch (StoreException outage) {
+      return named;
+    }
   }
 
   private LimitKey byUse(Policy policy, LimitKey caller, String name, boolean mayGuess) {

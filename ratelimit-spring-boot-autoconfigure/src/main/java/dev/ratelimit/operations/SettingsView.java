@@ -1,4 +1,4 @@
-package dev.ratelimit.actuate;
+package dev.ratelimit.operations;
 
 import dev.ratelimit.Caller;
 import dev.ratelimit.policy.Access;

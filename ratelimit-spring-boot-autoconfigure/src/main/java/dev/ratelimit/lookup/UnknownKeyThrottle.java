@@ -1,14 +1,16 @@
-package dev.ratelimit.web;
+package dev.ratelimit.lookup;
 
 import dev.ratelimit.limit.TokenBucket;
 import dev.ratelimit.store.Check;
 import dev.ratelimit.store.Counter;
 import dev.ratelimit.store.LimitKey;
 import dev.ratelimit.store.memory.MemoryStore;
+import dev.ratelimit.support.MicroClock;
 import java.util.List;
 
-/** Rations, on this node, the lookups of API keys that find nobody. Those that do are free. */
+/** Rations, on this node, the lookups that fail or find nobody. The others are free. */
 final class UnknownKeyThrottle {
+  private static final int MAX_COUNTS = 50_000;
   private static final long SECOND_MICROS = 1_000_000;
 
   private static final Counter OF_ADDRESS = counter("address", 1, SECOND_MICROS, 60);
@@ -24,8 +26,8 @@ final class UnknownKeyThrottle {
 
   private final MemoryStore counts;
 
-  UnknownKeyThrottle(MemoryStore counts) {
-    this.counts = counts;
+  UnknownKeyThrottle(MicroClock clock) {
+    this.counts = new MemoryStore(clock, MAX_COUNTS);
   }
 
   boolean allowFor(LimitKey address) {

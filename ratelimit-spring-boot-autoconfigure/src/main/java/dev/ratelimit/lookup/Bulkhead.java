@@ -1,4 +1,4 @@
-package dev.ratelimit.web;
+package dev.ratelimit.lookup;
 
 import dev.ratelimit.runtime.ThreadPool;
 import dev.ratelimit.support.MicroClock;

@@ -1,0 +1,285 @@
+package dev.ratelimit.lookup;
+
+import static java.util.Objects.requireNonNullElse;
+
+import com.github.benmanes.caffeine.cache.Cache;
+import com.github.benmanes.caffeine.cache.Caffeine;
+import dev.ratelimit.Caller;
+import dev.ratelimit.runtime.ThreadPool;
+import dev.ratelimit.support.MicroClock;
+import dev.ratelimit.threads.NonBlocking;
+import java.time.Duration;
+import java.util.Arrays;
+import java.util.Map;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.TimeUnit;
+import java.util.function.Supplier;
+import org.apache.commons.logging.Log;
+import org.apache.commons.logging.LogFactory;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Stands between requests and one of the application's resolvers. It caches answers, bounds the
+ * lookups, and keeps the last answer for as long as the resolver cannot give a new one.
+ */
+final class ResolverCache<K, V> {
+
+  private static final Log log = LogFactory.getLog(ResolverCache.class);
+  private static final int MAX_KNOWN = 250_000;
+
+  // Together fewer than the ten connections of Boot's default pool.
+  private static final int FIRST_LOOKUPS = 5;
+  private static final int REFRESHES = 3;
+
+  private static final long RETRY_MICROS = TimeUnit.SECONDS.toMicros(1);
+
+  /** One question for the resolver. */
+  interface Query<V> {
+    /** Calls the resolver. Returns null if it knows nobody. */
+    @Nullable Answer<V> ask();
+
+    /** Returns whether the resolver may be asked about a key that has no last answer. */
+    boolean mayAskFirst();
+
+    /** Is told that such a lookup has failed. */
+    void failedFirst();
+
+    /** Is told that the resolver knows nobody, and whether the key had no last answer either. */
+    default void nobody(boolean first) {}
+  }
+
+  /** A value, and the caller whom it is about. */
+  record Answer<V>(Caller caller, V value) {}
+
+  /** Shared by all entries about one caller, so that a refresh reaches them without a search. */
+  private static final class Owner {
+    volatile long refreshedAt;
+    volatile @Nullable String tier;
+  }
+
+  /**
+   * The last answer on a key.
+   *
+   * @param askedAt the number of refreshes before the lookup began
+   * @param failedMicros when a later lookup last failed
+   */
+  private record Known<V>(
+      V value, Owner owner, long askedAt, long askedMicros, long failedMicros) {}
+
+  private record Lookup(
+      CompletableFuture<Void> done, Thread thread, long startNanos, long startMicros) {}
+
+  private final String resolverName;
+  private final long ttlMicros;
+  private final MicroClock clock;
+  private final UnknownKeyThrottle throttle;
+
+  // Apart, so that no flood of invented keys keeps a revoked one from being refreshed.
+  private final Bulkhead firstLookups;
+  private final Bulkhead refreshes;
+
+  /**
+   * Entries outlive their time to live, since a key that once had an answer is not an invented one.
+   */
+  private final Cache<K, Known<V>> known =
+      Caffeine.newBuilder().maximumSize(MAX_KNOWN).executor(Runnable::run).build();
+
+  /** By the caller's id. Each lasts as long as an entry refers to it. */
+  private final Cache<String, Owner> owners =
+      Caffeine.newBuilder().weakValues().executor(Runnable::run).build();
+
+  /** So that a burst with one key makes one lookup. Bounded by the bulkheads. */
+  private final Map<K, Lookup> inProgress = new ConcurrentHashMap<>();
+
+  private final RareWarning warning = new RareWarning();
+
+  // Changed under this object's monitor.
+  private volatile long refreshCount;
+  private volatile long allRefreshedAt;
+
+  ResolverCache(Class<?> resolverType, LookupSettings settings, UnknownKeyThrottle throttle) {
+    this.resolverName = resolverType.getSimpleName();
+    this.ttlMicros = TimeUnit.MICROSECONDS.convert(settings.timeToLive());
+    this.clock = settings.clock();
+    this.throttle = throttle;
+    int places = settings.pool() == null ? 50 : 1_000;
+    ThreadPool threads = requireNonNullElse(settings.pool(), change -> {});
+    this.firstLookups =
+        new Bulkhead(
+            FIRST_LOOKUPS, Duration.ofSeconds(5), Duration.ofSeconds(30), places, threads, clock);
+    this.refreshes =
+        new Bulkhead(
+            REFRESHES, Duration.ofMillis(500), Duration.ofSeconds(1), places, threads, clock);
+  }
+
+  /** Returns the answer if it needs no lookup, and otherwise null. */
+  @Nullable V fresh(K key) {
+    Known<V> last = known.getIfPresent(key);
+    return last != null && isFresh(last) ? last.value : null;
+  }
+
+  /**
+   * Asks the resolver if it may, which blocks. Returns the latest answer, or null if there is none.
+   */
+  @Nullable V find(K key, Query<V> query) {
+    if (mayLookUp(key, query)) {
+      NonBlocking.mayBlock();
+      Bulkhead bulkhead = known.getIfPresent(key) == null ? firstLookups : refreshes;
+      if (running(key) == null && !bulkhead.run(() -> lookUp(key, query))) {
+        warn(() -> "The %s is too slow for the requests that arrive.".formatted(resolverName));
+      }
+      Lookup shared = running(key);
+      // A resolver that calls an annotated bean must not wait for itself.
+      if (shared != null && !shared.thread.equals(Thread.currentThread())) {
+        bulkhead.await(shared.done, shared.startNanos);
+      }
+    }
+    Known<V> last = known.getIfPresent(key);
+    return last == null ? null : last.value;
+  }
+
+  /** Returns the tier in the latest answer about a caller, if this node has one. */
+  @Nullable String lastTierOf(String callerId) {
+    Owner owner = owners.getIfPresent(callerId);
+    return owner == null ? null : owner.tier;
+  }
+
+  /** Makes the next request of a caller ask the resolver again. */
+  synchronized void refresh(String callerId) {
+    long count = nextRefresh();
+    Owner owner = owners.getIfPresent(callerId);
+    if (owner != null) {
+      owner.refreshedAt = count;
+    }
+  }
+
+  synchronized void refreshAll() {
+    allRefreshedAt = nextRefresh();
+  }
+
+  void forget() {
+    known.invalidateAll();
+    owners.invalidateAll();
+    throttle.forget();
+  }
+
+  void warn(Supplier<String> problem) {
+    if (warning.claim()) {
+      log.warn(problem.get() + " Known callers keep their last answer; others get none.");
+    }
+  }
+
+  private synchronized long nextRefresh() {
+    refreshCount = refreshCount + 1;
+    return refreshCount;
+  }
+
+  private boolean isFresh(Known<V> last) {
+    return ageMicros(last.askedMicros) < ttlMicros
+        && last.askedAt >= Math.max(last.owner.refreshedAt, allRefreshedAt);
+  }
+
+  private boolean mayLookUp(K key, Query<V> query) {
+    Known<V> last = known.getIfPresent(key);
+    return last == null
+        ? query.mayAskFirst()
+        : !isFresh(last) && ageMicros(last.failedMicros) >= RETRY_MICROS && throttle.allowRefresh();
+  }
+
+  /** Does nothing if another thread is at it. */
+  private void lookUp(K key, Query<V> query) {
+    Lookup mine =
+        new Lookup(
+            new CompletableFuture<>(),
+            Thread.currentThread(),
+            System.nanoTime(),
+            clock.nowMicros());
+    if (!mine.equals(
+        inProgress.merge(key, mine, (other, unused) -> isOverdue(other) ? mine : other))) {
+      return;
+    }
+    try {
+      // While this thread waited, the answer may have come or the ration run out.
+      if (mayLookUp(key, query)) {
+        ask(key, query, mine);
+      }
+    } finally {
+      inProgress.remove(key, mine);
+      mine.done.complete(null);
+    }
+  }
+
+  private void ask(K key, Query<V> query, Lookup lookup) {
+    long askedAt = refreshCount;
+    try {
+      Answer<V> answer = query.ask();
+      if (!lookup.equals(inProgress.get(key))) {
+        // It was overdue, and a later lookup knows better.
+        return;
+      }
+      if (answer != null) {
+        known.put(
+            key, new Known<>(answer.value, ownerOf(answer.caller), askedAt, clock.nowMicros(), 0));
+      } else {
+        query.nobody(known.asMap().remove(key) == null);
+      }
+    } catch (Exception e) {
+      // A resolver in Kotlin can throw checked ones too.
+      if (known
+              .asMap()
+              .computeIfPresent(
+                  key,
+                  (unused, last) ->
+                      new Known<>(
+                          last.value,
+                          last.owner,
+                          last.askedAt,
+                          last.askedMicros,
+                          clock.nowMicros()))
+          == null) {
+        query.failedFirst();
+      } else {
+        throttle.countFailedRefresh();
+      }
+      // Without the message, which may quote an API key.
+      warn(
+          () ->
+              "The %s threw %s at %s."
+                  .formatted(
+                      resolverName,
+                      e.getClass().getName(),
+                      Arrays.stream(e.getStackTrace()).limit(3).toList()));
+    }
+  }
+
+  /** A caller who is new here may have been refreshed during the lookup, so any refresh counts. */
+  private synchronized Owner ownerOf(Caller caller) {
+    Owner owner =
+        owners.get(
+            caller.id(),
+            id -> {
+              Owner first = new Owner();
+              first.refreshedAt = refreshCount;
+              return first;
+            });
+    if (caller.tier() != null) {
+      owner.tier = caller.tier();
+    }
+    return owner;
+  }
+
+  private @Nullable Lookup running(K key) {
+    Lookup lookup = inProgress.get(key);
+    return lookup == null || isOverdue(lookup) ? null : lookup;
+  }
+
+  private boolean isOverdue(Lookup lookup) {
+    return ageMicros(lookup.startMicros) >= Bulkhead.OVERDUE_MICROS;
+  }
+
+  /** A clock that steps back must not keep an answer fresh. */
+  private long ageMicros(long thenMicros) {
+    return Math.abs(clock.nowMicros() - thenMicros);
+  }
+}
