@@ -118,7 +118,7 @@ class OverrideUpgradeTest {
             .filter(line -> line.startsWith(name + " "))
             .findFirst()
             .orElseThrow()
-            .split(" ");
+            .split(" ", -1);
     for (RedisServer master : masters) {
       try {
         master

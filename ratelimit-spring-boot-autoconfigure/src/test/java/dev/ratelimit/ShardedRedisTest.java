@@ -166,16 +166,17 @@ class ShardedRedisTest {
   @Test
   void overridesThatWereStoredWithoutHashTagsAreCopiedOnce() {
     String operated = Operator.WRITABLE + "ratelimit.tiers.free: 20/hour\n";
-    try (RedisServer redis = ownerOfAllSlots()) {
+String sharded = operated + "ratelimit.redis.sharded: true";
+try (RedisServer redis = RedisServer.process()) {
       try (App untagged =
           App.onRedis(redis.port(), "shop", operated + "ratelimit.redis.sharded: false")) {
         new Operator(untagged).post("plan", "{'key':'acme','limits':'7/hour'}");
       }
-      try (App upgraded = App.onRedis(redis.port(), "shop", operated)) {
+      try (App upgraded = App.onRedis(redis.port(), "shop", sharded)) {
         assertThat(upgraded.limiter().tryAcquire("plan", ACME, 1).limit()).isEqualTo(7);
         assertThat(new Operator(upgraded).post("plan", "{'key':'acme'}").status()).isLessThan(300);
       }
-      try (App restarted = App.onRedis(redis.port(), "shop", operated)) {
+      try (App restarted = App.onRedis(redis.port(), "shop", sharded)) {
         assertThat(restarted.limiter().tryAcquire("plan", ACME, 1).limit()).isEqualTo(20);
       }
     }
