@@ -166,8 +166,8 @@ class ShardedRedisTest {
   @Test
   void overridesThatWereStoredWithoutHashTagsAreCopiedOnce() {
     String operated = Operator.WRITABLE + "ratelimit.tiers.free: 20/hour\n";
-String sharded = operated + "ratelimit.redis.sharded: true";
-try (RedisServer redis = RedisServer.process()) {
+    String sharded = operated + "ratelimit.redis.sharded: true";
+    try (RedisServer redis = RedisServer.process()) {
       try (App untagged =
           App.onRedis(redis.port(), "shop", operated + "ratelimit.redis.sharded: false")) {
         new Operator(untagged).post("plan", "{'key':'acme','limits':'7/hour'}");
