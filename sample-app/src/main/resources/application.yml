@@ -7,13 +7,19 @@ ratelimit:
   tiers:
     anonymous: 20/min
     free: 100/min
-    pro: 2000/min, 1000000/month
+    pro: 2000/min, 1000000/month soft, 5000000/month
   api-keys:
     hobby: { key: "${HOBBY_KEY:free-demo-key}", tier: free }
     acme: { key: "${ACME_KEY:pro-demo-key}", tier: pro }
+  usage-path: /rate-limit
   policies:
     plan:
       paths: /api/**
+      warn-at: 80%, 100%
+    tokens: # reserved and settled in CompletionController
+      limits: 200/min, 1000/month
+      tiers:
+        pro: 20000/min, 2000000/month soft, 4 concurrent
     reports: # used by @RateLimited in InvoiceController
       limits: 2/min
       tiers:

@@ -9,11 +9,9 @@ import dev.ratelimit.engine.request.RequestAccount;
 import dev.ratelimit.engine.request.RequestContext;
 import dev.ratelimit.policy.Policy;
 import dev.ratelimit.policy.PolicyRegistry;
-import dev.ratelimit.policy.Terms;
 import dev.ratelimit.store.LimitKey;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
-import java.util.function.Function;
 
 /** Decides what code asks for by a policy's name. Both the blocking and the reactive API use it. */
 public record NamedCharges(
@@ -25,20 +23,6 @@ public record NamedCharges(
    */
   public CompletableFuture<Reservation> acquire(
       String policy, Caller caller, long cost, AcquireOptions options, Waiter waiter) {
-    return acquire(policy, caller, policies::termsOf, cost, options, waiter);
-  }
-
-  /**
-   * As the other, with the terms from a function. It is not asked about an exempt or blocked
-   * caller.
-   */
-  public CompletableFuture<Reservation> acquire(
-      String policy,
-      Caller caller,
-      Function<Caller, Terms> terms,
-      long cost,
-      AcquireOptions options,
-      Waiter waiter) {
     Policy named = policies.named(policy);
     long valid = named.validCost(cost);
     return switch (policies.listed().accessOf(caller)) {
@@ -48,7 +32,7 @@ public record NamedCharges(
       case ORDINARY -> {
         LimitKey limitKey = new LimitKey(LimitKey.Kind.CALLER, caller.id());
         yield limiter.acquire(
-            List.of(named.charge(limitKey, terms.apply(caller), valid)), options, waiter);
+            List.of(named.charge(limitKey, policies.termsOf(caller), valid)), options, waiter);
       }
     };
   }

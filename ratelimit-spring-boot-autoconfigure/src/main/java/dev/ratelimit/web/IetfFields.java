@@ -13,8 +13,6 @@ import dev.ratelimit.limit.SlidingCounter;
 import dev.ratelimit.limit.SlidingLog;
 import dev.ratelimit.support.MicroClock;
 import java.time.Duration;
-import java.time.Instant;
-import java.time.LocalDate;
 import java.time.temporal.ChronoUnit;
 import java.util.HexFormat;
 import java.util.concurrent.TimeUnit;
@@ -66,14 +64,15 @@ final class IetfFields {
     } else if (limit instanceof SlidingCounter counter) {
       return window(counter.periodMicros());
     } else if (limit instanceof CalendarQuota quota) {
-      int days =
+      long now = clock.nowMicros();
+      long days =
           switch (quota.unit()) {
             case DAY -> 1;
             case WEEK -> 7;
             case MONTH ->
-                LocalDate.ofInstant(
-                        Instant.EPOCH.plus(clock.nowMicros(), ChronoUnit.MICROS), quota.zone())
-                    .lengthOfMonth();
+                Math.round(
+                    (double) (quota.endAfter(now) - quota.startOfPeriod(now))
+                        / TimeUnit.DAYS.toMicros(1));
           };
       return ";w=" + TimeUnit.DAYS.toSeconds(days);
     }

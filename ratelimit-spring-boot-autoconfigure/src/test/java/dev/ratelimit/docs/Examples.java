@@ -5,11 +5,14 @@ import dev.ratelimit.Caller;
 import dev.ratelimit.CallerResolver;
 import dev.ratelimit.Decision;
 import dev.ratelimit.Permit;
+import dev.ratelimit.RateLimitAdmin;
 import dev.ratelimit.RateLimitExceededException;
 import dev.ratelimit.RateLimited;
 import dev.ratelimit.RateLimiter;
 import dev.ratelimit.RejectionHandler;
+import dev.ratelimit.Usage;
 import dev.ratelimit.reactive.ReactiveRateLimiter;
+import java.time.Instant;
 import java.util.Optional;
 import org.springframework.context.annotation.Bean;
 import org.springframework.data.redis.connection.lettuce.LettuceConnectionFactory;
@@ -108,5 +111,21 @@ abstract class Examples {
             caller,
             estimate,
             permit -> model.complete(prompt).delayUntil(done -> permit.settle(done.tokens())));
+  }
+
+  interface Invoices {
+    void addOnce(String customer, Instant periodEnd, long overage);
+  }
+
+  static void invoice(RateLimitAdmin admin, Invoices invoices) {
+    Usage.LimitUsage quota =
+        admin.usage(new Caller("acme", "pro")).limits().stream()
+            .filter(limit -> limit.limit().endsWith("soft"))
+            .findFirst()
+            .orElseThrow();
+    Usage.ClosedPeriod month = quota.previous();
+    if (month != null) {
+      invoices.addOnce("acme", month.endedAt(), Math.max(0, month.used() - quota.allowance()));
+    }
   }
 }

@@ -81,6 +81,41 @@ class SampleApplicationTest {
   }
 
   @Test
+  void aContractFromTheDatabaseHasOverageAndABillingDate() {
+    IntStream.range(0, 5).forEach(i -> send("GET", "/api/invoices", "cycles-demo-key"));
+
+    assertThat(send("GET", "/rate-limit", "cycles-demo-key").body())
+        .contains("\"used\":5,\"remaining\":0,\"overage\":2", "-17T00:00:00Z");
+  }
+
+  @Test
+  void anUpgradeAppliesAtOnce() {
+    assertThat(
+            send("GET", "/api/invoices", "bakery-demo-key")
+                .headers()
+                .firstValue("X-RateLimit-Limit"))
+        .hasValue("100");
+    assertThat(send("POST", "/upgrade", "bakery-demo-key").body()).contains("1000000/month soft");
+    assertThat(
+            send("GET", "/api/invoices", "bakery-demo-key")
+                .headers()
+                .firstValue("X-RateLimit-Limit"))
+        .hasValue("2000");
+  }
+
+  @Test
+  void aCompletionReservesItsEstimateAndPaysForWhatItSent() {
+    assertThat(statuses(1, "POST", "/api/completions?prompt=a&maxTokens=201")).containsOnly(429);
+    assertThat(send("POST", "/api/completions?prompt=a+b+c", "free-demo-key").body())
+        .isEqualTo("c\nb\na\n");
+
+    assertThat(send("GET", "/rate-limit", "free-demo-key").body())
+        .contains(
+            "\"100/min\",\"allowance\":100,\"used\":1,",
+            "\"1000/month\",\"allowance\":1000,\"used\":3,");
+  }
+
+  @Test
   void itIsHealthyWithoutRedis() {
     assertThat(statuses(1, "GET", "/actuator/health")).containsOnly(200);
   }
