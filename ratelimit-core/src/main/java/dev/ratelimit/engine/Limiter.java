@@ -54,6 +54,16 @@ public final class Limiter {
     return outcome;
   }
 
+  /**
+   * Asks the stages once, for a caller that does its own waiting and reporting. A leaky bucket
+   * gives a slot that is at most the options' timeout away; see {@link Reservation#delayMicros}.
+   */
+  public CompletableFuture<Reservation> reserve(List<Charge> charges, AcquireOptions options) {
+    return stages
+        .charge(charges, options)
+        .thenApply(results -> reservation(charges, results, options));
+  }
+
   /** Returns a reservation that allows a charge without counting or reporting it. */
   public Reservation exempt(Charge charge) {
     return withoutPayments(ChargeResult.allowedUncounted(charge, DecisionSource.LOCAL));
@@ -69,8 +79,8 @@ public final class Limiter {
         stages.charge(charges, options), results -> conclude(charges, results, options, waiter));
   }
 
-  private CompletableFuture<Reservation> conclude(
-      List<Charge> charges, List<ChargeResult> results, AcquireOptions options, Waiter waiter) {
+  private Reservation reservation(
+      List<Charge> charges, List<ChargeResult> results, AcquireOptions options) {
     ChargeResult nearest = nearest(charges, results);
     boolean admitted = options.spends() && nearest.fits();
     List<Payment> payments =
@@ -79,8 +89,13 @@ public final class Limiter {
     for (int i = 0; i < payments.size(); i++) {
       permits.hold(payments.get(i));
     }
-    Reservation reservation = new Reservation(results, nearest, payments, adjustments);
-    ChargeResult delayed = admitted ? mostDelayed(results) : null;
+    return new Reservation(results, nearest, payments, adjustments);
+  }
+
+  private CompletableFuture<Reservation> conclude(
+      List<Charge> charges, List<ChargeResult> results, AcquireOptions options, Waiter waiter) {
+    Reservation reservation = reservation(charges, results, options);
+    ChargeResult delayed = options.spends() && reservation.allowed() ? mostDelayed(results) : null;
     if (delayed == null) {
       return CompletableFuture.completedFuture(report(reservation, options));
     }
@@ -142,7 +157,7 @@ public final class Limiter {
         : ChargeResult.allowedUncounted(charges.get(0), DecisionSource.LOCAL);
   }
 
-  private static @Nullable ChargeResult mostDelayed(List<ChargeResult> results) {
+  static @Nullable ChargeResult mostDelayed(List<ChargeResult> results) {
     ChargeResult slowest = null;
     for (int i = 0; i < results.size(); i++) {
       ChargeResult result = results.get(i);

@@ -45,6 +45,12 @@ public final class Reservation {
     return nearest;
   }
 
+  /** Returns how far off its slot in a leaky bucket was when it was decided. */
+  public long delayMicros() {
+    ChargeResult slowest = Limiter.mostDelayed(results);
+    return slowest == null ? 0 : slowest.delayMicros();
+  }
+
   /** Returns each policy's result, those of shadow policies included. */
   public List<ChargeResult> results() {
     return results;

@@ -31,7 +31,7 @@ public final class WaitQueue {
     return waits.size();
   }
 
-  synchronized boolean isClosed() {
+  public synchronized boolean isClosed() {
     return closed;
   }
 
@@ -47,8 +47,13 @@ public final class WaitQueue {
 
   /** Gives true after the time, or false as soon as there is no place or the waiter gives up. */
   CompletableFuture<Boolean> await(Charge charge, long micros, Waiter waiter) {
+    return await(charge, micros, waiter, new CompletableFuture<>());
+  }
+
+  /** The same, for a caller that may end the wait early by completing {@code wait}. */
+  public CompletableFuture<Boolean> await(
+      Charge charge, long micros, Waiter waiter, CompletableFuture<Boolean> wait) {
     Owner owner = new Owner(charge.policy(), charge.limitKey());
-    CompletableFuture<Boolean> wait = new CompletableFuture<>();
     if (!enter(owner, wait)) {
       return CompletableFuture.completedFuture(false);
     }

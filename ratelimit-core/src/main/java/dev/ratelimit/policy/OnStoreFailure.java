@@ -7,5 +7,7 @@ public enum OnStoreFailure {
   /** Everything passes. */
   ALLOW,
   /** Nothing passes; a web request gets 503. */
-  DENY
+  DENY,
+  /** Each node enforces its share of the limit, by the last known number of nodes. */
+  SHARE
 }

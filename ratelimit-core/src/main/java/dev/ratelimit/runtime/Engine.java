@@ -1,5 +1,9 @@
 package dev.ratelimit.runtime;
 
+import dev.ratelimit.engine.outbound.OutboundLimiter;
+import dev.ratelimit.engine.stage.ShareStage;
+import dev.ratelimit.policy.Policy;
+import dev.ratelimit.policy.OnStoreFailure;
 import dev.ratelimit.admin.AdminStore;
 import dev.ratelimit.admin.EventDetector;
 import dev.ratelimit.admin.EventPublisher;
@@ -74,6 +78,7 @@ public final class Engine implements AutoCloseable {
   private final QuotaWarnings quotaWarnings;
   private final LimiterAdmin admin;
   private final Limiter limiter;
+  private final OutboundLimiter outbound;
   private final AtomicBoolean started = new AtomicBoolean();
 
   /**
@@ -133,6 +138,8 @@ public final class Engine implements AutoCloseable {
             waits,
             timers,
             listener);
+    this.outbound =
+        new OutboundLimiter(limiter, stores, settings.maxWaiting(), clock, timers, meters);
   }
 
   /** Builds the stages from the last to the first. */
@@ -142,7 +149,7 @@ public final class Engine implements AutoCloseable {
       stage =
           new FallbackStage(
               stage,
-              new StoreStage(memory, DecisionSource.FALLBACK, permits),
+              new ShareStage(new StoreStage(memory, DecisionSource.FALLBACK, permits), memory, leases::nodes),
               recovery::replayLater);
       stage = new ShardSplitStage(stage, redis, allOrNone);
       stage = rejections.before(stage);
@@ -155,6 +162,10 @@ public final class Engine implements AutoCloseable {
 
   public Limiter limiter() {
     return limiter;
+  }
+
+  public OutboundLimiter outbound() {
+    return outbound;
   }
 
   /** Returns a waiter for one decision on the current thread. */
@@ -190,13 +201,13 @@ public final class Engine implements AutoCloseable {
 
   /** Gets ready for the first request. It blocks, for a few seconds at most. */
   public void warmUp() {
-    warmUp(policies);
+    warmUp(policies.all());
   }
 
   /** Brings the policies of changed settings into force. What was used stays used. */
   public void switchTo(PolicyRegistry next) {
     if (!next.all().isEmpty()) {
-      warmUp(next);
+      warmUp(next.all());
     }
     admin.overrides().carryOver(next, () -> policies.become(next));
   }
@@ -207,6 +218,7 @@ public final class Engine implements AutoCloseable {
     admin.overrides().refresh();
     admin.topKeys().clear();
     detector.clear();
+    outbound.clear();
     quotaWarnings.clear();
   }
 
@@ -214,6 +226,7 @@ public final class Engine implements AutoCloseable {
   public void close() {
     sync.close();
     waits.close();
+    outbound.close();
     leases.close().join();
     permits.releaseAll().join();
     if (recovery != null) {
@@ -226,7 +239,8 @@ public final class Engine implements AutoCloseable {
     timers.close();
   }
 
-  private void warmUp(PolicyRegistry coming) {
+  /** Gets ready for these policies, which need not be in the registry. It blocks. */
+  public void warmUp(List<Policy> coming) {
     if (!started.getAndSet(true)) {
       // Decisions sweep too, but after an outage there are none in the memory store.
       background.repeat(
@@ -239,17 +253,18 @@ public final class Engine implements AutoCloseable {
       return;
     }
     List<Allowance> allowances =
-        coming.all().stream().flatMap(policy -> policy.allowances().stream()).toList();
-    boolean leasing =
-        allowances.stream().anyMatch(allowance -> allowance.consistency() != Consistency.EXACT);
+        coming.stream().flatMap(policy -> policy.allowances().stream()).toList();
+    boolean countsNodes =
+        allowances.stream().anyMatch(allowance -> allowance.consistency() != Consistency.EXACT
+          || allowance.policy().behavior().onStoreFailure() == OnStoreFailure.SHARE);
     for (Allowance allowance : allowances) {
       BanRule.Counters ban = allowance.policy().banCounters();
       redis.registerProbes(allowance.limits().list());
       redis.registerProbes(ban == null ? List.of() : List.of(ban.refusals().limit()));
     }
-    redis.registerProbes(leasing ? List.of(Leases.nodeLimit()) : List.of());
+    redis.registerProbes(countsNodes ? List.of(Leases.nodeLimit()) : List.of());
     redis.warmUp().join();
-    if (leasing) {
+    if (countsNodes) {
       leases.warmUp().join();
     }
     admin.start();

@@ -48,7 +48,7 @@ public record FallbackStage(Stage next, Stage local, Consumer<List<Check>> repla
     List<ChargeResult> allowed = new ArrayList<>();
     for (Charge charge : charges) {
       OnStoreFailure mode = charge.policy().behavior().onStoreFailure();
-      if (mode == OnStoreFailure.LOCAL && !overloaded) {
+      if ((mode == OnStoreFailure.LOCAL || mode == OnStoreFailure.SHARE) && !overloaded) {
         counted.add(charge);
       } else if (mode == OnStoreFailure.ALLOW || charge.due() == 0) {
         allowed.add(ChargeResult.allowedUncounted(charge, DecisionSource.FALLBACK));
