@@ -47,6 +47,7 @@
     <blockhound.version>1.0.18.RELEASE</blockhound.version>
     <flatten.version>1.8.0</flatten.version>
     <ipaddress.version>5.6.2</ipaddress.version>
+    <jazzer.version>0.30.0</jazzer.version>
     <lincheck.version>3.7</lincheck.version>
     <nullaway.version>0.14.4</nullaway.version>
     <redisson.version>4.8.0</redisson.version>
@@ -104,6 +105,7 @@
                 <!-- The public packages. -->
                 <sourceFileIncludes>
                   <include>dev/ratelimit/*.java</include>
+                  <include>dev/ratelimit/client/*.java</include>
                   <include>dev/ratelimit/test/*.java</include>
                   <include>dev/ratelimit/reactive/*.java</include>
                 </sourceFileIncludes>
@@ -124,6 +126,12 @@
         <excludedGroups>no-such-tag</excludedGroups>
         <!-- These tests need the machine to themselves. -->
         <test.forks>1</test.forks>
+      </properties>
+    </profile>
+    <profile>
+      <id>fuzz</id>
+      <properties>
+        <skipTests>true</skipTests>
       </properties>
     </profile>
     <profile>

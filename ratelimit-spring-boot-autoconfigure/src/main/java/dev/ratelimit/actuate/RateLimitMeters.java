@@ -2,6 +2,8 @@ package dev.ratelimit.actuate;
 
 import static java.util.Objects.requireNonNull;
 
+import java.time.Duration;
+import java.util.function.Supplier;
 import dev.ratelimit.engine.ChargeResult;
 import dev.ratelimit.engine.DecisionSource;
 import dev.ratelimit.engine.outage.ReplayListener;
@@ -119,6 +121,55 @@ public final class RateLimitMeters implements EngineListener {
   @Override
   public void replayed(ReplayListener.Outcome outcome) {
     requireNonNull(replays.get(outcome)).increment();
+  }
+
+  /** Starts a client's meters at zero. Applications without clients have none of them. */
+  @Override
+  public void clientConfigured(String client, Supplier<Number> waiting) {
+    if (registry.find("ratelimit.client.waiting").gauge() == null) {
+    Gauge.builder("ratelimit.client.waiting", waiting)
+        .description("Outbound calls that are waiting on this node")
+        .register(registry);
+    }
+    Arrays.stream(WaitOutcome.values()).forEach(outcome -> waits(client, outcome));
+    Arrays.stream(PauseCause.values()).forEach(cause -> pauses(client, cause));
+    retries(client);
+  }
+
+  @Override
+  public void clientWaited(String client, WaitOutcome outcome, long nanos) {
+    waits(client, outcome).record(nanos, TimeUnit.NANOSECONDS);
+  }
+
+  @Override
+  public void clientPaused(String client, PauseCause cause, Duration time) {
+    pauses(client, cause).record(time);
+  }
+
+  @Override
+  public void clientRetried(String client) {
+    retries(client).increment();
+  }
+
+  private Timer waits(String client, WaitOutcome outcome) {
+    return Timer.builder("ratelimit.client.waits")
+        .description("How long each attempt at an outbound call waited")
+        .tags("client", client, "outcome", tag(outcome))
+        .register(registry);
+  }
+
+  private Timer pauses(String client, PauseCause cause) {
+    return Timer.builder("ratelimit.client.pauses")
+        .description("The pauses that responses to this node have caused")
+        .tags("client", client, "cause", tag(cause))
+        .register(registry);
+  }
+
+  private Counter retries(String client) {
+    return Counter.builder("ratelimit.client.retries")
+        .description("Outbound calls that were sent again after a 429")
+        .tag("client", client)
+        .register(registry);
   }
 
   private void dropped(String kind, Engine engine, ToLongFunction<MemoryUsage> total) {

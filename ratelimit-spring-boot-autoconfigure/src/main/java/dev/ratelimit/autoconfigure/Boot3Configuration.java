@@ -1,5 +1,12 @@
 package dev.ratelimit.autoconfigure;
 
+import dev.ratelimit.outbound.BlockingCalls;
+import dev.ratelimit.outbound.ReactiveCalls;
+import dev.ratelimit.outbound.RestTemplateHook;
+import org.springframework.context.annotation.Conditional;
+import org.springframework.web.client.RestClient;
+import org.springframework.web.client.RestTemplate;
+import org.springframework.web.reactive.function.client.WebClient;
 import dev.ratelimit.actuate.StoreHealth;
 import dev.ratelimit.web.servlet.JettyPeer;
 import dev.ratelimit.web.servlet.TomcatPeerValve;
@@ -26,6 +33,10 @@ class Boot3Configuration {
   static final String TOMCAT_CONNECTOR = EMBEDDED + "tomcat.TomcatConnectorCustomizer";
   static final String TOMCAT_CONTEXT = EMBEDDED + "tomcat.TomcatContextCustomizer";
   static final String JETTY_SERVER = EMBEDDED + "jetty.JettyServerCustomizer";
+  static final String REST_CLIENT = "org.springframework.boot.web.client.RestClientCustomizer";
+  static final String REST_TEMPLATE = "org.springframework.boot.web.client.RestTemplateCustomizer";
+  static final String WEB_CLIENT =
+      "org.springframework.boot.web.reactive.function.client.WebClientCustomizer";
   static final String HEALTH = "org.springframework.boot.actuate.health.Health";
   static final String HEALTH_BUILDER = HEALTH + "$Builder";
   static final String HEALTH_INDICATOR = HEALTH + "Indicator";
@@ -61,6 +72,43 @@ class Boot3Configuration {
     @Bean("dev.ratelimit.rateLimitJettyPeer")
     static Boot3Bean<?> rateLimitJettyPeer() {
       return Boot3Bean.consumer(JETTY_SERVER, Server.class, JettyPeer::install);
+    }
+  }
+
+  @Configuration(proxyBeanMethods = false)
+  @Conditional(OutboundConfiguration.HasClients.class)
+  @ConditionalOnClass(name = REST_CLIENT)
+  static class OnRestClient {
+
+    @Bean("dev.ratelimit.rateLimitRestClients")
+    static Boot3Bean<?> rateLimitRestClients(ApplicationContext context) {
+      return Boot3Bean.consumer(
+          REST_CLIENT,
+          RestClient.Builder.class,
+          builder -> builder.requestInterceptor(context.getBean(BlockingCalls.class)));
+    }
+
+    @Bean("dev.ratelimit.rateLimitRestTemplates")
+    @SuppressWarnings("removal") // Applications use it for as long as Spring has it.
+    static Boot3Bean<?> rateLimitRestTemplates(ApplicationContext context) {
+      return Boot3Bean.consumer(
+          REST_TEMPLATE,
+          RestTemplate.class,
+          template -> RestTemplateHook.install(template, context.getBean(BlockingCalls.class)));
+    }
+  }
+
+  @Configuration(proxyBeanMethods = false)
+  @Conditional(OutboundConfiguration.HasClients.class)
+  @ConditionalOnClass(name = {WEB_CLIENT, OutboundConfiguration.WEB_CLIENT})
+  static class OnWebClient {
+
+    @Bean("dev.ratelimit.rateLimitWebClients")
+    static Boot3Bean<?> rateLimitWebClients(ApplicationContext context) {
+      return Boot3Bean.consumer(
+          WEB_CLIENT,
+          WebClient.Builder.class,
+          builder -> builder.filter(context.getBean(ReactiveCalls.class)));
     }
   }
 

@@ -2,6 +2,7 @@ package dev.ratelimit.autoconfigure;
 
 import static java.util.Objects.requireNonNullElse;
 
+import dev.ratelimit.support.Lists;
 import dev.ratelimit.RateLimiter;
 import dev.ratelimit.admin.EventPublisher;
 import dev.ratelimit.aop.LimitedMethods;
@@ -85,6 +86,7 @@ class EngineConfiguration {
             annotations.run();
           };
         });
+    settings.add(next -> OutboundConfiguration.prepareChange(next, engine, context));
     return settings;
   }
 
@@ -130,7 +132,9 @@ class EngineConfiguration {
       Settings settings, Engine engine, LimitedMethods methods, ApplicationContext context) {
     return () -> {
       methods.readBeansNotYetCreated();
-      List<Policy> policies = settings.policies().all();
+      OutboundConfiguration.requireActiveFor(settings, context);
+      List<Policy> policies =
+          Lists.concat(settings.policies().all(), settings.clients().policies());
       if (policies.isEmpty()) {
         return;
       }
@@ -146,7 +150,7 @@ class EngineConfiguration {
                   redis
                       ? "Redis under '" + RedisChoice.keyPrefix(properties, context) + ":'"
                       : "this node's memory"));
-      engine.warmUp();
+      engine.warmUp(policies);
     };
   }
 

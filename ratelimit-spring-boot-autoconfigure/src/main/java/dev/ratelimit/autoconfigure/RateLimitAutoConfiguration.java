@@ -21,7 +21,7 @@ import org.springframework.core.type.AnnotatedTypeMetadata;
       "org.springframework.boot.autoconfigure.data.redis.RedisAutoConfiguration",
       "org.springframework.boot.actuate.autoconfigure.metrics.CompositeMeterRegistryAutoConfiguration"
     })
-@Import(ReactorConfiguration.class)
+@Import({ReactorConfiguration.class, OutboundConfiguration.class})
 public final class RateLimitAutoConfiguration {
 
   /** The spellings of false that Boot's binder takes. */

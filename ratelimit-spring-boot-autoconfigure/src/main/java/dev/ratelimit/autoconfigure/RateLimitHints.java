@@ -1,5 +1,6 @@
 package dev.ratelimit.autoconfigure;
 
+import org.springframework.aop.framework.AopProxyUtils;
 import dev.ratelimit.RateLimited;
 import dev.ratelimit.autoconfigure.sideeffects.RedisHealth;
 import java.util.List;
@@ -35,6 +36,7 @@ final class RateLimitHints implements RuntimeHintsRegistrar {
           methods(hints, loader, registry);
           methods(hints, loader, composite);
         });
+    outbound(hints, loader);
     boot3(hints, loader);
   }
 
@@ -46,6 +48,24 @@ final class RateLimitHints implements RuntimeHintsRegistrar {
     }
   }
 
+  private static void outbound(RuntimeHints hints, @Nullable ClassLoader loader) {
+    String rest = "org.springframework.web.client.";
+    fields(hints, rest + "DefaultRestClientBuilder", "requestFactory", "interceptors");
+    for (String client :
+        List.of(rest + "RestClient", "org.springframework.web.reactive.function.client.WebClient")) {
+      for (String type : List.of(client, client + "$Builder")) {
+        if (ClassUtils.isPresent(type, loader)) {
+          methods(hints, loader, type);
+          hints
+              .proxies()
+              .registerJdkProxy(
+                  AopProxyUtils.completeJdkProxyInterfaces(
+                      ClassUtils.resolveClassName(type, loader)));
+        }
+      }
+    }
+  }
+
   private static void boot3(RuntimeHints hints, @Nullable ClassLoader loader) {
     methods(hints, loader, Boot3Configuration.HEALTH);
     methods(hints, loader, Boot3Configuration.HEALTH_BUILDER);
@@ -54,6 +74,7 @@ final class RateLimitHints implements RuntimeHintsRegistrar {
             Boot3Configuration.TOMCAT_CONNECTOR,
             Boot3Configuration.TOMCAT_CONTEXT,
             Boot3Configuration.JETTY_SERVER,
+Boot3Configuration.REST_CLIENT,Boot3Configuration.REST_TEMPLATE,Boot3Configuration.WEB_CLIENT,
             Boot3Configuration.HEALTH_INDICATOR)) {
       if (ClassUtils.isPresent(type, loader)) {
         methods(hints, loader, type);

@@ -25,6 +25,7 @@ import org.springframework.util.unit.DataSize;
  *     the only tier.
  * @param policies Policies by name. The name "plan" holds the other settings of the tiers.
  * @param defaults Settings for every policy that does not have its own.
+ * @param clients Limits on calls to other APIs, by a name for each.
  * @param apiKeyHeader Header that carries the API key. "Authorization" takes a bearer value.
  * @param apiKeys API keys by the id of their owner.
  * @param apiKeyCacheTtl How long an ApiKeyResolver's answers are cached.
@@ -52,6 +53,7 @@ record RateLimitProperties(
     @Nullable String defaultTier,
     @DefaultValue Map<String, PolicySettings> policies,
     @DefaultValue Defaults defaults,
+    @DefaultValue Map<String, ClientSettings> clients,
     @DefaultValue("X-API-Key") String apiKeyHeader,
     @DefaultValue Map<String, ApiKey> apiKeys,
     @DefaultValue("1m") @DurationUnit(ChronoUnit.SECONDS) Duration apiKeyCacheTtl,
@@ -148,6 +150,26 @@ record RateLimitProperties(
       @DefaultValue("local") OnStoreFailure onStoreFailure,
       @DefaultValue("exact") Consistency consistency,
       @DefaultValue("false") boolean shadow) {}
+
+  /**
+   * The calls to one API.
+   *
+   * @param urls URL patterns, each with an optional method in front, such as
+   *     "https://api.example.com/**".
+   * @param limits The provider's limits as it publishes them, such as "10/s, 5 concurrent".
+   * @param key What is counted: global, or header:name for a limit on each value of that request
+   *     header. A list combines headers.
+   * @param maxWait Longest time that a request waits, its retries included.
+   * @param maxPause Longest pause that one of the provider's responses can cause.
+   * @param maxRetries How often a request that is refused with 429 is sent again.
+   */
+  record ClientSettings(
+      @DefaultValue List<String> urls,
+      @DefaultValue List<String> limits,
+      @DefaultValue("global") List<String> key,
+      @DefaultValue("30s") @DurationUnit(ChronoUnit.SECONDS) Duration maxWait,
+      @DefaultValue("1h") @DurationUnit(ChronoUnit.SECONDS) Duration maxPause,
+      @DefaultValue("3") int maxRetries) {}
 
   /**
    * One API key.

@@ -1,5 +1,6 @@
 package dev.ratelimit.autoconfigure;
 
+import dev.ratelimit.outbound.ClientRoutes;
 import dev.ratelimit.Caller;
 import dev.ratelimit.autoconfigure.RateLimitProperties.PolicySettings;
 import dev.ratelimit.policy.AccessList;
@@ -31,7 +32,8 @@ record Settings(
     ClientAddresses addresses,
     ClientList exempt,
     ClientList blocked,
-    Set<HeaderStyle> headers) {
+    Set<HeaderStyle> headers,
+    ClientRoutes clients) {
 
   private static final PolicySettings PLAN_DEFAULTS =
       new PolicySettings(
@@ -82,7 +84,8 @@ record Settings(
         exempt,
         blocked,
         InvalidSettingException.parsing(
-            "ratelimit.headers", String.join(", ", properties.headers()), HeaderStyle::parse));
+            "ratelimit.headers", String.join(", ", properties.headers()), HeaderStyle::parse),
+        ClientReader.readAll(properties));
   }
 
   /** Returns the exempt and blocked ids, as they apply to web requests. */

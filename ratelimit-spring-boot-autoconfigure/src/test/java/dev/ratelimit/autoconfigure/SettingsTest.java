@@ -53,7 +53,7 @@ class SettingsTest {
           policies.plan.key=path:id                 | None of the paths has that variable
           policies.plan.costs[0].cost=2             | costs[0].paths. Say which
           policies.plan.costs[0].paths=/a; policies.plan.costs[0].cost=1.5 | costs[0].cost = '1.5'. Use a whole number
-          policies.plan.on-store-failure=open       | 'open'. Use one of [local, allow, deny]
+          policies.plan.on-store-failure=open       | 'open'. Use one of [local, allow, deny, share]
           store=jdbc                                | 'jdbc'. Use one of [redis, memory]
           store=redis                               | no RedisConnectionFactory
           enabled=flase                             | 'flase'. Use true or false

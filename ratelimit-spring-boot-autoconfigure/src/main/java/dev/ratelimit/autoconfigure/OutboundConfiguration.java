@@ -1,0 +1,196 @@
+package dev.ratelimit.autoconfigure;
+
+import dev.ratelimit.outbound.ApacheClientHook;
+import org.springframework.boot.context.properties.source.ConfigurationPropertyName;
+import org.springframework.boot.context.properties.source.ConfigurationPropertySources;
+import org.springframework.boot.context.properties.source.ConfigurationPropertyState;
+import java.util.stream.StreamSupport;
+import dev.ratelimit.autoconfigure.RateLimitProperties.StoreType;
+import dev.ratelimit.outbound.BlockingCalls;
+import dev.ratelimit.outbound.ClientRoutes;
+import dev.ratelimit.outbound.OutboundClients;
+import dev.ratelimit.outbound.ReactiveCalls;
+import dev.ratelimit.outbound.RestClientHook;
+import dev.ratelimit.outbound.RestTemplateHook;
+import dev.ratelimit.outbound.WebClientHook;
+import dev.ratelimit.runtime.Engine;
+import dev.ratelimit.support.InvalidSettingException;
+import org.springframework.beans.factory.ObjectProvider;
+import org.springframework.beans.factory.SmartInitializingSingleton;
+import org.springframework.boot.autoconfigure.condition.ConditionalOnClass;
+import org.springframework.boot.restclient.RestClientCustomizer;
+import org.springframework.boot.restclient.RestTemplateCustomizer;
+import org.springframework.boot.webclient.WebClientCustomizer;
+import org.springframework.context.ApplicationContext;
+import org.springframework.context.annotation.Bean;
+import org.springframework.context.annotation.Condition;
+import org.springframework.context.annotation.ConditionContext;
+import org.springframework.context.annotation.Conditional;
+import org.springframework.context.annotation.Configuration;
+import org.springframework.core.type.AnnotatedTypeMetadata;
+import org.springframework.util.function.SingletonSupplier;
+import org.springframework.web.client.support.RestClientHttpServiceGroupConfigurer;
+import org.springframework.web.reactive.function.client.support.WebClientHttpServiceGroupConfigurer;
+
+/**
+ * Limits on calls to other APIs. None of this exists without {@code ratelimit.clients}. When
+ * limiting is off, the interceptor and the filter are still beans, and pass every call on.
+ */
+@Configuration(proxyBeanMethods = false)
+@Conditional(OutboundConfiguration.HasClients.class)
+class OutboundConfiguration {
+
+  static final String WEB_CLIENT = "org.springframework.web.reactive.function.client.WebClient";
+
+  private static final String CLIENTS = "dev.ratelimit.rateLimitOutboundClients";
+
+  @Bean(CLIENTS)
+  OutboundClients rateLimitOutboundClients(
+      ObjectProvider<Settings> settings, ObjectProvider<Engine> engine) {
+    return new OutboundClients(routes(settings), SingletonSupplier.of(() -> engine.getObject()));
+  }
+
+  @Bean("dev.ratelimit.rateLimitOutboundMeters")
+  SmartInitializingSingleton rateLimitOutboundMeters(
+      OutboundClients clients, ObjectProvider<Settings> settings) {
+    return () -> clients.switchTo(routes(settings));
+  }
+
+  @Bean("dev.ratelimit.outboundRateLimitInterceptor")
+  BlockingCalls outboundRateLimitInterceptor(OutboundClients clients) {
+    return new BlockingCalls(clients);
+  }
+
+  @Bean("dev.ratelimit.rateLimitRestClientHook")
+  static RestClientHook rateLimitRestClientHook() {
+    return new RestClientHook();
+  }
+
+  @Bean("dev.ratelimit.rateLimitRestTemplateHook")
+  @ConditionalOnClass(name = "org.springframework.web.client.RestTemplate")
+  static RestTemplateHook rateLimitRestTemplateHook() {
+    return new RestTemplateHook();
+  }
+
+  /** Throws if the settings have clients that came too late for the application's HTTP clients. */
+  static void requireActiveFor(Settings settings, ApplicationContext context) {
+    if (!settings.clients().clients().isEmpty() && !context.containsLocalBean(CLIENTS)) {
+      throw new InvalidSettingException(
+          "ratelimit.clients",
+          null,
+          "The application's HTTP clients were set up without any. Restart it; with AOT, also have a client in the settings at build time.");
+    }
+  }
+
+  /** Is a {@link SettingsInForce.Part}. */
+  static Runnable prepareChange(Settings next, Engine engine, ApplicationContext context) {
+    requireActiveFor(next, context);
+    boolean any = !next.clients().clients().isEmpty();
+    if (any && next.properties().store() == StoreType.REDIS) {
+      RedisChoice.requireUsable(context);
+    }
+    return () -> {
+      if (any) {
+        engine.warmUp(next.clients().policies());
+      }
+      if (context.containsLocalBean(CLIENTS)) {
+        context.getBean(CLIENTS, OutboundClients.class).switchTo(next.clients());
+      }
+    };
+  }
+
+  private static ClientRoutes routes(ObjectProvider<Settings> unlessOff) {
+    Settings settings = unlessOff.getIfAvailable();
+    return settings == null ? ClientRoutes.NONE : settings.clients();
+  }
+
+  @Configuration(proxyBeanMethods = false)
+  @ConditionalOnClass(name = WEB_CLIENT)
+  static class OnWebFlux {
+
+    @Bean("dev.ratelimit.outboundRateLimitFilter")
+    ReactiveCalls outboundRateLimitFilter(OutboundClients clients) {
+      return new ReactiveCalls(clients);
+    }
+
+    @Bean("dev.ratelimit.rateLimitWebClientHook")
+    static WebClientHook rateLimitWebClientHook() {
+      return new WebClientHook();
+    }
+  }
+
+  /** Boot hands its customizers to groups of HTTP interfaces too, so those are only finished here. */
+  @Configuration(proxyBeanMethods = false)
+  @ConditionalOnClass(RestClientCustomizer.class)
+  static class OnRestClient {
+
+    @Bean("dev.ratelimit.rateLimitRestClients")
+    RestClientCustomizer rateLimitRestClients(BlockingCalls calls) {
+      return builder -> builder.requestInterceptor(calls);
+    }
+
+    @Bean("dev.ratelimit.rateLimitRestClientGroups")
+    RestClientHttpServiceGroupConfigurer rateLimitRestClientGroups() {
+      return groups ->
+          groups.forEachClient(
+              (group, builder) -> {
+                RestClientHook.finish(builder);
+              });
+    }
+  }
+
+  @Configuration(proxyBeanMethods = false)
+  @ConditionalOnClass(name = "org.springframework.boot.restclient.RestTemplateCustomizer")
+  @SuppressWarnings("removal") // Applications use RestTemplate for as long as Spring has it.
+  static class OnRestTemplate {
+
+    @Bean("dev.ratelimit.rateLimitRestTemplates")
+    RestTemplateCustomizer rateLimitRestTemplates(BlockingCalls calls) {
+      return template -> RestTemplateHook.install(template, calls);
+    }
+  }
+
+  @Configuration(proxyBeanMethods = false)
+  @ConditionalOnClass(value = WebClientCustomizer.class, name = WEB_CLIENT)
+  static class OnWebClient {
+
+    @Bean("dev.ratelimit.rateLimitWebClients")
+    WebClientCustomizer rateLimitWebClients(ReactiveCalls calls) {
+      return builder -> builder.filter(calls);
+    }
+
+    @Bean("dev.ratelimit.rateLimitWebClientGroups")
+    WebClientHttpServiceGroupConfigurer rateLimitWebClientGroups() {
+      return groups ->
+          groups.forEachClient(
+              (group, builder) -> {
+                WebClientHook.finish(builder);
+              });
+    }
+  }
+
+  @Configuration(proxyBeanMethods = false)
+  @ConditionalOnClass(
+      name = {
+        "org.apache.hc.client5.http.impl.classic.HttpClients",
+        "org.springframework.boot.http.client.HttpComponentsClientHttpRequestFactoryBuilder"
+      })
+  static class OnApacheClient {
+
+    @Bean("dev.ratelimit.rateLimitApacheClientHook")
+    static ApacheClientHook rateLimitApacheClientHook(ObjectProvider<OutboundClients> clients) {
+      return new ApacheClientHook(SingletonSupplier.of(() -> clients.getObject()));
+    }
+  }
+
+  static class HasClients implements Condition {
+    @Override
+    public boolean matches(ConditionContext context, AnnotatedTypeMetadata metadata) {
+      ConfigurationPropertyName clients = ConfigurationPropertyName.of("ratelimit.clients");
+      return StreamSupport.stream(
+              ConfigurationPropertySources.get(context.getEnvironment()).spliterator(), false)
+          .anyMatch(
+              source -> source.containsDescendantOf(clients) == ConfigurationPropertyState.PRESENT);
+    }
+  }
+}

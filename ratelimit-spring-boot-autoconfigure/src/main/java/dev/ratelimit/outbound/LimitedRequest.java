@@ -1,0 +1,85 @@
+package dev.ratelimit.outbound;
+
+import java.io.IOException;
+import java.io.OutputStream;
+import java.net.URI;
+import org.jspecify.annotations.Nullable;
+import org.springframework.http.HttpHeaders;
+import org.springframework.http.HttpMethod;
+import org.springframework.http.StreamingHttpOutputMessage;
+import org.springframework.http.client.AbstractClientHttpRequest;
+import org.springframework.http.client.ClientHttpRequest;
+import org.springframework.http.client.ClientHttpRequestFactory;
+import org.springframework.http.client.ClientHttpResponse;
+import org.springframework.util.FastByteArrayOutputStream;
+
+/** A request that makes a real one for each attempt, and hands its body on without reading it. */
+final class LimitedRequest extends AbstractClientHttpRequest implements StreamingHttpOutputMessage {
+
+  private final URI url;
+  private final HttpMethod method;
+  private final ClientHttpRequestFactory factory;
+  private final BlockingCalls calls;
+  private @Nullable Body body;
+
+  /** For a converter that writes at once, which Spring's own requests buffer too. */
+  private record Buffered(FastByteArrayOutputStream bytes) implements Body {
+    @Override
+    public void writeTo(OutputStream output) throws IOException {
+      bytes.writeTo(output);
+    }
+
+    @Override
+    public boolean repeatable() {
+      return true;
+    }
+  }
+
+  LimitedRequest(
+      URI url, HttpMethod method, ClientHttpRequestFactory factory, BlockingCalls calls) {
+    this.url = url;
+    this.method = method;
+    this.factory = factory;
+    this.calls = calls;
+  }
+
+  @Override
+  public HttpMethod getMethod() {
+    return method;
+  }
+
+  @Override
+  public URI getURI() {
+    return url;
+  }
+
+  @Override
+  public void setBody(Body body) {
+    this.body = body;
+  }
+
+  @Override
+  protected OutputStream getBodyInternal(HttpHeaders headers) {
+    Buffered buffered =
+        body instanceof Buffered begun ? begun : new Buffered(new FastByteArrayOutputStream());
+    body = buffered;
+    return buffered.bytes;
+  }
+
+  @Override
+  protected ClientHttpResponse executeInternal(HttpHeaders headers) throws IOException {
+    return calls.execute(this, body == null || body.repeatable(), () -> send(headers));
+  }
+
+  private ClientHttpResponse send(HttpHeaders headers) throws IOException {
+    ClientHttpRequest request = factory.createRequest(url, method);
+    headers.forEach((name, values) -> request.getHeaders().addAll(name, values));
+    request.getAttributes().putAll(getAttributes());
+    if (body != null && request instanceof StreamingHttpOutputMessage streaming) {
+      streaming.setBody(body);
+    } else if (body != null) {
+      body.writeTo(request.getBody());
+    }
+    return request.execute();
+  }
+}

@@ -1,0 +1,70 @@
+package dev.ratelimit.outbound;
+
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+import org.springframework.beans.DirectFieldAccessor;
+import org.springframework.beans.factory.config.BeanPostProcessor;
+import org.springframework.http.client.ClientHttpRequestFactory;
+import org.springframework.web.client.RestClient;
+
+/**
+ * Replaces our interceptor with a wrapper around the request factory, just before a client is
+ * built. The wrapper lets uploads stream, and sees the headers of all other interceptors.
+ *
+ * <p>The builder has no getters, and buffers even for an empty list of interceptors, so this uses
+ * its fields. A builder without those fields keeps the interceptor, which limits just the same.
+ */
+public final class RestClientHook implements BeanPostProcessor {
+
+  private static final String FACTORY = "requestFactory";
+  private static final String INTERCEPTORS = "interceptors";
+
+  @Override
+  public Object postProcessAfterInitialization(Object bean, String name) {
+    if (bean instanceof RestClient.Builder builder) {
+      BlockingCalls calls = interceptorIn(builder);
+      if (calls != null) {
+        return new BuilderProxy<>(
+                RestClient.Builder.class,
+                RestClient.class,
+                finished -> moveToFactory(finished.clone(), calls).build())
+            .around(builder);
+      }
+    }
+    return bean;
+  }
+
+  /** Does the same for a builder that is no bean, and that nothing will change any more. */
+  public static void finish(RestClient.Builder builder) {
+    BlockingCalls calls = interceptorIn(builder);
+    if (calls != null) {
+      moveToFactory(builder, calls);
+    }
+  }
+
+  private static RestClient.Builder moveToFactory(RestClient.Builder builder, BlockingCalls calls) {
+    DirectFieldAccessor fields = new DirectFieldAccessor(builder);
+    builder.requestInterceptors(all -> all.removeIf(calls::equals));
+    if (!(fields.getPropertyValue(FACTORY) instanceof ClientHttpRequestFactory factory)) {
+      return builder.requestInterceptor(calls);
+    }
+    if (fields.getPropertyValue(INTERCEPTORS) instanceof List<?> others && others.isEmpty()) {
+      fields.setPropertyValue(INTERCEPTORS, null);
+    }
+    return builder.requestFactory(calls.wrap(factory));
+  }
+
+  private static @Nullable BlockingCalls interceptorIn(RestClient.Builder builder) {
+    DirectFieldAccessor fields = new DirectFieldAccessor(builder);
+    if (fields.isReadableProperty(FACTORY)
+        && fields.isReadableProperty(INTERCEPTORS)
+        && fields.getPropertyValue(INTERCEPTORS) instanceof List<?> interceptors) {
+      for (Object interceptor : interceptors) {
+        if (interceptor instanceof BlockingCalls calls) {
+          return calls;
+        }
+      }
+    }
+    return null;
+  }
+}

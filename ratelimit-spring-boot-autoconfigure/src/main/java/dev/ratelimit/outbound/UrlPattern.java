@@ -1,0 +1,89 @@
+package dev.ratelimit.outbound;
+
+import static java.util.Objects.requireNonNullElse;
+
+import java.net.URI;
+import java.util.Comparator;
+import java.util.List;
+import java.util.Locale;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+import org.springframework.http.HttpMethod;
+import org.springframework.http.server.PathContainer;
+import org.springframework.util.PatternMatchUtils;
+import org.springframework.web.util.pattern.PathPattern;
+import org.springframework.web.util.pattern.PathPatternParser;
+import org.springframework.web.util.pattern.PatternParseException;
+
+/**
+ * A pattern such as {@code POST https://*.example.com/v1/**}.
+ *
+ * @param method empty for any
+ * @param origin the scheme, host and port, in lower case
+ */
+public record UrlPattern(String method, String origin, PathPattern path) {
+
+  /** By origin, then by path, then by method. */
+  static final Comparator<UrlPattern> MOST_SPECIFIC_FIRST =
+      Comparator.comparing((UrlPattern pattern) -> pattern.origin.contains("*"))
+          .thenComparing(pattern -> -pattern.origin.length())
+          .thenComparing(UrlPattern::path, PathPattern.SPECIFICITY_COMPARATOR)
+          .thenComparing(pattern -> pattern.method.isEmpty());
+
+  private static final Pattern SYNTAX =
+      Pattern.compile(
+          "(?i)(?:(?<method>[a-z]+) +)?(?<scheme>https?)://"
+              + "(?<authority>(?:[\\w.*-]+|\\[[\\da-f:.]+])(?::(?:\\d{1,5}|\\*))?)"
+              + "(?<path>/[^?#\\s]*)?");
+
+  /**
+   * Parses a pattern. One without a path covers the whole host.
+   *
+   * @throws IllegalArgumentException whose message is the fix
+   */
+  public static UrlPattern parse(String text) {
+    Matcher parts = SYNTAX.matcher(text.strip());
+    if (!parts.matches()) {
+      throw new IllegalArgumentException(
+          text.contains("${")
+              ? "Set the variable that it names."
+              : "Write a scheme, a host and a path pattern, as in https://api.example.com/**, with no user or query.");
+    }
+    String method = requireNonNullElse(parts.group("method"), "").toUpperCase(Locale.ROOT);
+    if (!method.isEmpty() && !List.of(HttpMethod.values()).contains(HttpMethod.valueOf(method))) {
+      throw new IllegalArgumentException("'" + method + "' is not an HTTP method.");
+    }
+    String path = requireNonNullElse(parts.group("path"), "/");
+    try {
+      return new UrlPattern(
+          method,
+          origin(parts.group("scheme"), parts.group("authority")),
+          PathPatternParser.defaultInstance.parse(path.equals("/") ? "/**" : path));
+    } catch (PatternParseException e) {
+      throw new IllegalArgumentException("Its path is not valid: " + e.getMessage() + ".", e);
+    }
+  }
+
+  /** It reads the authority, since a URI has no host if that has an underscore. */
+  static String originOf(URI url) {
+    String authority = requireNonNullElse(url.getRawAuthority(), "");
+    return origin(
+        requireNonNullElse(url.getScheme(), ""),
+        authority.substring(authority.lastIndexOf('@') + 1));
+  }
+
+  boolean matches(HttpMethod requestMethod, String requestOrigin, URI url) {
+    if (!(method.isEmpty() || requestMethod.matches(method))
+        || !PatternMatchUtils.simpleMatch(origin, requestOrigin)) {
+      return false;
+    }
+    String requestPath = requireNonNullElse(url.getRawPath(), "");
+    return path.matches(PathContainer.parsePath(requestPath.isEmpty() ? "/" : requestPath));
+  }
+
+  private static String origin(String scheme, String authority) {
+    boolean hasPort = authority.lastIndexOf(':') > authority.lastIndexOf(']');
+    String port = scheme.equalsIgnoreCase("https") ? ":443" : ":80";
+    return (scheme + "://" + authority + (hasPort ? "" : port)).toLowerCase(Locale.ROOT);
+  }
+}

@@ -1,0 +1,39 @@
+package dev.ratelimit.outbound;
+
+import java.util.ArrayList;
+import java.util.List;
+import org.springframework.beans.factory.config.BeanPostProcessor;
+import org.springframework.web.reactive.function.client.ExchangeFilterFunction;
+import org.springframework.web.reactive.function.client.WebClient;
+
+/**
+ * Moves our filter behind the application's, just before a client is built. There it sees their
+ * headers, and each of their retries.
+ */
+public final class WebClientHook implements BeanPostProcessor {
+
+  @Override
+  public Object postProcessAfterInitialization(Object bean, String name) {
+    return bean instanceof WebClient.Builder builder && !oursIn(builder).isEmpty()
+        ? new BuilderProxy<>(
+                WebClient.Builder.class, WebClient.class, last -> finish(last.clone()).build())
+            .around(builder)
+        : bean;
+  }
+
+  /** Does the same for a builder that is no bean, and that nothing will change any more. */
+  public static WebClient.Builder finish(WebClient.Builder builder) {
+    List<ExchangeFilterFunction> ours = oursIn(builder);
+    return builder.filters(
+        all -> {
+          all.removeAll(ours);
+          all.addAll(ours);
+        });
+  }
+
+  private static List<ExchangeFilterFunction> oursIn(WebClient.Builder builder) {
+    List<ExchangeFilterFunction> ours = new ArrayList<>();
+    builder.filters(all -> all.stream().filter(ReactiveCalls.class::isInstance).forEach(ours::add));
+    return ours;
+  }
+}
