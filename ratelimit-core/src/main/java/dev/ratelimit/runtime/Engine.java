@@ -1,9 +1,5 @@
 package dev.ratelimit.runtime;
 
-import dev.ratelimit.engine.outbound.OutboundLimiter;
-import dev.ratelimit.engine.stage.ShareStage;
-import dev.ratelimit.policy.Policy;
-import dev.ratelimit.policy.OnStoreFailure;
 import dev.ratelimit.admin.AdminStore;
 import dev.ratelimit.admin.EventDetector;
 import dev.ratelimit.admin.EventPublisher;
@@ -23,17 +19,21 @@ import dev.ratelimit.engine.guard.Outage;
 import dev.ratelimit.engine.lease.LeaseStage;
 import dev.ratelimit.engine.lease.Leases;
 import dev.ratelimit.engine.outage.Recovery;
+import dev.ratelimit.engine.outbound.OutboundLimiter;
 import dev.ratelimit.engine.stage.AllOrNone;
 import dev.ratelimit.engine.stage.BanStage;
 import dev.ratelimit.engine.stage.FallbackStage;
 import dev.ratelimit.engine.stage.RejectionCache;
 import dev.ratelimit.engine.stage.ShadowStage;
 import dev.ratelimit.engine.stage.ShardSplitStage;
+import dev.ratelimit.engine.stage.ShareStage;
 import dev.ratelimit.engine.stage.StoreStage;
 import dev.ratelimit.engine.stage.UncountedStage;
 import dev.ratelimit.policy.Allowance;
 import dev.ratelimit.policy.BanRule;
 import dev.ratelimit.policy.Consistency;
+import dev.ratelimit.policy.OnStoreFailure;
+import dev.ratelimit.policy.Policy;
 import dev.ratelimit.policy.PolicyRegistry;
 import dev.ratelimit.store.Store;
 import dev.ratelimit.store.memory.MemoryStore;
@@ -149,7 +149,8 @@ public final class Engine implements AutoCloseable {
       stage =
           new FallbackStage(
               stage,
-              new ShareStage(new StoreStage(memory, DecisionSource.FALLBACK, permits), memory, leases::nodes),
+              new ShareStage(
+                  new StoreStage(memory, DecisionSource.FALLBACK, permits), memory, leases::nodes),
               recovery::replayLater);
       stage = new ShardSplitStage(stage, redis, allOrNone);
       stage = rejections.before(stage);
@@ -255,8 +256,11 @@ public final class Engine implements AutoCloseable {
     List<Allowance> allowances =
         coming.stream().flatMap(policy -> policy.allowances().stream()).toList();
     boolean countsNodes =
-        allowances.stream().anyMatch(allowance -> allowance.consistency() != Consistency.EXACT
-          || allowance.policy().behavior().onStoreFailure() == OnStoreFailure.SHARE);
+        allowances.stream()
+            .anyMatch(
+                allowance ->
+                    allowance.consistency() != Consistency.EXACT
+                        || allowance.policy().behavior().onStoreFailure() == OnStoreFailure.SHARE);
     for (Allowance allowance : allowances) {
       BanRule.Counters ban = allowance.policy().banCounters();
       redis.registerProbes(allowance.limits().list());

@@ -2,8 +2,6 @@ package dev.ratelimit.actuate;
 
 import static java.util.Objects.requireNonNull;
 
-import java.time.Duration;
-import java.util.function.Supplier;
 import dev.ratelimit.engine.ChargeResult;
 import dev.ratelimit.engine.DecisionSource;
 import dev.ratelimit.engine.outage.ReplayListener;
@@ -19,11 +17,13 @@ import io.micrometer.core.instrument.FunctionCounter;
 import io.micrometer.core.instrument.Gauge;
 import io.micrometer.core.instrument.MeterRegistry;
 import io.micrometer.core.instrument.Timer;
+import java.time.Duration;
 import java.util.Arrays;
 import java.util.EnumMap;
 import java.util.Locale;
 import java.util.Map;
 import java.util.concurrent.TimeUnit;
+import java.util.function.Supplier;
 import java.util.function.ToLongFunction;
 import java.util.stream.Stream;
 
@@ -127,9 +127,9 @@ public final class RateLimitMeters implements EngineListener {
   @Override
   public void clientConfigured(String client, Supplier<Number> waiting) {
     if (registry.find("ratelimit.client.waiting").gauge() == null) {
-    Gauge.builder("ratelimit.client.waiting", waiting)
-        .description("Outbound calls that are waiting on this node")
-        .register(registry);
+      Gauge.builder("ratelimit.client.waiting", waiting)
+          .description("Outbound calls that are waiting on this node")
+          .register(registry);
     }
     Arrays.stream(WaitOutcome.values()).forEach(outcome -> waits(client, outcome));
     Arrays.stream(PauseCause.values()).forEach(cause -> pauses(client, cause));

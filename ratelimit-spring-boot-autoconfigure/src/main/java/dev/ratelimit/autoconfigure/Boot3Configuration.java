@@ -1,13 +1,9 @@
 package dev.ratelimit.autoconfigure;
 
+import dev.ratelimit.actuate.StoreHealth;
 import dev.ratelimit.outbound.BlockingCalls;
 import dev.ratelimit.outbound.ReactiveCalls;
 import dev.ratelimit.outbound.RestTemplateHook;
-import org.springframework.context.annotation.Conditional;
-import org.springframework.web.client.RestClient;
-import org.springframework.web.client.RestTemplate;
-import org.springframework.web.reactive.function.client.WebClient;
-import dev.ratelimit.actuate.StoreHealth;
 import dev.ratelimit.web.servlet.JettyPeer;
 import dev.ratelimit.web.servlet.TomcatPeerValve;
 import dev.ratelimit.web.servlet.TomcatThreads;
@@ -20,7 +16,11 @@ import org.springframework.boot.autoconfigure.condition.ConditionalOnExpression;
 import org.springframework.boot.autoconfigure.condition.ConditionalOnWebApplication;
 import org.springframework.context.ApplicationContext;
 import org.springframework.context.annotation.Bean;
+import org.springframework.context.annotation.Conditional;
 import org.springframework.context.annotation.Configuration;
+import org.springframework.web.client.RestClient;
+import org.springframework.web.client.RestTemplate;
+import org.springframework.web.reactive.function.client.WebClient;
 
 /**
  * The same hooks as on Boot 4, under Boot 3's names. Spring creates these factories very early to

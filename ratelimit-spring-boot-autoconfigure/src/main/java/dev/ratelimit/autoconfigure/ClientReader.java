@@ -61,9 +61,14 @@ record ClientReader(String name, ClientSettings settings) {
         "limits",
         null,
         "Give the provider's limit, such as 10/s; or unlimited, to obey only its responses.");
-    requireTime("max-wait", settings.maxWait(), Duration.ZERO, LONGEST_WAIT, "0s to 1d, such as 30s");
     requireTime(
-        "max-pause", settings.maxPause(), Duration.ofMillis(1), LONGEST_PAUSE, "1ms to 31d, such as 1h");
+        "max-wait", settings.maxWait(), Duration.ZERO, LONGEST_WAIT, "0s to 1d, such as 30s");
+    requireTime(
+        "max-pause",
+        settings.maxPause(),
+        Duration.ofMillis(1),
+        LONGEST_PAUSE,
+        "1ms to 31d, such as 1h");
     require(
         settings.maxRetries() >= 0 && settings.maxRetries() <= MOST_RETRIES,
         "max-retries",

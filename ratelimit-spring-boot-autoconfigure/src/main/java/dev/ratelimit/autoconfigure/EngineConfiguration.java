@@ -2,7 +2,6 @@ package dev.ratelimit.autoconfigure;
 
 import static java.util.Objects.requireNonNullElse;
 
-import dev.ratelimit.support.Lists;
 import dev.ratelimit.RateLimiter;
 import dev.ratelimit.admin.EventPublisher;
 import dev.ratelimit.aop.LimitedMethods;
@@ -23,6 +22,7 @@ import dev.ratelimit.store.redis.RedisOptions;
 import dev.ratelimit.store.redis.RedisStore;
 import dev.ratelimit.store.springdata.FactoryWatcher;
 import dev.ratelimit.support.InvalidSettingException;
+import dev.ratelimit.support.Lists;
 import dev.ratelimit.support.MicroClock;
 import dev.ratelimit.support.Scheduler;
 import dev.ratelimit.threads.Workers;

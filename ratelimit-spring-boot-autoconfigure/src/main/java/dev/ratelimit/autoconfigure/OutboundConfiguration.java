@@ -1,11 +1,7 @@
 package dev.ratelimit.autoconfigure;
 
-import dev.ratelimit.outbound.ApacheClientHook;
-import org.springframework.boot.context.properties.source.ConfigurationPropertyName;
-import org.springframework.boot.context.properties.source.ConfigurationPropertySources;
-import org.springframework.boot.context.properties.source.ConfigurationPropertyState;
-import java.util.stream.StreamSupport;
 import dev.ratelimit.autoconfigure.RateLimitProperties.StoreType;
+import dev.ratelimit.outbound.ApacheClientHook;
 import dev.ratelimit.outbound.BlockingCalls;
 import dev.ratelimit.outbound.ClientRoutes;
 import dev.ratelimit.outbound.OutboundClients;
@@ -15,9 +11,13 @@ import dev.ratelimit.outbound.RestTemplateHook;
 import dev.ratelimit.outbound.WebClientHook;
 import dev.ratelimit.runtime.Engine;
 import dev.ratelimit.support.InvalidSettingException;
+import java.util.stream.StreamSupport;
 import org.springframework.beans.factory.ObjectProvider;
 import org.springframework.beans.factory.SmartInitializingSingleton;
 import org.springframework.boot.autoconfigure.condition.ConditionalOnClass;
+import org.springframework.boot.context.properties.source.ConfigurationPropertyName;
+import org.springframework.boot.context.properties.source.ConfigurationPropertySources;
+import org.springframework.boot.context.properties.source.ConfigurationPropertyState;
 import org.springframework.boot.restclient.RestClientCustomizer;
 import org.springframework.boot.restclient.RestTemplateCustomizer;
 import org.springframework.boot.webclient.WebClientCustomizer;
@@ -119,7 +119,9 @@ class OutboundConfiguration {
     }
   }
 
-  /** Boot hands its customizers to groups of HTTP interfaces too, so those are only finished here. */
+  /**
+   * Boot hands its customizers to groups of HTTP interfaces too, so those are only finished here.
+   */
   @Configuration(proxyBeanMethods = false)
   @ConditionalOnClass(RestClientCustomizer.class)
   static class OnRestClient {

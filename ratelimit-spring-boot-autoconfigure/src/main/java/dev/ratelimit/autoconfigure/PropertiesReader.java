@@ -34,7 +34,7 @@ final class PropertiesReader {
 
   /** Wide, since the name may be misspelt. */
   private static final Pattern MAY_BE_SECRET =
-      Pattern.compile("ratelimit\\.(ap|.*(key|secret|password|token|url))");
+      Pattern.compile("ratelimit\\.(ap|clients.*url|.*(key|secret|password|token))");
 
   private PropertiesReader() {}
 

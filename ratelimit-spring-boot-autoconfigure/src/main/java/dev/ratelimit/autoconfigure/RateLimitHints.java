@@ -1,10 +1,10 @@
 package dev.ratelimit.autoconfigure;
 
-import org.springframework.aop.framework.AopProxyUtils;
 import dev.ratelimit.RateLimited;
 import dev.ratelimit.autoconfigure.sideeffects.RedisHealth;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
+import org.springframework.aop.framework.AopProxyUtils;
 import org.springframework.aot.hint.MemberCategory;
 import org.springframework.aot.hint.RuntimeHints;
 import org.springframework.aot.hint.RuntimeHintsRegistrar;
@@ -52,7 +52,8 @@ final class RateLimitHints implements RuntimeHintsRegistrar {
     String rest = "org.springframework.web.client.";
     fields(hints, rest + "DefaultRestClientBuilder", "requestFactory", "interceptors");
     for (String client :
-        List.of(rest + "RestClient", "org.springframework.web.reactive.function.client.WebClient")) {
+        List.of(
+            rest + "RestClient", "org.springframework.web.reactive.function.client.WebClient")) {
       for (String type : List.of(client, client + "$Builder")) {
         if (ClassUtils.isPresent(type, loader)) {
           methods(hints, loader, type);
@@ -74,7 +75,9 @@ final class RateLimitHints implements RuntimeHintsRegistrar {
             Boot3Configuration.TOMCAT_CONNECTOR,
             Boot3Configuration.TOMCAT_CONTEXT,
             Boot3Configuration.JETTY_SERVER,
-Boot3Configuration.REST_CLIENT,Boot3Configuration.REST_TEMPLATE,Boot3Configuration.WEB_CLIENT,
+            Boot3Configuration.REST_CLIENT,
+            Boot3Configuration.REST_TEMPLATE,
+            Boot3Configuration.WEB_CLIENT,
             Boot3Configuration.HEALTH_INDICATOR)) {
       if (ClassUtils.isPresent(type, loader)) {
         methods(hints, loader, type);

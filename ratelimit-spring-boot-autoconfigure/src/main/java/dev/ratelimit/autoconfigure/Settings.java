@@ -1,8 +1,8 @@
 package dev.ratelimit.autoconfigure;
 
-import dev.ratelimit.outbound.ClientRoutes;
 import dev.ratelimit.Caller;
 import dev.ratelimit.autoconfigure.RateLimitProperties.PolicySettings;
+import dev.ratelimit.outbound.ClientRoutes;
 import dev.ratelimit.policy.AccessList;
 import dev.ratelimit.policy.Policy;
 import dev.ratelimit.policy.PolicyRegistry;

@@ -1,5 +1,7 @@
 package dev.ratelimit.outbound;
 
+import static java.util.Objects.requireNonNull;
+
 import java.util.function.Function;
 import org.aopalliance.intercept.MethodInterceptor;
 import org.springframework.aop.framework.ProxyFactory;
@@ -20,7 +22,7 @@ record BuilderProxy<B, C>(Class<B> builderType, Class<C> clientType, Function<B,
         call ->
             switch (call.getMethod().getName()) {
               case "build" -> aroundClient(build.apply(builder));
-              case "clone" -> around(builderType.cast(call.proceed()));
+              case "clone" -> around(builderType.cast(requireNonNull(call.proceed())));
               default -> call.proceed();
             });
   }
@@ -31,7 +33,7 @@ record BuilderProxy<B, C>(Class<B> builderType, Class<C> clientType, Function<B,
         client,
         call ->
             call.getMethod().getName().equals("mutate")
-                ? around(builderType.cast(call.proceed()))
+                ? around(builderType.cast(requireNonNull(call.proceed())))
                 : call.proceed());
   }
 

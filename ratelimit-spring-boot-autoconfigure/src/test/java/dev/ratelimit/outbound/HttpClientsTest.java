@@ -19,7 +19,6 @@ import java.io.SequenceInputStream;
 import java.net.URI;
 import java.time.Duration;
 import java.util.concurrent.CompletableFuture;
-import java.util.function.BiFunction;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.BeforeAll;
@@ -63,7 +62,9 @@ class HttpClientsTest {
   private static App app;
 
   /** Posts a text or a resource, and returns the answer's body. */
-  interface Client extends BiFunction<URI, Object, String> {}
+  interface Client {
+    String apply(URI url, Object body);
+  }
 
   interface Api {
     @PostExchange
@@ -128,6 +129,17 @@ class HttpClientsTest {
     provider.reset();
   }
 
+  // These two are in the docs.
+  static RestClient payments(OutboundRateLimitInterceptor limits) {
+    return RestClient.builder()
+        .requestFactory(limits.wrap(new JdkClientHttpRequestFactory()))
+        .build();
+  }
+
+  static WebClient reactivePayments(OutboundRateLimitFilter limits) {
+    return WebClient.builder().filter(limits).build();
+  }
+
   static Stream<Named<Client>> streaming() {
     RestClient own = rest().requestFactory(new JdkClientHttpRequestFactory()).build();
     Api api =
@@ -146,10 +158,8 @@ class HttpClientsTest {
         Named.<Client>of("an HTTP interface", api::post),
         Named.<Client>of("a group on RestClient", app.bean(Api.class)::post),
         Named.<Client>of("a group on WebClient", app.bean(ReactiveApi.class)::post),
-        Named.of(
-            "a wrapped factory by hand",
-            post(new RestTemplate(interceptor().wrap(new JdkClientHttpRequestFactory())))),
-        Named.of("the filter by hand", post(WebClient.builder().filter(filter()).build())),
+        Named.of("a wrapped factory by hand", post(payments(interceptor()))),
+        Named.of("the filter by hand", post(reactivePayments(filter()))),
         Named.of("the filter twice", post(web().filter(filter()).build())));
   }
 
@@ -160,7 +170,11 @@ class HttpClientsTest {
             Named.of("another interceptor", post(rest().requestInterceptor(OTHER).build())),
             Named.of(
                 "the interceptor by hand",
-                post(RestClient.builder().requestFactory(new JdkClientHttpRequestFactory()).requestInterceptor(interceptor()).build())),
+                post(
+                    RestClient.builder()
+                        .requestFactory(new JdkClientHttpRequestFactory())
+                        .requestInterceptor(interceptor())
+                        .build())),
             Named.of(
                 "the interceptor twice", post(templates().interceptors(interceptor()).build()))));
   }

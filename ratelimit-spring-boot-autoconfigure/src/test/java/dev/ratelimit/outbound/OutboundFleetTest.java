@@ -108,6 +108,27 @@ class OutboundFleetTest {
   }
 
   @Test
+  void aBeanThatIsDestroyedAfterTheLimiterCanStillMakeACall() {
+    RestClient client;
+    try (App app =
+        App.onRedis(
+            redis.port(),
+            "stopping",
+            """
+            spring.main.web-application-type: none
+            ratelimit.clients.api: { urls: "%s", limits: 10/s }
+            """
+                .formatted(provider.url("")))) {
+      client = app.bean(RestClient.Builder.class).build();
+    }
+    assertThat(
+            CompletableFuture.supplyAsync(
+                () -> client.get().uri(provider.url("/")).retrieve().body(String.class)))
+        .succeedsWithin(PATIENCE)
+        .isEqualTo("ok");
+  }
+
+  @Test
   @Order(Integer.MAX_VALUE)
   void withoutRedisANodeTakesItsShareOfWhatWasLeft() {
     await().atMost(PATIENCE).until(() -> nodes.get(0).bean(Engine.class).leases().nodes() == 2);
@@ -126,11 +147,7 @@ class OutboundFleetTest {
   }
 
   private static String getBlocking(int node, String path, String token) {
-    RestClient client =
-        nodes
-            .get(node)
-            .bean(RestClient.Builder.class)
-            .build();
+    RestClient client = nodes.get(node).bean(RestClient.Builder.class).build();
     return client
         .get()
         .uri(provider.url(path))

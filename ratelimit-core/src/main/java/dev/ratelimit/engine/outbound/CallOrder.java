@@ -19,7 +19,9 @@ import org.jspecify.annotations.Nullable;
  */
 final class CallOrder {
 
-  /** With two, the calls that ask at once double until one is refused, so no round trip caps them. */
+  /**
+   * With two, the calls that ask at once double until one is refused, so no round trip caps them.
+   */
   private static final int WOKEN_BY_A_SUCCESS = 2;
 
   private final Scheduler scheduler;

@@ -48,7 +48,10 @@ final class HeaderTimes {
     } else if (NUMBER.matcher(text).matches()) {
       double number = Double.parseDouble(text);
       double seconds = number >= EPOCH_SECONDS * 1_000 ? number / 1_000 : number;
-      return ofSeconds(number >= EPOCH_SECONDS ? seconds - (double) now.getEpochSecond() - now.getNano() / 1e9 : seconds);
+      return ofSeconds(
+          number >= EPOCH_SECONDS
+              ? seconds - (double) now.getEpochSecond() - now.getNano() / 1e9
+              : seconds);
     }
     double goSeconds = goSeconds(text);
     Instant date = goSeconds > 0 ? null : date(text);
@@ -61,7 +64,9 @@ final class HeaderTimes {
 
   /** Reads a plain number of units, of which so many make a second. It is zero if malformed. */
   static Duration count(@Nullable String text, int perSecond) {
-    return text != null && NUMBER.matcher(text).matches() ? ofSeconds(Double.parseDouble(text) / perSecond) : Duration.ZERO;
+    return text != null && NUMBER.matcher(text).matches()
+        ? ofSeconds(Double.parseDouble(text) / perSecond)
+        : Duration.ZERO;
   }
 
   static @Nullable Instant date(@Nullable String text) {

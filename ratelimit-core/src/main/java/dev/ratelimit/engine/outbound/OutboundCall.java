@@ -152,7 +152,8 @@ public final class OutboundCall {
       Counter counter = charge.allowance().counters().get(i);
       if (counter.limit() instanceof SlidingLog) {
         long receipt = spent.checks().get(i).receipt();
-        var unused = adjust(spent, counter, 1, 0).thenCompose(added -> adjust(spent, counter, -1, receipt));
+        var unused =
+            adjust(spent, counter, 1, 0).thenCompose(added -> adjust(spent, counter, -1, receipt));
       }
     }
   }

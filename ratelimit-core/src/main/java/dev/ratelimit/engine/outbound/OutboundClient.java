@@ -66,7 +66,9 @@ public record OutboundClient(
     return new OutboundClient(name, policy, maxWait, maxPause, maxRetries);
   }
 
-  /** A header may be a credential, so only its digest is kept. Requests without it share a count. */
+  /**
+   * A header may be a credential, so only its digest is kept. Requests without it share a count.
+   */
   Charge charge(Function<String, @Nullable String> requestHeaders) {
     StringBuilder digests = new StringBuilder();
     for (KeyPart part : policy.behavior().key()) {

@@ -1,7 +1,7 @@
 package dev.ratelimit.engine.outbound;
 
-import java.util.function.Supplier;
 import java.time.Duration;
+import java.util.function.Supplier;
 
 /** Hears of outbound calls. It may run on Redis's I/O thread, so it only counts. */
 public interface OutboundListener {
@@ -24,7 +24,10 @@ public interface OutboundListener {
     BACKOFF
   }
 
-  /** Is called at start-up and after a refresh. The supplier counts the waiting calls of all clients. */
+  /**
+   * Is called at start-up and after a refresh. The supplier counts the waiting calls of all
+   * clients.
+   */
   default void clientConfigured(String client, Supplier<Number> waiting) {}
 
   /** Is called once for each attempt to send, also if it did not have to wait. */

@@ -105,7 +105,9 @@ public final class ProviderHeaders {
     return !HeaderTimes.count(values.get("age"), 1).isZero();
   }
 
-  /** Points in time are by the provider's clock. This node's is finer, so it serves if they agree. */
+  /**
+   * Points in time are by the provider's clock. This node's is finer, so it serves if they agree.
+   */
   private Instant providersTime(Instant now) {
     Instant date = HeaderTimes.date(values.get("date"));
     boolean differs = date != null && (date.isAfter(now) || date.isBefore(now.minus(DATE_AGE)));

@@ -91,7 +91,9 @@ public final class ProviderLimits {
         : List.of(spacing);
   }
 
-  /** Too many calls for a log go in a bucket, whose burst and one period's refill make the limit. */
+  /**
+   * Too many calls for a log go in a bucket, whose burst and one period's refill make the limit.
+   */
   private static Limit capped(FixedWindow rate) {
     long period = lengthened(rate.periodMicros());
     long burst = rate.capacity() / 25;
