@@ -27,6 +27,9 @@ ratelimit:
     queue:
       paths: /queue
       limits: 4/hour queue 3
+  clients:
+    # Never called. With it, every stack and AOT processing have the hooks for HTTP clients.
+    unused: { urls: "https://api.example.com/**", limits: 10/s }
 
 management:
   endpoints.web.exposure.include: health, metrics, ratelimit

@@ -24,7 +24,8 @@ class LinkageIT {
   private static final String BOOT = SpringBootVersion.getVersion();
 
   /** Never loaded on Boot 3, which has its own configuration for these. */
-  private static final String BOOT_4_ONLY = "org/springframework/boot/(health|tomcat|jetty)/.*";
+  private static final String BOOT_4_ONLY =
+      "org/springframework/(boot/(health|tomcat|jetty|restclient|webclient)/|.*HttpServiceGroup).*";
 
   /** The JDK, the jars themselves, and Spring Cloud, whose version is not Boot's choice. */
   private static final String UNCHECKED = "(\\[|java/|dev/ratelimit/|org/springframework/cloud/).*";
