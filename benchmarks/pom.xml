@@ -16,8 +16,11 @@
     <bucket4j.version>8.19.0</bucket4j.version>
     <gateway.version>5.1.0</gateway.version>
     <redisson.version>4.8.0</redisson.version>
+    <resilience4j.version>2.4.0</resilience4j.version>
     <!-- A regular expression for the workloads to run. -->
     <benchmark.only>.</benchmark.only>
+    <!-- The length of each run in the part "Outbound". -->
+    <benchmark.outbound.seconds>12</benchmark.outbound.seconds>
     <benchmark.main>Benchmarks</benchmark.main>
   </properties>
 
@@ -40,6 +43,15 @@
     <dependency>
       <groupId>org.springframework.boot</groupId>
       <artifactId>spring-boot-starter-actuator</artifactId>
+    </dependency>
+    <dependency>
+      <groupId>org.springframework.boot</groupId>
+      <artifactId>spring-boot-restclient</artifactId>
+    </dependency>
+    <dependency>
+      <groupId>io.github.resilience4j</groupId>
+      <artifactId>resilience4j-ratelimiter</artifactId>
+      <version>${resilience4j.version}</version>
     </dependency>
     <dependency>
       <groupId>com.bucket4j</groupId>
@@ -94,6 +106,7 @@
                 <argument>-Xmx2g</argument>
                 <argument>-XX:+AlwaysPreTouch</argument>
                 <argument>-Dbenchmark.results=${project.build.directory}</argument>
+                <argument>-Dbenchmark.outbound.seconds=${benchmark.outbound.seconds}</argument>
                 <argument>-classpath</argument>
                 <classpath/>
                 <argument>dev.ratelimit.benchmarks.${benchmark.main}</argument>

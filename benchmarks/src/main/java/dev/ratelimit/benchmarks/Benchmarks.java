@@ -61,6 +61,7 @@ public final class Benchmarks {
     parts.put("HTTP", title -> HttpBenchmark.run(redis));
     parts.put("Gateway", title -> GatewayBenchmark.run(redis));
     parts.put("Five nodes", title -> FleetBenchmark.run(redis));
+    parts.put("Outbound", title -> OutboundBenchmark.run(redis));
     parts.put("Keys and clients", title -> scale.keysAndClients());
     parts.put("Top keys", title -> scale.topKeys());
     parts.put("Cluster", title -> scale.cluster());
