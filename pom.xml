@@ -48,6 +48,7 @@
     <flatten.version>1.8.0</flatten.version>
     <ipaddress.version>5.6.2</ipaddress.version>
     <jazzer.version>0.30.0</jazzer.version>
+    <ktfmt.version>0.64</ktfmt.version>
     <lincheck.version>3.7</lincheck.version>
     <nullaway.version>0.14.4</nullaway.version>
     <redisson.version>4.8.0</redisson.version>
@@ -211,6 +212,12 @@
                   <version>${google-java-format.version}</version>
                 </googleJavaFormat>
               </java>
+              <kotlin>
+                <ktfmt>
+                  <version>${ktfmt.version}</version>
+                  <style>GOOGLE</style>
+                </ktfmt>
+              </kotlin>
             </configuration>
             <executions>
               <execution>

@@ -9,6 +9,7 @@ import dev.ratelimit.engine.request.RequestAccount;
 import dev.ratelimit.engine.request.RequestContext;
 import dev.ratelimit.policy.Access;
 import dev.ratelimit.policy.Policy;
+import dev.ratelimit.policy.Terms;
 import dev.ratelimit.runtime.BlockingWaiter;
 import dev.ratelimit.runtime.Engine;
 import dev.ratelimit.store.LimitKey;
@@ -59,12 +60,17 @@ record PreparedCall(
         }
 
         @Override
+        public Terms terms() {
+          return Terms.ofTier(null);
+        }
+
+        @Override
         public Access access() {
           return Access.ORDINARY;
         }
       };
 
-  /** A {@code deferred} charge may come after the request has ended, so its caller is read now. */
+  /** A {@code deferred} charge may come on another thread, so its caller is read now. */
   static PreparedCall of(
       Engine engine,
       LimitedMethod method,

@@ -7,8 +7,12 @@ import dev.ratelimit.engine.request.RequestContext;
 import dev.ratelimit.policy.Access;
 import dev.ratelimit.policy.AccessList;
 import dev.ratelimit.policy.Charge;
+import dev.ratelimit.policy.KeyPart;
 import dev.ratelimit.policy.Policy;
+import dev.ratelimit.policy.Terms;
 import dev.ratelimit.store.LimitKey;
+import java.time.Duration;
+import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 import org.springframework.util.ClassUtils;
 import org.springframework.util.ObjectUtils;
@@ -17,9 +21,11 @@ import org.springframework.util.ObjectUtils;
 record Rule(
     Policy policy,
     AccessList listed,
+    Function<Caller, Terms> terms,
     @Nullable ArgumentExpression key,
     long cost,
-    @Nullable ArgumentExpression costExpression) {
+    @Nullable ArgumentExpression costExpression,
+    Duration maxWait) {
 
   private static final ClassValue<Boolean> OVERRIDES_TO_STRING =
       new ClassValue<>() {
@@ -30,8 +36,12 @@ record Rule(
         }
       };
 
-  boolean needsArguments() {
-    return key != null || costExpression != null;
+  boolean isFixed() {
+    return key == null && costExpression == null && maxWait.isZero();
+  }
+
+  boolean countsTheCaller() {
+    return key == null && !policy.behavior().key().equals(KeyPart.GLOBAL);
   }
 
   /** Returns null if the request, or the caller that the key names, is exempt. */
@@ -56,8 +66,9 @@ record Rule(
     }
     Charge charge =
         value instanceof Caller caller
-            ? policy.charge(caller, price)
-            : policy.charge(limitKey(value, requestContext), requestContext.tier(), price);
+            ? policy.charge(
+                new LimitKey(LimitKey.Kind.CALLER, caller.id()), terms.apply(caller), price)
+            : policy.charge(limitKey(value, requestContext), requestContext.terms(), price);
     return new MethodCharge(charge, statesCost, policy.isPlan() && key == null);
   }
 

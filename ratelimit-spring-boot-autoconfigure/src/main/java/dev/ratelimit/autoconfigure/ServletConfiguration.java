@@ -1,10 +1,14 @@
 package dev.ratelimit.autoconfigure;
 
+import static java.util.Objects.requireNonNull;
+
 import dev.ratelimit.RejectionHandler;
 import dev.ratelimit.aop.LimitedMethods;
 import dev.ratelimit.policy.PolicyRegistry;
+import dev.ratelimit.web.ControllerMethods;
 import dev.ratelimit.web.GuardedRejectionHandler;
 import dev.ratelimit.web.WebRules;
+import dev.ratelimit.web.login.SecurityFilters;
 import dev.ratelimit.web.servlet.Controllers;
 import dev.ratelimit.web.servlet.JettyPeer;
 import dev.ratelimit.web.servlet.MvcControllers;
@@ -12,15 +16,22 @@ import dev.ratelimit.web.servlet.RateLimitFilter;
 import dev.ratelimit.web.servlet.RefusalCors;
 import dev.ratelimit.web.servlet.RefusalResolver;
 import dev.ratelimit.web.servlet.RefusalWriter;
+import dev.ratelimit.web.servlet.ServerEndpoints;
 import dev.ratelimit.web.servlet.ServletExchanges;
+import dev.ratelimit.web.servlet.ServletLogins;
+import dev.ratelimit.web.servlet.ServletSecurityFilters;
 import dev.ratelimit.web.servlet.TomcatPeerValve;
 import dev.ratelimit.web.servlet.TomcatThreads;
+import dev.ratelimit.web.servlet.WebSocketAdapter;
 import dev.ratelimit.web.servlet.form.FormLimits;
 import dev.ratelimit.web.servlet.form.Parameters;
 import jakarta.servlet.DispatcherType;
+import jakarta.servlet.Filter;
+import jakarta.websocket.server.ServerEndpoint;
 import java.util.Optional;
 import java.util.stream.Stream;
 import org.springframework.beans.factory.ObjectProvider;
+import org.springframework.beans.factory.SmartInitializingSingleton;
 import org.springframework.boot.SpringBootVersion;
 import org.springframework.boot.autoconfigure.condition.ConditionalOnClass;
 import org.springframework.boot.autoconfigure.condition.ConditionalOnMissingClass;
@@ -34,9 +45,12 @@ import org.springframework.boot.web.servlet.FilterRegistrationBean;
 import org.springframework.context.ApplicationContext;
 import org.springframework.context.annotation.Bean;
 import org.springframework.context.annotation.Configuration;
+import org.springframework.context.annotation.ImportRuntimeHints;
 import org.springframework.core.env.Environment;
+import org.springframework.security.web.SecurityFilterChain;
 import org.springframework.util.unit.DataSize;
 import org.springframework.web.servlet.DispatcherServlet;
+import org.springframework.web.socket.server.support.WebSocketHttpRequestHandler;
 
 /** The filters, and what they share with annotated methods. */
 @Configuration(proxyBeanMethods = false)
@@ -52,7 +66,10 @@ class ServletConfiguration {
   ServletExchanges rateLimitExchanges(
       WebRules rules, Controllers controllers, PolicyRegistry policies, Environment environment) {
     return new ServletExchanges(
-        rules, controllers, new Parameters(formLimits(environment), policies::countsAParameter));
+        rules,
+        controllers,
+        new Parameters(formLimits(environment), policies::countsAParameter),
+        policies);
   }
 
   @Bean("dev.ratelimit.rateLimitRefusalWriter")
@@ -84,6 +101,13 @@ class ServletConfiguration {
     return register(
         new RateLimitFilter(exchanges, refusals, false),
         securityOrder(environment) + AFTER_SECURITY);
+  }
+
+  @Bean("dev.ratelimit.rateLimitBasePaths")
+  PolicyCheck.BasePaths rateLimitBasePaths(Environment environment) {
+    return PolicyCheck.BasePaths.of(
+        environment.getProperty("server.servlet.context-path"),
+        environment.getProperty("spring.mvc.servlet.path"));
   }
 
   @Bean("dev.ratelimit.rateLimitWithoutControllers")
@@ -128,13 +152,30 @@ class ServletConfiguration {
     return environment.getProperty("spring.security.filter.order", Integer.class, SECURITY_ORDER);
   }
 
-  private static FilterRegistrationBean<RateLimitFilter> register(
-      RateLimitFilter filter, long order) {
-    FilterRegistrationBean<RateLimitFilter> registration = new FilterRegistrationBean<>(filter);
+  private static <F extends Filter> FilterRegistrationBean<F> register(F filter, long order) {
+    FilterRegistrationBean<F> registration = new FilterRegistrationBean<>(filter);
     // Forwards, error pages and async dispatches belong to a request that has paid.
     registration.setDispatcherTypes(DispatcherType.REQUEST);
     registration.setOrder((int) Math.max(Integer.MIN_VALUE, Math.min(Integer.MAX_VALUE, order)));
     return registration;
+  }
+
+  @Configuration(proxyBeanMethods = false)
+  @ConditionalOnClass(SecurityFilterChain.class)
+  @ImportRuntimeHints(SecurityHints.class)
+  static class WithSecurity {
+
+    @Bean("dev.ratelimit.rateLimitLoginFilter")
+    FilterRegistrationBean<ServletLogins> rateLimitLoginFilter(
+        WebRules rules, ServletExchanges exchanges, Environment environment) {
+      return register(new ServletLogins(rules, exchanges), securityOrder(environment) - 1);
+    }
+
+    @Bean("dev.ratelimit.rateLimitSecurityFilters")
+    SecurityFilters rateLimitSecurityFilters(
+        ApplicationContext context, FilterRegistrationBean<ServletLogins> logins) {
+      return new ServletSecurityFilters(context, requireNonNull(logins.getFilter()));
+    }
   }
 
   @Configuration(proxyBeanMethods = false)
@@ -175,9 +216,35 @@ class ServletConfiguration {
       return new MvcControllers(context, methods);
     }
 
+    @Bean("dev.ratelimit.rateLimitControllerMethods")
+    ControllerMethods.Finder rateLimitControllerMethods(ApplicationContext context) {
+      return () -> MvcControllers.methods(context);
+    }
+
     @Bean("dev.ratelimit.rateLimitRefusalResolver")
     RefusalResolver rateLimitRefusalResolver(RefusalWriter refusals) {
       return new RefusalResolver(refusals);
+    }
+  }
+
+  @Configuration(proxyBeanMethods = false)
+  @ConditionalOnClass({DispatcherServlet.class, WebSocketHttpRequestHandler.class})
+  static class WebSockets {
+
+    @Bean("dev.ratelimit.rateLimitWebSocketAdapter")
+    WebSocketAdapter rateLimitWebSocketAdapter(ServletExchanges exchanges) {
+      return new WebSocketAdapter(exchanges);
+    }
+  }
+
+  @Configuration(proxyBeanMethods = false)
+  @ConditionalOnClass(ServerEndpoint.class)
+  static class JakartaWebSockets {
+
+    @Bean("dev.ratelimit.rateLimitServerEndpoints")
+    SmartInitializingSingleton rateLimitServerEndpoints(
+        ApplicationContext context, Settings settings) {
+      return () -> ServerEndpoints.requireNoConcurrencyLimit(context, settings.pathPolicies());
     }
   }
 }

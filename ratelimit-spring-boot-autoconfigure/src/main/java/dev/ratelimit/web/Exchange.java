@@ -4,7 +4,6 @@ import static java.util.Objects.requireNonNull;
 
 import dev.ratelimit.Decision;
 import dev.ratelimit.engine.ChargeResult;
-import dev.ratelimit.engine.Limiter;
 import dev.ratelimit.engine.Waiter;
 import dev.ratelimit.engine.request.RequestAccount;
 import dev.ratelimit.engine.request.RequestContext;
@@ -13,8 +12,10 @@ import dev.ratelimit.policy.Access;
 import dev.ratelimit.policy.Charge;
 import dev.ratelimit.policy.KeyPart;
 import dev.ratelimit.policy.Policy;
+import dev.ratelimit.policy.Terms;
 import dev.ratelimit.policy.Tiers;
 import dev.ratelimit.store.LimitKey;
+import dev.ratelimit.web.address.AddressHeader;
 import dev.ratelimit.web.address.ClientAddresses;
 import io.micrometer.common.KeyValue;
 import io.micrometer.observation.Observation;
@@ -35,12 +36,15 @@ public final class Exchange implements RequestContext {
   /** The request whose caller this thread is asking the application about. */
   private static final ThreadLocal<@Nullable Exchange> IDENTIFYING = new ThreadLocal<>();
 
+  private static final Terms NO_TERMS = Terms.ofTier(null);
+
   private final WebRules rules;
   private final PathRules pathRules;
   private final Callers callers;
   private final WebRequest request;
   private final RequestAccount account;
   private volatile Callers.@Nullable Identity identity;
+  private volatile @Nullable Terms terms;
   private volatile ClientAddresses.@Nullable Client client;
 
   /** The path that {@link #actuatorRoute} is about; a filter between ours may rewrite it. */
@@ -51,14 +55,28 @@ public final class Exchange implements RequestContext {
   /** The policies that apply at the filter that the request has reached. */
   private volatile List<PathRules.Match> matches = List.of();
 
+  /** The name in the request's latest login. */
+  private volatile @Nullable String username;
+
   private @Nullable ChargeResult reported;
 
-  Exchange(WebRules rules, PathRules paths, WebRequest request, Limiter limiter) {
+  Exchange(WebRules rules, PathRules paths, WebRequest request, RequestAccount account) {
     this.rules = rules;
     this.pathRules = paths;
     this.callers = paths.callers();
     this.request = request;
-    this.account = new RequestAccount(limiter);
+    this.account = account;
+  }
+
+  /** Returns an exchange with the same account and caller, which reads a copy of the request. */
+  public Exchange readingFrom(WebRequest copy) {
+    Exchange other = new Exchange(rules, pathRules, copy, account);
+    other.identity = isIdentifying() ? identity() : identity;
+    return other;
+  }
+
+  public AddressHeader addressHeader() {
+    return callers.addresses().header();
   }
 
   /** Sets the headers of a refusal, whoever gave it. */
@@ -73,6 +91,7 @@ public final class Exchange implements RequestContext {
   public boolean arriveAt(boolean beforeAuthentication) {
     // An annotated bean that authentication itself called saw no user yet.
     identity = null;
+    terms = null;
     Access access = addressAccess();
     boolean mayBeBlocked =
         beforeAuthentication ? access == Access.BLOCKED : callers.listed().blocksAnyone();
@@ -90,13 +109,21 @@ public final class Exchange implements RequestContext {
       // Nobody has a tier yet.
       return addressAccess() == Access.BLOCKED && !isActuatorRoute()
           ? refuseBlocked(Tiers.ANONYMOUS, waiter)
-          : account.chargeAttempt(charges(null), isActuatorRoute(), waiter);
+          : account.chargeAttempt(charges(matches, NO_TERMS), isActuatorRoute(), waiter);
     } else if (callers.listed().blocksAnyone() && access() == Access.BLOCKED) {
       return refuseBlocked(tier(), waiter);
     }
     return matches.isEmpty() || access() == Access.EXEMPT
         ? ADMITTED
-        : account.chargeRequest(charges(tier()), request.handlerRules(), this, waiter);
+        : account.chargeRequest(charges(matches, terms()), request.handlerRules(), this, waiter);
+  }
+
+  /** Notes the name that a login has submitted, and returns what the policies on user names ask. */
+  public List<Charge> loginCharges(String name) {
+    username = name;
+    return name.isBlank() || addressAccess() == Access.EXEMPT
+        ? List.of()
+        : charges(pathRules.match(request, PathPolicy.Phase.LOGIN), NO_TERMS);
   }
 
   @Override
@@ -122,6 +149,25 @@ public final class Exchange implements RequestContext {
   @Override
   public @Nullable String tier() {
     return identity().tier();
+  }
+
+  @Override
+  public Terms terms() {
+    Terms known = terms;
+    if (known == null) {
+      Callers.Identity who = identity();
+      known = callers.terms().of(who.limitKey().kind(), who.name(), who.tier());
+      terms = isIdentifying() ? null : known;
+    }
+    return known;
+  }
+
+  /** Returns the caller's name, as the usage shows it. */
+  String callerName() {
+    Callers.Identity who = identity();
+    return who.limitKey().kind() == LimitKey.Kind.CALLER
+        ? who.name()
+        : who.limitKey().kind().prefix() + who.name();
   }
 
   @Override
@@ -170,10 +216,10 @@ public final class Exchange implements RequestContext {
     }
   }
 
-  private List<Charge> charges(@Nullable String tier) {
-    List<Charge> charges = new ArrayList<>(matches.size());
-    for (PathRules.Match match : matches) {
-      charges.add(match.policy().charge(limitKey(match.policy()), tier, match.cost()));
+  private List<Charge> charges(List<PathRules.Match> due, Terms own) {
+    List<Charge> charges = new ArrayList<>(due.size());
+    for (PathRules.Match match : due) {
+      charges.add(match.policy().charge(limitKey(match.policy()), own, match.cost()));
     }
     return charges;
   }
@@ -221,20 +267,39 @@ public final class Exchange implements RequestContext {
   private LimitKey limitKey(KeyPart part, Policy policy) {
     return switch (part.kind()) {
       case CALLER -> identity().limitKey();
+      case USER -> user();
+      case CLAIM -> claim(part);
+      case USERNAME -> valueOrAddress(part, username);
       case IP -> client().countedAs();
       case GLOBAL -> LimitKey.EVERYONE;
       case ROUTE -> route();
-      case HEADER -> valueOrAddress(request.header(part.name()));
-      case PARAM -> parameter(part.name(), policy);
-      case PATH -> valueOrAddress(pathVariables(policy).get(part.name()));
+      case HEADER -> valueOrAddress(part, request.header(part.name()));
+      case PARAM -> valueOrAddress(part, parameter(part.name(), policy));
+      case PATH ->
+          valueOrAddress(
+              part,
+              rules
+                  .arguments()
+                  .pathVariable(request, part.name(), pathVariables(policy).get(part.name())));
     };
   }
 
-  private LimitKey parameter(String name, Policy policy) {
+  /** Without a user it is the caller, since unrelated callers can share an address. */
+  private LimitKey user() {
+    LimitKey user = Callers.keyOf(request.principal());
+    return user != null ? user : identity().limitKey();
+  }
+
+  private LimitKey claim(KeyPart part) {
+    LimitKey value = value(part, TokenClaims.text(request.principal(), part.name()));
+    return value != null ? value : user();
+  }
+
+  private @Nullable String parameter(String name, Policy policy) {
     if (!policy.isShadow()) {
       request.requireUnambiguous(name);
     }
-    return valueOrAddress(request.parameter(name));
+    return rules.arguments().parameter(request, name, request.parameter(name));
   }
 
   /** The handler, not the path: a client can invent any number of paths. */
@@ -257,9 +322,13 @@ public final class Exchange implements RequestContext {
     return handler == null ? Map.of() : handler.pathVariables();
   }
 
-  private LimitKey valueOrAddress(@Nullable String value) {
-    return value == null || value.isBlank()
-        ? client().countedAs()
-        : new LimitKey(LimitKey.Kind.VALUE, value);
+  private LimitKey valueOrAddress(KeyPart part, @Nullable String text) {
+    LimitKey value = value(part, text);
+    return value != null ? value : client().countedAs();
+  }
+
+  private static @Nullable LimitKey value(KeyPart part, @Nullable String text) {
+    String value = text == null ? "" : part.normalize(text);
+    return value.isBlank() ? null : new LimitKey(LimitKey.Kind.VALUE, value);
   }
 }

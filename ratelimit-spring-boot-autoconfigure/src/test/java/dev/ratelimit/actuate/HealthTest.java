@@ -5,6 +5,7 @@ import static org.awaitility.Awaitility.await;
 
 import com.jayway.jsonpath.JsonPath;
 import dev.ratelimit.testing.App;
+import dev.ratelimit.testing.Operator;
 import dev.ratelimit.testing.RedisServer;
 import java.util.Map;
 import org.junit.jupiter.api.Test;
@@ -56,6 +57,17 @@ class HealthTest {
       App.Reply health = app.send("/actuator/health");
       assertThat(health.status()).isEqualTo(503);
       assertThat(health.body()).contains("\"redis\":{", "\"rateLimit\":{");
+    }
+  }
+
+  @Test
+  void anEvictionPolicyIsShownButLeavesHealthUp() {
+    try (RedisServer redis = RedisServer.process("maxmemory 1gb", "maxmemory-policy allkeys-lru");
+        App app = App.onRedis(redis.port(), "shop", Operator.WRITABLE + SETTINGS)) {
+      assertThat(app.send("/actuator/health/rateLimit").body())
+          .contains("\"status\":\"UP\"", "\"evictionPolicy\":\"allkeys-lru\"", "noeviction");
+      assertThat(new Operator(app).<String>overview("$.store.evictionPolicy"))
+          .isEqualTo("allkeys-lru");
     }
   }
 

@@ -2,6 +2,7 @@ package dev.ratelimit.engine.request;
 
 import dev.ratelimit.policy.Access;
 import dev.ratelimit.policy.Policy;
+import dev.ratelimit.policy.Terms;
 import dev.ratelimit.store.LimitKey;
 import org.jspecify.annotations.Nullable;
 
@@ -11,15 +12,8 @@ public interface RequestContext {
   /** Finds the web request that the current thread is serving. */
   @FunctionalInterface
   interface Finder {
-    /** For an application without web requests. */
-    Finder NONE = () -> null;
 
     @Nullable RequestContext current();
-
-    /** Returns whether requests travel in Reactor's context, and so belong to no thread. */
-    default boolean isReactive() {
-      return false;
-    }
   }
 
   /** Returns what the request has been charged, or null if there is no request. */
@@ -27,6 +21,9 @@ public interface RequestContext {
 
   /** Returns whom the policy counts for this request. */
   LimitKey limitKey(Policy policy);
+
+  /** Returns the caller's tier and contract. It may block. */
+  Terms terms();
 
   @Nullable String tier();
 

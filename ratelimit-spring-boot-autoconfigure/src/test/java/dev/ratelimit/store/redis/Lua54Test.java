@@ -1,5 +1,6 @@
 package dev.ratelimit.store.redis;
 
+import dev.ratelimit.store.OverrideStoreTest;
 import dev.ratelimit.store.RedisStores;
 import dev.ratelimit.store.SharedRecordsTest;
 import dev.ratelimit.store.Store;
@@ -45,6 +46,14 @@ class Lua54Test {
 
   @Nested
   class Notes extends SharedRecordsTest {
+    @Override
+    protected RedisConnectionFactory connectionFactory() {
+      return onLua54();
+    }
+  }
+
+  @Nested
+  class Overrides extends OverrideStoreTest {
     @Override
     protected RedisConnectionFactory connectionFactory() {
       return onLua54();
