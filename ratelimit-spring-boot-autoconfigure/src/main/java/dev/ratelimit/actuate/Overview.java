@@ -2,12 +2,12 @@ package dev.ratelimit.actuate;
 
 import dev.ratelimit.admin.OverrideSync;
 import dev.ratelimit.admin.TopKeys;
+import dev.ratelimit.operations.SettingsView;
 import dev.ratelimit.policy.BanRule;
 import dev.ratelimit.policy.KeyOverride;
 import dev.ratelimit.policy.KeyPart;
 import dev.ratelimit.policy.Policy;
 import dev.ratelimit.policy.PolicyRegistry;
-import dev.ratelimit.operations.SettingsView;
 import dev.ratelimit.runtime.Engine;
 import dev.ratelimit.support.Names;
 import java.time.Instant;

@@ -75,6 +75,7 @@ public record OutboundClient(
       String value = part.kind() == KeyPart.Kind.HEADER ? requestHeaders.apply(part.name()) : null;
       digests.append(value == null ? "-" : Sha256.hex(value));
     }
-    return policy.charge(new LimitKey(LimitKey.Kind.VALUE, digests.toString()), null, 1);
+    return policy.charge(
+        new LimitKey(LimitKey.Kind.VALUE, digests.toString()), ONE_TIER.defaultTier(), 1);
   }
 }

@@ -64,7 +64,7 @@ public record ShareStage(Stage next, Store memory, LongSupplier nodes) implement
 
   private static Check scale(Check check, long fleet) {
     Limit limit = check.counter().limit();
-    if (check.counter().isBan() || check.cost() > limit.capacity()) {
+    if (check.counter().isBan() || !limit.canRefuse() || check.cost() > limit.capacity()) {
       return check;
     }
     long cost = check.cost() * fleet;
