@@ -17,11 +17,13 @@ import io.micrometer.core.instrument.FunctionCounter;
 import io.micrometer.core.instrument.Gauge;
 import io.micrometer.core.instrument.MeterRegistry;
 import io.micrometer.core.instrument.Timer;
+import java.time.Duration;
 import java.util.Arrays;
 import java.util.EnumMap;
 import java.util.Locale;
 import java.util.Map;
 import java.util.concurrent.TimeUnit;
+import java.util.function.Supplier;
 import java.util.function.ToLongFunction;
 import java.util.stream.Stream;
 
@@ -123,6 +125,55 @@ public final class RateLimitMeters implements EngineListener {
   @Override
   public void replayed(ReplayListener.Outcome outcome) {
     requireNonNull(replays.get(outcome)).increment();
+  }
+
+  /** Starts a client's meters at zero. Applications without clients have none of them. */
+  @Override
+  public void clientConfigured(String client, Supplier<Number> waiting) {
+    if (registry.find("ratelimit.client.waiting").gauge() == null) {
+      Gauge.builder("ratelimit.client.waiting", waiting)
+          .description("Outbound calls that are waiting on this node")
+          .register(registry);
+    }
+    Arrays.stream(WaitOutcome.values()).forEach(outcome -> waits(client, outcome));
+    Arrays.stream(PauseCause.values()).forEach(cause -> pauses(client, cause));
+    retries(client);
+  }
+
+  @Override
+  public void clientWaited(String client, WaitOutcome outcome, long nanos) {
+    waits(client, outcome).record(nanos, TimeUnit.NANOSECONDS);
+  }
+
+  @Override
+  public void clientPaused(String client, PauseCause cause, Duration time) {
+    pauses(client, cause).record(time);
+  }
+
+  @Override
+  public void clientRetried(String client) {
+    retries(client).increment();
+  }
+
+  private Timer waits(String client, WaitOutcome outcome) {
+    return Timer.builder("ratelimit.client.waits")
+        .description("How long each attempt at an outbound call waited")
+        .tags("client", client, "outcome", tag(outcome))
+        .register(registry);
+  }
+
+  private Timer pauses(String client, PauseCause cause) {
+    return Timer.builder("ratelimit.client.pauses")
+        .description("The pauses that responses to this node have caused")
+        .tags("client", client, "cause", tag(cause))
+        .register(registry);
+  }
+
+  private Counter retries(String client) {
+    return Counter.builder("ratelimit.client.retries")
+        .description("Outbound calls that were sent again after a 429")
+        .tag("client", client)
+        .register(registry);
   }
 
   private void dropped(String kind, Engine engine, ToLongFunction<MemoryUsage> total) {

@@ -21,6 +21,7 @@ import dev.ratelimit.store.redis.RedisOptions;
 import dev.ratelimit.store.redis.RedisStore;
 import dev.ratelimit.store.springdata.FactoryWatcher;
 import dev.ratelimit.support.InvalidSettingException;
+import dev.ratelimit.support.Lists;
 import dev.ratelimit.support.MicroClock;
 import dev.ratelimit.support.Scheduler;
 import dev.ratelimit.threads.RequestScope;
@@ -85,6 +86,7 @@ class EngineConfiguration {
             annotations.run();
           };
         });
+    settings.add(next -> OutboundConfiguration.prepareChange(next, engine, context));
     return settings;
   }
 
@@ -130,7 +132,9 @@ class EngineConfiguration {
       Settings settings, Engine engine, LimitedMethods methods, ApplicationContext context) {
     return () -> {
       methods.readBeansNotYetCreated();
-      List<Policy> policies = settings.policies().all();
+      OutboundConfiguration.requireActiveFor(settings, context);
+      List<Policy> policies =
+          Lists.concat(settings.policies().all(), settings.clients().policies());
       if (policies.isEmpty()) {
         return;
       }
@@ -146,7 +150,7 @@ class EngineConfiguration {
                   redis
                       ? "Redis under '" + RedisChoice.keyPrefix(properties, context) + ":'"
                       : "this node's memory"));
-      engine.warmUp();
+      engine.warmUp(policies);
     };
   }
 

@@ -6,6 +6,7 @@ import dev.ratelimit.threads.TaskExecutors;
 import dev.ratelimit.web.graphql.BlockingResolvers;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
+import org.springframework.aop.framework.AopProxyUtils;
 import org.springframework.aot.hint.MemberCategory;
 import org.springframework.aot.hint.RuntimeHints;
 import org.springframework.aot.hint.RuntimeHintsRegistrar;
@@ -45,6 +46,7 @@ final class RateLimitHints implements RuntimeHintsRegistrar {
           methods(hints, loader, registry);
           methods(hints, loader, composite);
         });
+    outbound(hints, loader);
     boot3(hints, loader);
   }
 
@@ -56,6 +58,25 @@ final class RateLimitHints implements RuntimeHintsRegistrar {
     }
   }
 
+  private static void outbound(RuntimeHints hints, @Nullable ClassLoader loader) {
+    String rest = "org.springframework.web.client.";
+    fields(hints, rest + "DefaultRestClientBuilder", "requestFactory", "interceptors");
+    for (String client :
+        List.of(
+            rest + "RestClient", "org.springframework.web.reactive.function.client.WebClient")) {
+      for (String type : List.of(client, client + "$Builder")) {
+        if (ClassUtils.isPresent(type, loader)) {
+          methods(hints, loader, type);
+          hints
+              .proxies()
+              .registerJdkProxy(
+                  AopProxyUtils.completeJdkProxyInterfaces(
+                      ClassUtils.resolveClassName(type, loader)));
+        }
+      }
+    }
+  }
+
   private static void boot3(RuntimeHints hints, @Nullable ClassLoader loader) {
     methods(hints, loader, Boot3Configuration.HEALTH);
     methods(hints, loader, Boot3Configuration.HEALTH_BUILDER);
@@ -64,6 +85,9 @@ final class RateLimitHints implements RuntimeHintsRegistrar {
             Boot3Configuration.TOMCAT_CONNECTOR,
             Boot3Configuration.TOMCAT_CONTEXT,
             Boot3Configuration.JETTY_SERVER,
+            Boot3Configuration.REST_CLIENT,
+            Boot3Configuration.REST_TEMPLATE,
+            Boot3Configuration.WEB_CLIENT,
             Boot3Configuration.HEALTH_INDICATOR)) {
       if (ClassUtils.isPresent(type, loader)) {
         methods(hints, loader, type);

@@ -3,6 +3,7 @@ package dev.ratelimit.autoconfigure;
 import dev.ratelimit.Caller;
 import dev.ratelimit.Contract;
 import dev.ratelimit.autoconfigure.RateLimitProperties.PolicySettings;
+import dev.ratelimit.outbound.ClientRoutes;
 import dev.ratelimit.policy.AccessList;
 import dev.ratelimit.policy.Policy;
 import dev.ratelimit.policy.PolicyRegistry;
@@ -36,7 +37,8 @@ record Settings(
     ClientAddresses addresses,
     ClientList exempt,
     ClientList blocked,
-    Set<HeaderStyle> headers) {
+    Set<HeaderStyle> headers,
+    ClientRoutes clients) {
 
   static Settings read(Environment environment) {
     RateLimitProperties properties = PropertiesReader.read(environment);
@@ -86,7 +88,8 @@ record Settings(
         exempt,
         blocked,
         InvalidSettingException.parsing(
-            "ratelimit.headers", String.join(", ", properties.headers()), HeaderStyle::parse));
+            "ratelimit.headers", String.join(", ", properties.headers()), HeaderStyle::parse),
+        ClientReader.readAll(properties));
   }
 
   /** Returns the exempt and blocked ids, as they apply to web requests. */
