@@ -12,6 +12,8 @@ ratelimit:
     hobby: { key: "${HOBBY_KEY:free-demo-key}", tier: free }
     acme: { key: "${ACME_KEY:pro-demo-key}", tier: pro }
   usage-path: /rate-limit
+  clients:
+    exchange-rates: { urls: "http://127.0.0.1:*/provider/**", limits: 5/s }
   policies:
     plan:
       paths: /api/**
@@ -47,6 +49,12 @@ ratelimit:
       paths: /team/**
       key: user
       limits: 3/hour
+
+    provider: # the mock provider's own limit
+      paths: /provider/**
+      key: global
+      limits: 5/s
+      algorithm: sliding-window-log
 
     # The home page compares the algorithms on one rate.
     token-bucket:

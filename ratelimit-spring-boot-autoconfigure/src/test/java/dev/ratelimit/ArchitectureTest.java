@@ -37,10 +37,12 @@ class ArchitectureTest {
     mayUse.put("engine.guard", List.of("store"));
     mayUse.put("engine.stage", List.of("engine"));
     mayUse.put("engine.lease", List.of("engine.stage"));
+    mayUse.put("engine.outbound", List.of("engine"));
     mayUse.put("engine.request", List.of("engine"));
     mayUse.put("engine.outage", List.of("engine", "store.memory"));
     mayUse.put("admin", List.of("engine.lease", "engine.guard", "engine.outage"));
-    mayUse.put("runtime", List.of("admin", "engine.request"));
+    mayUse.put("runtime", List.of("admin", "engine.request", "engine.outbound"));
+    mayUse.put("outbound", List.of("runtime"));
     mayUse.put("threads", List.of("runtime"));
     mayUse.put("aop", List.of("threads"));
     mayUse.put("lookup", List.of("threads"));
@@ -104,7 +106,8 @@ class ArchitectureTest {
   void onlyTheReactiveAdapterAndTheWiringKnowWebFlux() {
     noClasses()
         .that()
-        .resideOutsideOfPackages("..web.reactive", "..autoconfigure")
+        .resideOutsideOfPackages(
+            "..web.reactive", "..autoconfigure", "dev.ratelimit.client", "dev.ratelimit.outbound")
         .should()
         .dependOnClassesThat()
         .resideInAnyPackage(

@@ -63,6 +63,7 @@ public final class Benchmarks {
     parts.put("Five nodes", title -> FleetBenchmark.run(redis));
     parts.put("Outbound", title -> OutboundBenchmark.run(redis));
     parts.put("Keys and clients", title -> scale.keysAndClients());
+    parts.put("Contracts and overrides", new BillingBenchmark(redis)::run);
     parts.put("Top keys", title -> scale.topKeys());
     parts.put("Cluster", title -> scale.cluster());
     parts.put("1 ms each way", title -> scale.network());

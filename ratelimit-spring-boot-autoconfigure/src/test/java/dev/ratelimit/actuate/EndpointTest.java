@@ -28,7 +28,7 @@ class EndpointTest {
 
   private static final String SETTINGS =
       """
-      logging.level.dev.ratelimit.actuate: info
+      logging.level.dev.ratelimit.RateLimitAdmin: info
       ratelimit:
         tiers: { free: 2/day, pro: "9/day, 90/month" }
         api-keys.acme: { key: s3cret, tier: pro }

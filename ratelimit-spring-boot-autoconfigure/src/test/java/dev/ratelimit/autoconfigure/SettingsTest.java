@@ -88,7 +88,7 @@ class SettingsTest {
           api-keys.a.key=                                 | blank
           api-keys.a.key=s3cret; api-keys.b.key=s3cret    | same key as
           api-keys.a.kye=s3cret                           | Did you mean 'key'
-          api-keys.a=s3cret                               | Below it go [key, sha256, tier]
+          api-keys.a=s3cret                               | Below it go [key, sha256, tier, billing-anchor]
           api-keys.s3cret=pro                             | api-keys.<id>
           api-keys.a.sha256=s3cret                        | 64 hex digits
           api-keys.a.key=s3cret; api-keys.a.sha256=s3cret | either key or sha256

@@ -50,7 +50,9 @@ public record FallbackStage(Stage next, Stage local, Consumer<List<Check>> repla
       OnStoreFailure mode = charge.policy().behavior().onStoreFailure();
       if ((mode == OnStoreFailure.LOCAL || mode == OnStoreFailure.SHARE) && !overloaded) {
         counted.add(charge);
-      } else if (mode == OnStoreFailure.ALLOW || charge.due() == 0) {
+      } else if (mode == OnStoreFailure.ALLOW
+          || charge.due() == 0
+          || charge.allowance().isUnlimited()) {
         allowed.add(ChargeResult.allowedUncounted(charge, DecisionSource.FALLBACK));
       } else {
         return CompletableFuture.completedFuture(

@@ -50,10 +50,14 @@ public final class AddressRanges {
     } else if (colon >= 0 && colon == host.lastIndexOf(':')) {
       host = host.substring(0, colon);
     }
+    if (host.contains("/")) {
+      // Before parsing, since the library throws on a prefix length that overflows.
+      return null;
+    }
     int zone = host.indexOf('%');
     IPAddress address =
         new IPAddressString(zone < 0 ? host : host.substring(0, zone), STRICT).getAddress();
-    return address == null || host.contains("/") ? null : unmapped(address);
+    return address == null ? null : unmapped(address);
   }
 
   boolean isEmpty() {
