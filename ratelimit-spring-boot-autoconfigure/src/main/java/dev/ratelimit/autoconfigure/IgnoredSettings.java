@@ -38,14 +38,19 @@ final class IgnoredSettings {
   private static final Pattern SERVICE_LINK =
       Pattern.compile("\\w+_(SERVICE_(HOST|PORT\\w*)=.*|PORT_\\d+_\\w+=.*|PORT=\\w+://.*)");
 
+  /**
+   * The settings of ratelimit-server, which checks them itself. Applications may share its file.
+   */
+  private static final Pattern OF_THE_SERVER = Pattern.compile("(?i)ratelimit[._]server[._]");
+
   private IgnoredSettings() {}
 
   /**
-   * Returns whether the name starts with our prefix as we spell it, and not with {@code
-   * rate-limit}.
+   * Returns whether the name is the limiter's: not under {@code rate-limit}, and not the server's.
    */
   static boolean hasOurPrefix(ConfigurationPropertyName name) {
-    return name.getElement(0, ConfigurationPropertyName.Form.ORIGINAL).equals("ratelimit");
+    return name.getElement(0, ConfigurationPropertyName.Form.ORIGINAL).equals("ratelimit")
+        && !OF_THE_SERVER.matcher(name.toString()).lookingAt();
   }
 
   static void warn(ConfigurableEnvironment environment) {
@@ -54,6 +59,7 @@ final class IgnoredSettings {
         boolean variables = source instanceof SystemEnvironmentPropertySource;
         for (String name : settings.getPropertyNames()) {
           if (PREFIX.matcher(name).lookingAt()
+              && !OF_THE_SERVER.matcher(name).lookingAt()
               && !SERVICE_LINK.matcher(name + "=" + settings.getProperty(name)).matches()
               && !isRead(name, variables)
               && !isInAPlaceholder(name, environment)) {
