@@ -77,7 +77,7 @@ public final class RateLimitHeaders {
   }
 
   /** The limit is null where only the decision is known, as when the application throws one. */
-  void write(Decision decision, @Nullable Limit limit, BiConsumer<String, String> headers) {
+  public void write(Decision decision, @Nullable Limit limit, BiConsumer<String, String> headers) {
     boolean counted = decision.limit() != Decision.UNCOUNTED;
     if (counted && trio) {
       Duration reset =

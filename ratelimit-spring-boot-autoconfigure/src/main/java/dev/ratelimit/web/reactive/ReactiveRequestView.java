@@ -1,17 +1,14 @@
 package dev.ratelimit.web.reactive;
 
-import static java.nio.charset.StandardCharsets.UTF_8;
-
 import dev.ratelimit.engine.request.MethodRules;
 import dev.ratelimit.threads.NonBlocking;
+import dev.ratelimit.web.PathVariants;
 import dev.ratelimit.web.WebRequest;
 import dev.ratelimit.web.address.AddressHeader;
 import dev.ratelimit.web.address.Arrival;
 import io.micrometer.observation.Observation;
 import java.security.Principal;
-import java.util.ArrayDeque;
 import java.util.ArrayList;
-import java.util.Deque;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -29,7 +26,6 @@ import org.springframework.security.authentication.AnonymousAuthenticationToken;
 import org.springframework.util.ClassUtils;
 import org.springframework.web.server.ResponseStatusException;
 import org.springframework.web.server.ServerWebExchange;
-import org.springframework.web.util.UriUtils;
 import reactor.core.publisher.Mono;
 import reactor.util.context.ContextView;
 
@@ -178,7 +174,7 @@ final class ReactiveRequestView implements WebRequest {
   public List<PathContainer> pathVariants() {
     List<PathContainer> known = pathVariants;
     if (known == null) {
-      known = variantsOf(request.getPath().pathWithinApplication());
+      known = PathVariants.of(request.getPath().pathWithinApplication());
       pathVariants = known;
     }
     return known;
@@ -214,32 +210,5 @@ final class ReactiveRequestView implements WebRequest {
   @Override
   public void setResponseHeader(String name, String value) {
     responseHeaders.set(name, value);
-  }
-
-  /** WebFlux routes a path as it was sent, but a file system or a gateway's backend resolves it. */
-  private static List<PathContainer> variantsOf(PathContainer sent) {
-    String text = sent.value();
-    if (text.equals("/")
-        || !(text.isEmpty()
-            || text.endsWith("/")
-            || text.contains("%")
-            || text.contains(";")
-            || text.contains("//")
-            || text.contains("/."))) {
-      return List.of(sent);
-    }
-    Deque<String> segments = new ArrayDeque<>();
-    for (PathContainer.Element element : sent.elements()) {
-      if (element instanceof PathContainer.PathSegment segment) {
-        for (String name : segment.valueToMatch().split("/", -1)) {
-          if (name.equals("..")) {
-            segments.pollLast();
-          } else if (!name.isEmpty() && !name.equals(".")) {
-            segments.add(UriUtils.encode(name, UTF_8));
-          }
-        }
-      }
-    }
-    return List.of(sent, PathContainer.parsePath("/" + String.join("/", segments)));
   }
 }
