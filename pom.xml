@@ -30,6 +30,7 @@
     <module>ratelimit-spring-boot-autoconfigure</module>
     <module>ratelimit-spring-boot-starter</module>
     <module>ratelimit-spring-boot-starter-test</module>
+    <module>ratelimit-server</module>
     <module>sample-app</module>
     <module>integration-tests</module>
   </modules>

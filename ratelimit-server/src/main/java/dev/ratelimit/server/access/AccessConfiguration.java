@@ -1,0 +1,56 @@
+package dev.ratelimit.server.access;
+
+import dev.ratelimit.server.ServerSettings;
+import dev.ratelimit.support.InvalidSettingException;
+import java.util.List;
+import org.springframework.boot.actuate.autoconfigure.web.server.ManagementPortType;
+import org.springframework.boot.context.properties.bind.Bindable;
+import org.springframework.boot.context.properties.bind.Binder;
+import org.springframework.boot.ssl.SslBundles;
+import org.springframework.context.annotation.Bean;
+import org.springframework.context.annotation.Configuration;
+import org.springframework.core.env.Environment;
+import org.springframework.web.server.WebFilter;
+
+/** Protects each port, or stops start-up. */
+@Configuration(proxyBeanMethods = false)
+class AccessConfiguration {
+
+  @Bean
+  Listeners listeners(Environment environment, SslBundles bundles) {
+    return new Listeners(Binder.get(environment), bundles);
+  }
+
+  @Bean
+  AccessRules accessRules(Listeners listeners, ServerSettings settings, Environment environment) {
+    List<String> proxies =
+        Binder.get(environment)
+            .bind("ratelimit.trusted-proxies", Bindable.listOf(String.class))
+            .orElseGet(List::of);
+    return new AccessRules(
+        AccessRule.of(listeners.http(), settings.token(), proxies),
+        AccessRule.of(listeners.grpc(), settings.token(), proxies));
+  }
+
+  @Bean
+  WebFilter actuatorFilter(Listeners listeners, ServerSettings settings, Environment environment) {
+    ManagementPortType port = ManagementPortType.get(environment);
+    if (port == ManagementPortType.SAME) {
+      throw new InvalidSettingException(
+          "management.server.port",
+          environment.getProperty("management.server.port"),
+          "Whoever may ask for a decision could use Actuator too. Give it a port of its own, or -1 for none.");
+    }
+    String token = settings.actuatorToken();
+    if (token != null) {
+      return new ActuatorTokenFilter(new Token(token));
+    }
+    Listener listener = listeners.management();
+    if (port == ManagementPortType.DIFFERENT && !listener.isRestricted()) {
+      throw listener.unprotected(
+          "Whoever reaches this port could use Actuator. Set ratelimit.server.actuator-token,"
+              + " or require client certificates with management.server.ssl.client-auth and a trust store.");
+    }
+    return (exchange, chain) -> chain.filter(exchange);
+  }
+}

@@ -1,0 +1,5 @@
+/** Who may use each of the server's ports. */
+@NullMarked
+package dev.ratelimit.server.access;
+
+import org.jspecify.annotations.NullMarked;

@@ -1,0 +1,145 @@
+package dev.ratelimit.server.envoy;
+
+import dev.ratelimit.Caller;
+import dev.ratelimit.limit.Limit;
+import dev.ratelimit.policy.Charge;
+import dev.ratelimit.policy.PolicyRegistry;
+import dev.ratelimit.server.envoy.DescriptorCharges.Action;
+import dev.ratelimit.server.envoy.proto.Descriptor;
+import dev.ratelimit.server.envoy.proto.RateLimitRequest;
+import dev.ratelimit.server.request.ProxiedRequest;
+import dev.ratelimit.web.PathCharges;
+import dev.ratelimit.web.RareWarning;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Locale;
+import java.util.Map;
+import org.apache.commons.logging.Log;
+import org.apache.commons.logging.LogFactory;
+import org.springframework.util.LinkedCaseInsensitiveMap;
+
+/** Turns Envoy's descriptors into charges. */
+final class DescriptorReader {
+
+  private static final Log log = LogFactory.getLog(DescriptorReader.class);
+
+  private static final int MAX_DESCRIPTORS = 64;
+  private static final List<String> OF_A_CALLER = List.of("policy", "caller");
+  private static final List<String> OF_A_REQUEST =
+      List.of("path", "method", "remote_address", "api_key");
+
+  private final PolicyRegistry policies;
+  private final PathCharges paths;
+  private final String apiKeyHeader;
+  private final RareWarning warning = new RareWarning();
+
+  DescriptorReader(PolicyRegistry policies, PathCharges paths, String apiKeyHeader) {
+    this.policies = policies;
+    this.paths = paths;
+    this.apiKeyHeader = apiKeyHeader;
+  }
+
+  /**
+   * Spends nothing. Throws an {@link IllegalArgumentException} that says what to send instead.
+   *
+   * @param peer the caller's own address, for a descriptor that names none
+   */
+  List<DescriptorCharges> read(RateLimitRequest request, String peer) {
+    if (request.getDescriptorsCount() == 0 || request.getDescriptorsCount() > MAX_DESCRIPTORS) {
+      throw new IllegalArgumentException("Send from 1 to " + MAX_DESCRIPTORS + " descriptors.");
+    }
+    List<DescriptorCharges> all = new ArrayList<>(request.getDescriptorsCount());
+    for (Descriptor descriptor : request.getDescriptorsList()) {
+      all.add(read(descriptor, Math.max(1, Integer.toUnsignedLong(request.getHitsAddend())), peer));
+    }
+    return all;
+  }
+
+  private DescriptorCharges read(Descriptor descriptor, long requestHits, String peer) {
+    if (descriptor.hasLimit()) {
+      throw new IllegalArgumentException(
+          "A descriptor must not set its own limit. Define a tier, and name it in the entry 'tier'.");
+    }
+    Map<String, String> entries = new LinkedCaseInsensitiveMap<>(Locale.ROOT);
+    descriptor
+        .getEntriesList()
+        .forEach(entry -> entries.putIfAbsent(entry.getKey(), entry.getValue().toStringUtf8()));
+    long hits = descriptor.hasHitsAddend() ? descriptor.getHitsAddend().getValue() : requestHits;
+    Action action = actionOf(descriptor, entries, hits);
+    List<Charge> charges = new ArrayList<>(2);
+    for (Charge one : chargesForOneHit(entries, peer)) {
+      charges.add(one.costing(times(one.cost(), action == Action.CHECK ? 1 : hits), 0));
+    }
+    return new DescriptorCharges(action, charges);
+  }
+
+  private static Action actionOf(Descriptor descriptor, Map<String, String> entries, long hits) {
+    String charge = entries.get("charge");
+    if (charge != null && !charge.equals("always")) {
+      throw new IllegalArgumentException(
+          "Give the entry 'charge' the value 'always', or leave it out.");
+    } else if (descriptor.getIsNegativeHits()) {
+      return Action.REFUND;
+    } else if (charge != null) {
+      return Action.RECORD;
+    }
+    return hits == 0 ? Action.CHECK : Action.SPEND;
+  }
+
+  private List<Charge> chargesForOneHit(Map<String, String> entries, String peer) {
+    if (OF_A_CALLER.stream().anyMatch(entries::containsKey)) {
+      return ofCaller(
+          required(entries, "policy"),
+          new Caller(required(entries, "caller"), entries.get("tier")));
+    } else if (OF_A_REQUEST.stream().anyMatch(entries::containsKey)) {
+      return paths.of(
+          new ProxiedRequest(
+              entries.getOrDefault("method", "GET"),
+              entries.getOrDefault("path", "/"),
+              entries.getOrDefault("remote_address", peer),
+              name -> header(entries, name)));
+    }
+    // It may be meant for another service, and an error would switch off the other descriptors too.
+    if (warning.claim()) {
+      log.warn(
+          "A descriptor from Envoy is not limited, because it has none of the entries %s or %s."
+              .formatted(OF_A_CALLER, OF_A_REQUEST));
+    }
+    return List.of();
+  }
+
+  private List<Charge> ofCaller(String policy, Caller caller) {
+    Charge charge = policies.named(policy).charge(caller, 1);
+    return switch (policies.listed().accessOf(caller)) {
+      case EXEMPT -> List.of();
+      case BLOCKED -> List.of(policies.listed().refusal(caller.tier()));
+      case ORDINARY -> List.of(charge);
+    };
+  }
+
+  private List<String> header(Map<String, String> entries, String name) {
+    String value = entries.get(name.equalsIgnoreCase(apiKeyHeader) ? "api_key" : "header:" + name);
+    return value == null ? List.of() : List.of(value);
+  }
+
+  private static String required(Map<String, String> entries, String key) {
+    String value = entries.get(key);
+    if (value == null || value.isBlank()) {
+      throw new IllegalArgumentException(
+          "A descriptor that names a policy or a caller needs both, but '"
+              + key
+              + "' is missing or blank.");
+    }
+    return value;
+  }
+
+  /**
+   * The hits are unsigned. The product stops at a cost that no limit admits, so that sums cannot
+   * overflow.
+   */
+  private static long times(long cost, long hits) {
+    return cost == 0
+        ? 0
+        : Long.compareUnsigned(hits, Limit.MAX_USED / cost) > 0 ? Limit.MAX_USED : cost * hits;
+  }
+}

@@ -1,0 +1,56 @@
+package dev.ratelimit.server.envoy;
+
+import com.google.common.util.concurrent.MoreExecutors;
+import dev.ratelimit.policy.PolicyRegistry;
+import dev.ratelimit.runtime.Engine;
+import dev.ratelimit.server.ServerSettings;
+import dev.ratelimit.server.access.AccessRules;
+import dev.ratelimit.web.PathCharges;
+import dev.ratelimit.web.WebRules;
+import io.grpc.BindableService;
+import io.grpc.ServerInterceptor;
+import io.micrometer.core.instrument.MeterRegistry;
+import org.springframework.boot.context.properties.bind.Binder;
+import org.springframework.boot.grpc.server.autoconfigure.GrpcServerExecutorProvider;
+import org.springframework.context.annotation.Bean;
+import org.springframework.context.annotation.Configuration;
+import org.springframework.core.env.Environment;
+import org.springframework.grpc.server.GlobalServerInterceptor;
+
+/** Puts Envoy's service on the gRPC port. */
+@Configuration(proxyBeanMethods = false)
+class EnvoyConfiguration {
+
+  @Bean
+  BindableService rateLimitService(
+      Engine engine,
+      PolicyRegistry policies,
+      WebRules rules,
+      ServerSettings settings,
+      MeterRegistry meters,
+      Environment environment) {
+    String apiKeyHeader =
+        Binder.get(environment)
+            .bind("ratelimit.api-key-header", String.class)
+            .orElseGet(() -> "X-API-Key")
+            .strip();
+    return new RateLimitService(
+        new DescriptorReader(policies, new PathCharges(rules, policies), apiKeyHeader),
+        new DescriptorLimiter(engine.limiter()),
+        new LateAnswers(meters),
+        new ResponseWriter(rules.headers()),
+        settings.maxWait());
+  }
+
+  @Bean
+  @GlobalServerInterceptor
+  ServerInterceptor accessInterceptor(AccessRules access) {
+    return new AccessInterceptor(access.grpc());
+  }
+
+  /** Nothing blocks, so calls stay on the event loops. gRPC's own pool has no bound. */
+  @Bean
+  GrpcServerExecutorProvider grpcExecutor() {
+    return MoreExecutors::directExecutor;
+  }
+}

@@ -1,0 +1,126 @@
+package dev.ratelimit.server.envoy;
+
+import dev.ratelimit.engine.ChargeResult;
+import dev.ratelimit.engine.Waiter;
+import dev.ratelimit.server.envoy.proto.RateLimitRequest;
+import dev.ratelimit.server.envoy.proto.RateLimitResponse;
+import dev.ratelimit.server.envoy.proto.RateLimitServiceGrpc;
+import dev.ratelimit.support.Futures;
+import dev.ratelimit.support.Lists;
+import dev.ratelimit.support.Texts;
+import dev.ratelimit.web.RareWarning;
+import io.grpc.Context;
+import io.grpc.Deadline;
+import io.grpc.Status;
+import io.grpc.stub.ServerCallStreamObserver;
+import io.grpc.stub.StreamObserver;
+import java.time.Duration;
+import java.util.List;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.TimeUnit;
+import org.apache.commons.logging.Log;
+import org.apache.commons.logging.LogFactory;
+
+/** Answers each of Envoy's calls once, and before its deadline. */
+final class RateLimitService extends RateLimitServiceGrpc.RateLimitServiceImplBase {
+
+  private static final Log log = LogFactory.getLog(RateLimitService.class);
+
+  private final DescriptorReader reader;
+  private final DescriptorLimiter limiter;
+  private final LateAnswers late;
+  private final ResponseWriter writer;
+  private final Duration maxWait;
+  private final RareWarning warning = new RareWarning();
+
+  RateLimitService(
+      DescriptorReader reader,
+      DescriptorLimiter limiter,
+      LateAnswers late,
+      ResponseWriter writer,
+      Duration maxWait) {
+    this.reader = reader;
+    this.limiter = limiter;
+    this.late = late;
+    this.writer = writer;
+    this.maxWait = maxWait;
+  }
+
+  @Override
+  public void shouldRateLimit(RateLimitRequest request, StreamObserver<RateLimitResponse> caller) {
+    List<DescriptorCharges> descriptors;
+    try {
+      descriptors = reader.read(request, AccessInterceptor.PEER.get());
+    } catch (IllegalArgumentException e) {
+      // By default Envoy lets the request pass, and only counts the error.
+      if (warning.claim()) {
+        log.warn(
+            "A call from Envoy is not valid, so its request may pass unlimited. "
+                + Texts.truncate(String.valueOf(e.getMessage()), 500)
+                    .replaceAll("\\p{Cntrl}", "?"));
+      }
+      caller.onError(
+          Status.INVALID_ARGUMENT
+              .withDescription(Texts.truncate(String.valueOf(e.getMessage()), 500))
+              .asRuntimeException());
+      return;
+    }
+    Waiter waiter = new Waiter();
+    ((ServerCallStreamObserver<RateLimitResponse>) caller).setOnCancelHandler(waiter::cancel);
+    var unused =
+        decideInTime(descriptors, waiter)
+            .thenApply(results -> writer.write(descriptors, results))
+            .whenComplete(
+                (response, failure) -> {
+                  if (failure == null) {
+                    caller.onNext(response);
+                    caller.onCompleted();
+                  } else {
+                    log.error("A call from Envoy failed.", failure);
+                    caller.onError(Status.INTERNAL.asRuntimeException());
+                  }
+                });
+  }
+
+  private CompletableFuture<List<ChargeResult>> decideInTime(
+      List<DescriptorCharges> descriptors, Waiter waiter) {
+    CompletableFuture<DescriptorLimiter.Result> decided = limiter.apply(descriptors, waiter);
+    if (decided.isDone()) {
+      return decided.thenApply(DescriptorLimiter.Result::results);
+    }
+    return decided
+        .handle((result, failure) -> true)
+        .completeOnTimeout(false, nanosToDecide(), TimeUnit.NANOSECONDS)
+        .thenCompose(
+            inTime -> {
+              // This ends a wait for a leaky bucket's slot at once, with a refusal.
+              waiter.cancel();
+              return decided.isDone()
+                  ? decided.thenApply(DescriptorLimiter.Result::results)
+                  : CompletableFuture.completedFuture(answerLate(descriptors, decided));
+            });
+  }
+
+  /**
+   * The store's call goes on, so a request that passes is still counted. One that is refused is
+   * not.
+   */
+  private List<ChargeResult> answerLate(
+      List<DescriptorCharges> descriptors, CompletableFuture<DescriptorLimiter.Result> decided) {
+    List<ChargeResult> results = late.resultsFor(descriptors);
+    if (Lists.any(results, result -> !result.fits() && !result.charge().policy().isShadow())) {
+      var unused =
+          decided.thenCompose(
+              result -> result.spent() == null ? Futures.DONE : result.spent().cancel());
+    }
+    return results;
+  }
+
+  /** Leaves a third of the caller's time for the way there and back. */
+  private long nanosToDecide() {
+    Deadline deadline = Context.current().getDeadline();
+    return deadline == null
+        ? maxWait.toNanos()
+        : Math.min(maxWait.toNanos(), deadline.timeRemaining(TimeUnit.NANOSECONDS) / 3 * 2);
+  }
+}

@@ -1,0 +1,83 @@
+package dev.ratelimit.server.http;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.util.Objects.requireNonNullElse;
+
+import dev.ratelimit.Decision;
+import dev.ratelimit.RejectionHandler;
+import dev.ratelimit.reactive.ReactiveRateLimiter;
+import dev.ratelimit.web.RateLimitHeaders;
+import java.util.LinkedHashMap;
+import java.util.Map;
+import java.util.regex.Pattern;
+import org.springframework.core.io.buffer.DataBuffer;
+import org.springframework.core.io.buffer.DataBufferLimitException;
+import org.springframework.core.io.buffer.DataBufferUtils;
+import org.springframework.http.HttpHeaders;
+import org.springframework.http.HttpMethod;
+import org.springframework.http.HttpStatus;
+import org.springframework.http.MediaType;
+import org.springframework.http.server.reactive.ServerHttpRequest;
+import reactor.core.publisher.Mono;
+
+/**
+ * {@code POST /v1/acquire}: charges a policy by its name, as {@link RateLimiter#tryAcquire} does.
+ */
+record AcquireEndpoint(ReactiveRateLimiter limiter, RateLimitHeaders headers) implements Endpoint {
+
+  private static final int MAX_BYTES = 4_096;
+
+  private static final Answer NOT_POST =
+      Answer.problem(HttpStatus.METHOD_NOT_ALLOWED, "Use POST.")
+          .withHeader(HttpHeaders.ALLOW, "POST");
+  private static final Answer NOT_JSON =
+      Answer.problem(
+          HttpStatus.UNSUPPORTED_MEDIA_TYPE, "Send the header Content-Type: application/json.");
+  private static final Answer TOO_LARGE =
+      Answer.problem(HttpStatus.CONTENT_TOO_LARGE, "Send at most " + MAX_BYTES + " bytes.");
+
+  /** A page on another site can make a browser post a form or a text to loopback, but not JSON. */
+  private static final Pattern JSON_TYPE = Pattern.compile("(?i)application/json\\s*(;.*)?");
+
+  @Override
+  public Mono<Answer> answer(ServerHttpRequest request) {
+    if (!request.getMethod().equals(HttpMethod.POST)) {
+      return Mono.just(NOT_POST);
+    } else if (request.getHeaders().getContentLength() > MAX_BYTES) {
+      return Mono.just(TOO_LARGE);
+    } else if (!JSON_TYPE
+        .matcher(requireNonNullElse(request.getHeaders().getFirst(HttpHeaders.CONTENT_TYPE), ""))
+        .matches()) {
+      return Mono.just(NOT_JSON);
+    }
+    return DataBufferUtils.join(request.getBody(), MAX_BYTES)
+        .map(AcquireEndpoint::takeText)
+        .defaultIfEmpty("")
+        .map(AcquireRequest::parse)
+        .flatMap(asked -> limiter.tryAcquire(asked.policy(), asked.caller(), asked.cost()))
+        .map(this::answerFor)
+        .onErrorReturn(DataBufferLimitException.class, TOO_LARGE)
+        .onErrorResume(
+            IllegalArgumentException.class,
+            invalid ->
+                Mono.just(
+                    Answer.problem(HttpStatus.BAD_REQUEST, String.valueOf(invalid.getMessage()))));
+  }
+
+  private Answer answerFor(Decision decision) {
+    Map<String, String> lines = new LinkedHashMap<>();
+    headers.write(decision, null, lines::put);
+    return new Answer(
+        decision.allowed() ? HttpStatus.OK : HttpStatus.TOO_MANY_REQUESTS,
+        lines,
+        new RejectionHandler.Body(MediaType.APPLICATION_JSON_VALUE, DecisionJson.of(decision)));
+  }
+
+  private static String takeText(DataBuffer buffer) {
+    try {
+      return buffer.toString(UTF_8);
+    } finally {
+      DataBufferUtils.release(buffer);
+    }
+  }
+}

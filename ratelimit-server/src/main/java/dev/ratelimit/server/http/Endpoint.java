@@ -1,0 +1,11 @@
+package dev.ratelimit.server.http;
+
+import org.springframework.http.server.reactive.ServerHttpRequest;
+import reactor.core.publisher.Mono;
+
+/** One of the HTTP interfaces. */
+@FunctionalInterface
+public interface Endpoint {
+
+  Mono<Answer> answer(ServerHttpRequest request);
+}

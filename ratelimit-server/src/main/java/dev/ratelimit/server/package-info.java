@@ -1,0 +1,5 @@
+/** The server's start-up and settings. */
+@NullMarked
+package dev.ratelimit.server;
+
+import org.jspecify.annotations.NullMarked;

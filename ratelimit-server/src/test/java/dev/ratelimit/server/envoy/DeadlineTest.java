@@ -1,0 +1,73 @@
+package dev.ratelimit.server.envoy;
+
+import static dev.ratelimit.server.Descriptors.call;
+import static dev.ratelimit.server.Descriptors.hits;
+import static dev.ratelimit.server.Descriptors.named;
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.awaitility.Awaitility.await;
+
+import dev.ratelimit.server.TestServer;
+import dev.ratelimit.testing.RedisServer;
+import io.envoyproxy.envoy.service.ratelimit.v3.RateLimitResponse.Code;
+import io.micrometer.core.instrument.MeterRegistry;
+import java.time.Duration;
+import java.util.concurrent.TimeUnit;
+import org.junit.jupiter.api.Test;
+
+/** The wait for Redis is ten times the deadline here, so only the deadline can end a call. */
+class DeadlineTest {
+
+  @Test
+  void whileRedisIsFrozenEachCallIsAnsweredWithinItsDeadlineAndOnlyThoseThatPassAreCounted() {
+    try (RedisServer redis = RedisServer.process();
+        TestServer server = TestServer.on(redis)) {
+      var envoy = server.envoy();
+      envoy.shouldRateLimit(call(named("tokens", "a"), named("payments", "a")));
+
+      redis.freeze();
+      try {
+        assertThat(
+                envoy
+                    .withDeadlineAfter(3, TimeUnit.SECONDS)
+                    .shouldRateLimit(call(named("tokens", "a")))
+                    .getOverallCode())
+            .isEqualTo(Code.OK);
+        assertThat(
+                envoy
+                    .withDeadlineAfter(3, TimeUnit.SECONDS)
+                    .shouldRateLimit(call(named("payments", "a")))
+                    .getOverallCode())
+            .isEqualTo(Code.OVER_LIMIT);
+      } finally {
+        redis.thaw();
+      }
+
+      assertThat(server.bean(MeterRegistry.class).counter("ratelimit.server.late").count())
+          .isEqualTo(2);
+      await()
+          .atMost(Duration.ofMinutes(1))
+          .untilAsserted(
+              () ->
+                  assertThat(
+                          envoy
+                              .shouldRateLimit(
+                                  call(
+                                      hits(0, named("tokens", "a")),
+                                      hits(0, named("payments", "a"))))
+                              .getStatusesList())
+                      .extracting(status -> status.getLimitRemaining())
+                      .containsExactly(98, 99));
+    }
+  }
+
+  @Test
+  void aSlotThatIsFurtherOffThanTheDeadlineIsRefused() {
+    try (TestServer server = TestServer.start("ratelimit.server.max-wait=50ms")) {
+      var envoy = server.envoy();
+      assertThat(envoy.shouldRateLimit(call(named("paced", "a"))).getOverallCode())
+          .isEqualTo(Code.OK);
+      assertThat(envoy.shouldRateLimit(call(named("paced", "a"))).getOverallCode())
+          .isEqualTo(Code.OVER_LIMIT);
+    }
+  }
+}
