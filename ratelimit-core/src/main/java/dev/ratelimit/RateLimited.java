@@ -14,7 +14,7 @@ import java.lang.annotation.Target;
  * <pre>{@code
  * @RateLimited(cost = 10)                         // this request costs the caller's plan 10 in all
  * @RateLimited("10/min")                          // its own limit, per caller
- * @RateLimited(value = "3/hour", key = "#email")  // its own limit, per argument
+ * @RateLimited(value = "3/hour", key = "#id")     // its own limit, per argument
  * @RateLimited(policy = "reports", costExpression = "#ids.size()")
  * }</pre>
  *
@@ -51,6 +51,12 @@ public @interface RateLimited {
 
   /** SpEL over the arguments that gives the cost. A fraction is rounded up. */
   String costExpression() default "";
+
+  /**
+   * How long a call waits for its cost to fit before it is refused, such as {@code "30s"}; may be a
+   * placeholder. If a method has several annotations, the longest applies to all.
+   */
+  String maxWait() default "";
 
   /** Holds repeated annotations. */
   @Documented

@@ -93,8 +93,9 @@ record RateLimitProperties(
    * @param excludePaths Path patterns that are left out.
    * @param limits Limits of the tiers that are not listed, such as "10/min, 100/day".
    * @param tiers Limits by tier.
-   * @param key What is counted: caller, ip, global, route, header:name, param:name or
-   *     path:variable. A list combines them.
+   * @param key What is counted: caller, user, claim:name, username, ip, global, route, header:name,
+   *     param:name or path:variable. The last three may be followed by ignore-case. A list combines
+   *     them.
    * @param costs What requests cost, if not 1. The first matching entry wins.
    * @param algorithm How rates are enforced.
    * @param onStoreFailure What happens while Redis does not answer.

@@ -3,38 +3,45 @@ package dev.ratelimit.autoconfigure;
 import dev.ratelimit.CallerResolver;
 import dev.ratelimit.RejectionHandler;
 import dev.ratelimit.aop.LimitedMethods;
-import dev.ratelimit.engine.request.RequestContext;
 import dev.ratelimit.policy.PolicyRegistry;
 import dev.ratelimit.runtime.ThreadPool;
 import dev.ratelimit.threads.ReactorBridge;
 import dev.ratelimit.threads.RequestScope;
 import dev.ratelimit.threads.Workers;
+import dev.ratelimit.web.ControllerMethods;
 import dev.ratelimit.web.GuardedRejectionHandler;
 import dev.ratelimit.web.WebRules;
 import dev.ratelimit.web.address.Arrival;
+import dev.ratelimit.web.login.SecurityFilters;
 import dev.ratelimit.web.reactive.ControllerAdapter;
 import dev.ratelimit.web.reactive.Forms;
 import dev.ratelimit.web.reactive.Handlers;
 import dev.ratelimit.web.reactive.NettyOrigins;
 import dev.ratelimit.web.reactive.Origin;
 import dev.ratelimit.web.reactive.RateLimitWebFilter;
+import dev.ratelimit.web.reactive.ReactiveLogins;
+import dev.ratelimit.web.reactive.ReactiveSecurityFilters;
 import dev.ratelimit.web.reactive.RefusalAdvice;
 import dev.ratelimit.web.reactive.RefusalWriter;
 import dev.ratelimit.web.reactive.RequestLifecycle;
+import dev.ratelimit.web.reactive.WebSocketAdapter;
 import dev.ratelimit.web.servlet.Arrivals;
 import dev.ratelimit.web.servlet.UndertowPeer;
-import io.micrometer.context.ContextRegistry;
 import jakarta.servlet.http.HttpServletRequest;
 import org.springframework.beans.factory.ObjectProvider;
-import org.springframework.beans.factory.SmartInitializingSingleton;
 import org.springframework.boot.autoconfigure.condition.ConditionalOnClass;
 import org.springframework.boot.autoconfigure.condition.ConditionalOnWebApplication;
 import org.springframework.context.ApplicationContext;
 import org.springframework.context.annotation.Bean;
 import org.springframework.context.annotation.Configuration;
 import org.springframework.context.annotation.Import;
+import org.springframework.context.annotation.ImportRuntimeHints;
 import org.springframework.context.annotation.Primary;
+import org.springframework.core.env.Environment;
 import org.springframework.http.codec.ServerCodecConfigurer;
+import org.springframework.security.web.server.WebFilterChainProxy;
+import org.springframework.util.function.SingletonSupplier;
+import org.springframework.web.reactive.socket.server.support.WebSocketHandlerAdapter;
 import reactor.netty.http.server.HttpServerRequest;
 
 /** The filters for WebFlux, and what they share with annotated methods. */
@@ -43,8 +50,8 @@ import reactor.netty.http.server.HttpServerRequest;
 class ReactiveConfiguration {
 
   @Bean("dev.ratelimit.rateLimitRequests")
-  RequestContext.Finder rateLimitRequests() {
-    return RequestScope.FINDER;
+  RequestScope.Finder rateLimitRequests() {
+    return RequestScope.Finder.REACTIVE;
   }
 
   /** Requests wait on the limiter's threads, also on Tomcat. */
@@ -57,6 +64,17 @@ class ReactiveConfiguration {
   @Bean("dev.ratelimit.rateLimitHandlers")
   Handlers rateLimitHandlers(ApplicationContext context, LimitedMethods methods) {
     return new Handlers(context, methods);
+  }
+
+  @Bean("dev.ratelimit.rateLimitControllerMethods")
+  ControllerMethods.Finder rateLimitControllerMethods(
+      ApplicationContext context, Handlers handlers) {
+    return () -> handlers.controllerMethods(context);
+  }
+
+  @Bean("dev.ratelimit.rateLimitBasePaths")
+  PolicyCheck.BasePaths rateLimitBasePaths(Environment environment) {
+    return PolicyCheck.BasePaths.of(environment.getProperty("spring.webflux.base-path"), null);
   }
 
   @Bean("dev.ratelimit.rateLimitRequestLifecycle")
@@ -94,8 +112,18 @@ class ReactiveConfiguration {
 
   @Bean("dev.ratelimit.rateLimitControllerAdapter")
   ControllerAdapter rateLimitControllerAdapter(
-      ApplicationContext context, Handlers handlers, ReactorBridge bridge, RefusalWriter refusals) {
-    return new ControllerAdapter(context, handlers, bridge, refusals);
+      ApplicationContext context,
+      Handlers handlers,
+      LimitedMethods methods,
+      ReactorBridge bridge,
+      RefusalWriter refusals) {
+    return new ControllerAdapter(context, handlers, methods::kindOf, bridge, refusals);
+  }
+
+  @Bean("dev.ratelimit.rateLimitWebSocketAdapter")
+  WebSocketAdapter rateLimitWebSocketAdapter(ObjectProvider<WebSocketHandlerAdapter> adapters) {
+    return new WebSocketAdapter(
+        SingletonSupplier.of(() -> adapters.orderedStream().findFirst().orElseThrow()));
   }
 
   @Bean("dev.ratelimit.rateLimitAttemptFilter")
@@ -108,6 +136,17 @@ class ReactiveConfiguration {
   RateLimitWebFilter rateLimitFilter(
       ApplicationContext context, ReactorBridge bridge, RefusalWriter refusals) {
     return new RateLimitWebFilter(context, bridge, refusals, false);
+  }
+
+  @Configuration(proxyBeanMethods = false)
+  @ConditionalOnClass(WebFilterChainProxy.class)
+  @ImportRuntimeHints(SecurityHints.class)
+  static class WithSecurity {
+
+    @Bean("dev.ratelimit.rateLimitSecurityFilters")
+    SecurityFilters rateLimitSecurityFilters(ApplicationContext context, ReactorBridge bridge) {
+      return new ReactiveSecurityFilters(context, new ReactiveLogins(bridge));
+    }
   }
 
   @Configuration(proxyBeanMethods = false)
@@ -128,7 +167,7 @@ class ReactiveConfiguration {
     Origin.Reader rateLimitServletOrigins() {
       return (request, header) ->
           request instanceof HttpServletRequest servlet
-              ? new Origin(Arrivals.of(servlet, header), null)
+              ? new Origin(Arrivals.of(servlet, header))
               : null;
     }
   }
@@ -140,20 +179,8 @@ class ReactiveConfiguration {
     Origin.Reader rateLimitUndertowOrigins() {
       return (request, header) -> {
         Arrival arrival = UndertowPeer.of(request, header);
-        return arrival == null ? null : new Origin(arrival, null);
+        return arrival == null ? null : new Origin(arrival);
       };
-    }
-  }
-
-  /** With {@code spring.reactor.context-propagation=auto}, blocking code knows its request too. */
-  @Configuration(proxyBeanMethods = false)
-  @ConditionalOnClass(ContextRegistry.class)
-  static class Propagation {
-    @Bean("dev.ratelimit.rateLimitContextPropagation")
-    SmartInitializingSingleton rateLimitContextPropagation() {
-      return () ->
-          ContextRegistry.getInstance()
-              .registerThreadLocalAccessor(RequestScope.KEY, RequestScope.CURRENT);
     }
   }
 }

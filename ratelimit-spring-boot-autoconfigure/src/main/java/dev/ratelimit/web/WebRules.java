@@ -1,5 +1,6 @@
 package dev.ratelimit.web;
 
+import dev.ratelimit.engine.request.RequestAccount;
 import dev.ratelimit.runtime.BlockingWaiter;
 import dev.ratelimit.runtime.Engine;
 import dev.ratelimit.web.address.AddressHeader;
@@ -15,6 +16,7 @@ public final class WebRules {
   private final Engine engine;
   private final RateLimitHeaders headers;
   private final Supplier<PrefixIndex<Route>> actuatorRoutes;
+  private final HandlerArguments arguments;
   private volatile PathRules paths;
 
   /** Actuator's routes are read at the first request, when it knows its endpoints. */
@@ -22,7 +24,9 @@ public final class WebRules {
       Engine engine,
       RateLimitHeaders headers,
       PathRules paths,
+      HandlerArguments arguments,
       Supplier<List<Route>> actuatorRoutes) {
+    this.arguments = arguments;
     this.engine = engine;
     this.headers = headers;
     this.paths = paths;
@@ -62,12 +66,16 @@ public final class WebRules {
 
   /** Starts the account of one request. */
   public Exchange open(WebRequest request) {
-    return new Exchange(this, paths, request, engine.limiter());
+    return new Exchange(this, paths, request, new RequestAccount(engine.limiter()));
   }
 
   /** Returns a waiter for one decision on the current thread. */
   public BlockingWaiter blockingWaiter() {
     return engine.blockingWaiter();
+  }
+
+  HandlerArguments arguments() {
+    return arguments;
   }
 
   boolean isActuatorRoute(WebRequest request) {

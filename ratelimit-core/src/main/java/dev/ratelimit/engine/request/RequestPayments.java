@@ -4,6 +4,7 @@ import dev.ratelimit.engine.Adjustments;
 import dev.ratelimit.engine.Payment;
 import dev.ratelimit.engine.Refund;
 import dev.ratelimit.policy.Charge;
+import dev.ratelimit.support.Futures;
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.LinkedHashMap;
@@ -41,6 +42,7 @@ final class RequestPayments {
   private final Adjustments adjustments;
   private final Map<Payment, Purpose> payments = new LinkedHashMap<>(4);
   private @Nullable MethodRules paidInAdvance;
+  private List<Payment> beforeRejectedLogin = List.of();
   private boolean ended;
 
   RequestPayments(Adjustments adjustments) {
@@ -90,6 +92,11 @@ final class RequestPayments {
     return found;
   }
 
+  /** Later payments go by the real status: an application may serve the request all the same. */
+  synchronized void noteRejectedLogin() {
+    beforeRejectedLogin = List.copyOf(payments.keySet());
+  }
+
   /** Releases a call's permits. */
   void endCall(List<Payment> own, boolean refundable) {
     for (Payment payment : own) {
@@ -107,6 +114,18 @@ final class RequestPayments {
 
   CompletableFuture<Void> refundRequest() {
     return refund(find((payment, purpose) -> purpose == Purpose.REQUEST));
+  }
+
+  CompletableFuture<Void> releaseRequest() {
+    return Futures.all(endingWithTheRequest().stream().map(adjustments::release).toList());
+  }
+
+  /** Treats the request's permits as those of a call that outlives it, and returns them. */
+  synchronized List<Payment> keepBeyondRequest() {
+    List<Payment> kept =
+        find((payment, purpose) -> purpose != Purpose.RUNNING_CALL && payment.holdsPermits());
+    addAll(kept, Purpose.RUNNING_CALL);
+    return kept;
   }
 
   void finishAll() {
@@ -155,7 +174,8 @@ final class RequestPayments {
     return payments.size() > MAX_FINISHED && payments.keySet().removeAll(Set.copyOf(finished));
   }
 
-  private synchronized Refund refundAfter(int status, Payment payment) {
+  private synchronized Refund refundAfter(int answered, Payment payment) {
+    int status = beforeRejectedLogin.contains(payment) ? UNAUTHORIZED : answered;
     Purpose purpose = payments.get(payment);
     if (purpose == Purpose.ADVANCE) {
       return Refund.UNUSED;
