@@ -1,0 +1,84 @@
+package dev.ratelimit.policy;
+
+import dev.ratelimit.Contract;
+import dev.ratelimit.limit.BillingAnchor;
+import java.util.Arrays;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * A caller's tier and contract. Keep one for each caller: it remembers what it gives under each
+ * policy, so that a decision parses nothing. It stays valid when the settings change. Thread-safe.
+ */
+public final class Terms {
+
+  /** What the terms give under the settings in force: at most one allowance for each policy. */
+  @SuppressWarnings(
+      "ArrayRecordComponent") // It is never compared, and a list would slow each decision.
+  private record Given(@Nullable BillingAnchor anchor, Allowance[] allowances) {}
+
+  private final @Nullable String tier;
+  private final Contract contract;
+
+  /** Null for a tier alone. */
+  private final @Nullable PolicyRegistry registry;
+
+  private volatile @Nullable Given given;
+
+  Terms(@Nullable String tier, Contract contract, @Nullable PolicyRegistry registry) {
+    this.tier = tier;
+    this.contract = contract;
+    this.registry = registry;
+  }
+
+  /**
+   * Returns the terms of a caller without a contract. For one with, see {@link
+   * PolicyRegistry#terms}.
+   */
+  public static Terms ofTier(@Nullable String tier) {
+    return new Terms(tier, Contract.standard(), null);
+  }
+
+  /** Returns the tier's name as it was given. */
+  public @Nullable String tier() {
+    return tier;
+  }
+
+  public Contract contract() {
+    return contract;
+  }
+
+  /** Returns what the caller's own counts get under a policy, before any override. */
+  Allowance allowanceUnder(Policy policy) {
+    if (registry == null) {
+      return policy.allowance(tier);
+    }
+    Given known = given;
+    for (int i = 0; known != null && i < known.allowances.length; i++) {
+      if (policy.equals(known.allowances[i].policy())) {
+        return known.allowances[i];
+      }
+    }
+    BillingAnchor anchor = registry.anchorOf(contract);
+    return remember(anchor, policy.derived().anchored(registry.allowanceFor(policy, this), anchor));
+  }
+
+  /** Returns the anchor as of the last {@link #allowanceUnder}. */
+  @Nullable BillingAnchor anchor() {
+    Given known = given;
+    return known == null ? null : known.anchor;
+  }
+
+  /** It replaces what the same policy gave under earlier settings. */
+  private synchronized Allowance remember(@Nullable BillingAnchor anchor, Allowance allowance) {
+    Given known = given;
+    Stream<Allowance> others =
+        known == null
+            ? Stream.empty()
+            : Arrays.stream(known.allowances)
+                .filter(other -> !other.policy().isSameAs(allowance.policy()));
+    given =
+        new Given(anchor, Stream.concat(others, Stream.of(allowance)).toArray(Allowance[]::new));
+    return allowance;
+  }
+}
