@@ -15,6 +15,7 @@ public record AcquireOptions(Mode mode, long timeoutMicros) {
   public static final long TRY_ONCE = CheckResult.NEVER;
 
   public static final AcquireOptions PEEK = new AcquireOptions(Mode.PEEK, TRY_ONCE);
+  public static final AcquireOptions PEEK_LOCALLY = new AcquireOptions(Mode.PEEK_LOCALLY, TRY_ONCE);
   public static final AcquireOptions SPEND = new AcquireOptions(Mode.SPEND, TRY_ONCE);
   public static final AcquireOptions HOLD = new AcquireOptions(Mode.HOLD, TRY_ONCE);
 
@@ -22,6 +23,10 @@ public record AcquireOptions(Mode mode, long timeoutMicros) {
   public enum Mode {
     /** Nothing is spent. */
     PEEK,
+    /**
+     * Nothing is spent, and Redis is not asked: the answer is the one that an outage would give.
+     */
+    PEEK_LOCALLY,
     /** They are spent for good, and hold no concurrency permit. */
     SPEND,
     /**
@@ -48,7 +53,7 @@ public record AcquireOptions(Mode mode, long timeoutMicros) {
   }
 
   public boolean spends() {
-    return mode != Mode.PEEK;
+    return mode == Mode.SPEND || mode == Mode.HOLD;
   }
 
   /** Returns false for a peek, and for a caller that may try again until its timeout. */

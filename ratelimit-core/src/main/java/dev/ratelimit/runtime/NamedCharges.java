@@ -7,6 +7,7 @@ import dev.ratelimit.engine.Reservation;
 import dev.ratelimit.engine.Waiter;
 import dev.ratelimit.engine.request.RequestAccount;
 import dev.ratelimit.engine.request.RequestContext;
+import dev.ratelimit.policy.Charge;
 import dev.ratelimit.policy.Policy;
 import dev.ratelimit.policy.PolicyRegistry;
 import dev.ratelimit.policy.Terms;
@@ -39,17 +40,25 @@ public record NamedCharges(
       long cost,
       AcquireOptions options,
       Waiter waiter) {
+    List<Charge> charges = chargesOf(policy, caller, terms, cost);
+    return charges.isEmpty()
+        ? CompletableFuture.completedFuture(
+            limiter.exempt(policies.named(policy).charge(caller, cost)))
+        : limiter.acquire(charges, options, waiter);
+  }
+
+  /** Returns what {@code acquire} would charge: one charge, or none for an exempt caller. */
+  public List<Charge> chargesOf(
+      String policy, Caller caller, Function<Caller, Terms> terms, long cost) {
     Policy named = policies.named(policy);
     long valid = named.validCost(cost);
     return switch (policies.listed().accessOf(caller)) {
-      case EXEMPT -> CompletableFuture.completedFuture(limiter.exempt(named.charge(caller, valid)));
-      case BLOCKED ->
-          limiter.acquire(List.of(policies.listed().refusal(caller.tier())), options, waiter);
-      case ORDINARY -> {
-        LimitKey limitKey = new LimitKey(LimitKey.Kind.CALLER, caller.id());
-        yield limiter.acquire(
-            List.of(named.charge(limitKey, terms.apply(caller), valid)), options, waiter);
-      }
+      case EXEMPT -> List.of();
+      case BLOCKED -> List.of(policies.listed().refusal(caller.tier()));
+      case ORDINARY ->
+          List.of(
+              named.charge(
+                  new LimitKey(LimitKey.Kind.CALLER, caller.id()), terms.apply(caller), valid));
     };
   }
 

@@ -52,6 +52,11 @@ public interface Store extends AutoCloseable {
     return 0;
   }
 
+  /** Returns whether its counts are in this process. */
+  default boolean isLocal() {
+    return false;
+  }
+
   /** Returns false if calls to that shard are known to fail at once. */
   default boolean isAvailable(int shard) {
     return true;

@@ -15,6 +15,7 @@ import dev.ratelimit.policy.Policy;
 import dev.ratelimit.policy.Terms;
 import dev.ratelimit.policy.Tiers;
 import dev.ratelimit.store.LimitKey;
+import dev.ratelimit.support.Lists;
 import dev.ratelimit.web.address.AddressHeader;
 import dev.ratelimit.web.address.ClientAddresses;
 import io.micrometer.common.KeyValue;
@@ -116,6 +117,21 @@ public final class Exchange implements RequestContext {
     return matches.isEmpty() || access() == Access.EXEMPT
         ? ADMITTED
         : account.chargeRequest(charges(matches, terms()), request.handlerRules(), this, waiter);
+  }
+
+  /**
+   * Returns what both filters would charge, for an adapter that decides several requests as one.
+   */
+  public List<Charge> pathCharges() {
+    return switch (access()) {
+      case EXEMPT -> List.of();
+      case BLOCKED -> List.of(callers.listed().refusal(tier()));
+      case ORDINARY ->
+          charges(
+              Lists.concat(
+                  pathRules.match(this, request, true), pathRules.match(this, request, false)),
+              terms());
+    };
   }
 
   /** Notes the name that a login has submitted, and returns what the policies on user names ask. */

@@ -22,6 +22,9 @@ public record StoreStage(Store store, DecisionSource source, Permits permits) im
   @Override
   public CompletableFuture<List<ChargeResult>> charge(
       List<Charge> charges, AcquireOptions options) {
+    if (options.mode() == AcquireOptions.Mode.PEEK_LOCALLY && !store.isLocal()) {
+      return CompletableFuture.failedFuture(StoreException.CIRCUIT_OPEN);
+    }
     List<Check> checks = Checks.of(charges, options);
     CompletableFuture<List<CheckResult>> answer = store.decide(checks);
     if (options.mode() == AcquireOptions.Mode.HOLD

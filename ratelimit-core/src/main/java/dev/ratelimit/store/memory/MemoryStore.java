@@ -78,6 +78,11 @@ public final class MemoryStore implements Store {
   }
 
   @Override
+  public boolean isLocal() {
+    return true;
+  }
+
+  @Override
   public SharedRecords sharedRecords() {
     return sharedRecords;
   }
