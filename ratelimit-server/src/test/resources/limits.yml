@@ -7,7 +7,7 @@ ratelimit:
     pro: 10/d
   api-keys:
     acme: { key: acme-key, tier: pro }
-    globex: { key: globex-key, tier: pro }
+    globex: { key: globex-key, tier: pro, billing-anchor: 2026-03-17 }
   exempt: 192.0.2.200, monitor
   blocked: 192.0.2.66, mallory
   policies:
@@ -42,6 +42,7 @@ ratelimit:
       limits: 100/d
       algorithm: sliding-window-log
     quota:
+      paths: /quota
       limits: 100/month
     bytes:
       limits: 10000000000/month

@@ -25,7 +25,12 @@ record DescriptorLimiter(Limiter limiter) {
    * @param results for the charges that were decided; after a refusal, some may be missing
    * @param spent what it has spent, or null
    */
-  record Result(List<ChargeResult> results, @Nullable Reservation spent) {}
+  record Result(List<ChargeResult> results, @Nullable Reservation spent) {
+
+    CompletableFuture<Void> cancel() {
+      return spent == null ? Futures.DONE : spent.cancel();
+    }
+  }
 
   /** Corrections come first, so that the decision sees them. Then all is spent, or nothing. */
   CompletableFuture<Result> apply(List<DescriptorCharges> descriptors, Waiter waiter) {
@@ -37,8 +42,20 @@ record DescriptorLimiter(Limiter limiter) {
     return Futures.then(
         Futures.then(
             Futures.all(corrections),
-            done -> check(DescriptorCharges.merged(descriptors, Action.CHECK))),
+            done ->
+                check(DescriptorCharges.merged(descriptors, Action.CHECK), AcquireOptions.PEEK)),
         checked -> spend(DescriptorCharges.merged(descriptors, Action.SPEND), checked, waiter));
+  }
+
+  /**
+   * Gives what each policy's {@code on-store-failure} says of the call. It does not ask Redis, and
+   * spends nothing.
+   */
+  CompletableFuture<List<ChargeResult>> peekLocally(List<DescriptorCharges> descriptors) {
+    return check(DescriptorCharges.merged(descriptors, Action.SPEND), AcquireOptions.PEEK_LOCALLY)
+        .thenCombine(
+            check(DescriptorCharges.merged(descriptors, Action.CHECK), AcquireOptions.PEEK_LOCALLY),
+            Lists::concat);
   }
 
   private CompletableFuture<Result> spend(
@@ -51,12 +68,10 @@ record DescriptorLimiter(Limiter limiter) {
         .thenApply(spent -> new Result(Lists.concat(spent.results(), checked), spent));
   }
 
-  private CompletableFuture<List<ChargeResult>> check(List<Charge> charges) {
+  private CompletableFuture<List<ChargeResult>> check(List<Charge> charges, AcquireOptions peek) {
     return charges.isEmpty()
         ? CompletableFuture.completedFuture(List.of())
-        : limiter
-            .acquire(charges, AcquireOptions.PEEK, new Waiter())
-            .thenApply(Reservation::results);
+        : limiter.acquire(charges, peek, new Waiter()).thenApply(Reservation::results);
   }
 
   /**

@@ -3,13 +3,13 @@ package dev.ratelimit.server.envoy;
 import dev.ratelimit.Caller;
 import dev.ratelimit.limit.Limit;
 import dev.ratelimit.policy.Charge;
-import dev.ratelimit.policy.PolicyRegistry;
+import dev.ratelimit.runtime.NamedCharges;
 import dev.ratelimit.server.envoy.DescriptorCharges.Action;
 import dev.ratelimit.server.envoy.proto.Descriptor;
 import dev.ratelimit.server.envoy.proto.RateLimitRequest;
 import dev.ratelimit.server.request.ProxiedRequest;
-import dev.ratelimit.web.PathCharges;
 import dev.ratelimit.web.RareWarning;
+import dev.ratelimit.web.WebRules;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Locale;
@@ -28,14 +28,14 @@ final class DescriptorReader {
   private static final List<String> OF_A_REQUEST =
       List.of("path", "method", "remote_address", "api_key");
 
-  private final PolicyRegistry policies;
-  private final PathCharges paths;
+  private final NamedCharges named;
+  private final WebRules rules;
   private final String apiKeyHeader;
   private final RareWarning warning = new RareWarning();
 
-  DescriptorReader(PolicyRegistry policies, PathCharges paths, String apiKeyHeader) {
-    this.policies = policies;
-    this.paths = paths;
+  DescriptorReader(NamedCharges named, WebRules rules, String apiKeyHeader) {
+    this.named = named;
+    this.rules = rules;
     this.apiKeyHeader = apiKeyHeader;
   }
 
@@ -88,16 +88,20 @@ final class DescriptorReader {
 
   private List<Charge> chargesForOneHit(Map<String, String> entries, String peer) {
     if (OF_A_CALLER.stream().anyMatch(entries::containsKey)) {
-      return ofCaller(
+      return named.chargesOf(
           required(entries, "policy"),
-          new Caller(required(entries, "caller"), entries.get("tier")));
+          new Caller(required(entries, "caller"), entries.get("tier")),
+          named.policies()::termsOf,
+          1);
     } else if (OF_A_REQUEST.stream().anyMatch(entries::containsKey)) {
-      return paths.of(
-          new ProxiedRequest(
-              entries.getOrDefault("method", "GET"),
-              entries.getOrDefault("path", "/"),
-              entries.getOrDefault("remote_address", peer),
-              name -> header(entries, name)));
+      return rules
+          .open(
+              new ProxiedRequest(
+                  entries.getOrDefault("method", "GET"),
+                  entries.getOrDefault("path", "/"),
+                  entries.getOrDefault("remote_address", peer),
+                  name -> header(entries, name)))
+          .pathCharges();
     }
     // It may be meant for another service, and an error would switch off the other descriptors too.
     if (warning.claim()) {
@@ -106,15 +110,6 @@ final class DescriptorReader {
               .formatted(OF_A_CALLER, OF_A_REQUEST));
     }
     return List.of();
-  }
-
-  private List<Charge> ofCaller(String policy, Caller caller) {
-    Charge charge = policies.named(policy).charge(caller, 1);
-    return switch (policies.listed().accessOf(caller)) {
-      case EXEMPT -> List.of();
-      case BLOCKED -> List.of(policies.listed().refusal(caller.tier()));
-      case ORDINARY -> List.of(charge);
-    };
   }
 
   private List<String> header(Map<String, String> entries, String name) {

@@ -1,14 +1,15 @@
 package dev.ratelimit.server.envoy;
 
 import com.google.common.util.concurrent.MoreExecutors;
-import dev.ratelimit.policy.PolicyRegistry;
-import dev.ratelimit.runtime.Engine;
+import dev.ratelimit.RateLimiter;
+import dev.ratelimit.runtime.BlockingRateLimiter;
+import dev.ratelimit.runtime.NamedCharges;
 import dev.ratelimit.server.ServerSettings;
 import dev.ratelimit.server.access.AccessRules;
-import dev.ratelimit.web.PathCharges;
 import dev.ratelimit.web.WebRules;
 import io.grpc.BindableService;
 import io.grpc.ServerInterceptor;
+import io.micrometer.core.instrument.Counter;
 import io.micrometer.core.instrument.MeterRegistry;
 import org.springframework.boot.context.properties.bind.Binder;
 import org.springframework.boot.grpc.server.autoconfigure.GrpcServerExecutorProvider;
@@ -23,21 +24,23 @@ class EnvoyConfiguration {
 
   @Bean
   BindableService rateLimitService(
-      Engine engine,
-      PolicyRegistry policies,
+      RateLimiter limiter,
       WebRules rules,
       ServerSettings settings,
       MeterRegistry meters,
       Environment environment) {
+    NamedCharges named = ((BlockingRateLimiter) limiter).nonBlocking();
     String apiKeyHeader =
         Binder.get(environment)
             .bind("ratelimit.api-key-header", String.class)
             .orElseGet(() -> "X-API-Key")
             .strip();
     return new RateLimitService(
-        new DescriptorReader(policies, new PathCharges(rules, policies), apiKeyHeader),
-        new DescriptorLimiter(engine.limiter()),
-        new LateAnswers(meters),
+        new DescriptorReader(named, rules, apiKeyHeader),
+        new DescriptorLimiter(named.limiter()),
+        Counter.builder("ratelimit.server.late")
+            .description("gRPC calls that were answered before Redis had decided")
+            .register(meters),
         new ResponseWriter(rules.headers()),
         settings.maxWait());
   }

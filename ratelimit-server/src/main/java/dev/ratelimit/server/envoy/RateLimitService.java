@@ -5,8 +5,6 @@ import dev.ratelimit.engine.Waiter;
 import dev.ratelimit.server.envoy.proto.RateLimitRequest;
 import dev.ratelimit.server.envoy.proto.RateLimitResponse;
 import dev.ratelimit.server.envoy.proto.RateLimitServiceGrpc;
-import dev.ratelimit.support.Futures;
-import dev.ratelimit.support.Lists;
 import dev.ratelimit.support.Texts;
 import dev.ratelimit.web.RareWarning;
 import io.grpc.Context;
@@ -14,6 +12,7 @@ import io.grpc.Deadline;
 import io.grpc.Status;
 import io.grpc.stub.ServerCallStreamObserver;
 import io.grpc.stub.StreamObserver;
+import io.micrometer.core.instrument.Counter;
 import java.time.Duration;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
@@ -28,7 +27,7 @@ final class RateLimitService extends RateLimitServiceGrpc.RateLimitServiceImplBa
 
   private final DescriptorReader reader;
   private final DescriptorLimiter limiter;
-  private final LateAnswers late;
+  private final Counter late;
   private final ResponseWriter writer;
   private final Duration maxWait;
   private final RareWarning warning = new RareWarning();
@@ -36,7 +35,7 @@ final class RateLimitService extends RateLimitServiceGrpc.RateLimitServiceImplBa
   RateLimitService(
       DescriptorReader reader,
       DescriptorLimiter limiter,
-      LateAnswers late,
+      Counter late,
       ResponseWriter writer,
       Duration maxWait) {
     this.reader = reader;
@@ -97,7 +96,7 @@ final class RateLimitService extends RateLimitServiceGrpc.RateLimitServiceImplBa
               waiter.cancel();
               return decided.isDone()
                   ? decided.thenApply(DescriptorLimiter.Result::results)
-                  : CompletableFuture.completedFuture(answerLate(descriptors, decided));
+                  : answerLate(descriptors, decided);
             });
   }
 
@@ -105,15 +104,18 @@ final class RateLimitService extends RateLimitServiceGrpc.RateLimitServiceImplBa
    * The store's call goes on, so a request that passes is still counted. One that is refused is
    * not.
    */
-  private List<ChargeResult> answerLate(
+  private CompletableFuture<List<ChargeResult>> answerLate(
       List<DescriptorCharges> descriptors, CompletableFuture<DescriptorLimiter.Result> decided) {
-    List<ChargeResult> results = late.resultsFor(descriptors);
-    if (Lists.any(results, result -> !result.fits() && !result.charge().policy().isShadow())) {
-      var unused =
-          decided.thenCompose(
-              result -> result.spent() == null ? Futures.DONE : result.spent().cancel());
-    }
-    return results;
+    late.increment();
+    return limiter
+        .peekLocally(descriptors)
+        .thenApply(
+            results -> {
+              if (!ChargeResult.allFit(results)) {
+                var unused = decided.thenCompose(DescriptorLimiter.Result::cancel);
+              }
+              return results;
+            });
   }
 
   /** Leaves a third of the caller's time for the way there and back. */

@@ -22,7 +22,8 @@ class DeadlineTest {
     try (RedisServer redis = RedisServer.process();
         TestServer server = TestServer.on(redis)) {
       var envoy = server.envoy();
-      envoy.shouldRateLimit(call(named("tokens", "a"), named("payments", "a")));
+      envoy.shouldRateLimit(
+          call(named("tokens", "a"), named("payments", "a"), hits(100, named("quota", "a"))));
 
       redis.freeze();
       try {
@@ -38,12 +39,19 @@ class DeadlineTest {
                     .shouldRateLimit(call(named("payments", "a")))
                     .getOverallCode())
             .isEqualTo(Code.OVER_LIMIT);
+        assertThat(
+                envoy
+                    .withDeadlineAfter(3, TimeUnit.SECONDS)
+                    .shouldRateLimit(call(named("quota", "a")))
+                    .getOverallCode())
+            .as("a caller who had used everything")
+            .isEqualTo(Code.OVER_LIMIT);
       } finally {
         redis.thaw();
       }
 
       assertThat(server.bean(MeterRegistry.class).counter("ratelimit.server.late").count())
-          .isEqualTo(2);
+          .isEqualTo(3);
       await()
           .atMost(Duration.ofMinutes(1))
           .untilAsserted(

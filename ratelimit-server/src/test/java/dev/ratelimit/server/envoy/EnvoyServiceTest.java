@@ -20,7 +20,10 @@ import io.envoyproxy.envoy.service.ratelimit.v3.RateLimitResponse.Code;
 import io.envoyproxy.envoy.service.ratelimit.v3.RateLimitResponse.DescriptorStatus;
 import io.envoyproxy.envoy.service.ratelimit.v3.RateLimitResponse.RateLimit.Unit;
 import io.envoyproxy.envoy.service.ratelimit.v3.RateLimitServiceGrpc;
+import java.time.OffsetDateTime;
+import java.time.ZoneOffset;
 import java.util.Collections;
+import java.util.List;
 import java.util.Map;
 import java.util.stream.Collectors;
 import org.junit.jupiter.api.AfterAll;
@@ -210,6 +213,17 @@ class EnvoyServiceTest {
     assertThat(ask(named("plan", "mallory")).getOverallCode()).isEqualTo(Code.OVER_LIMIT);
     assertThat(ask(descriptor("remote_address", "192.0.2.66")).getOverallCode())
         .isEqualTo(Code.OVER_LIMIT);
+  }
+
+  @Test
+  void aCallersBillingAnchorAppliesToBothKindsOfDescriptor() {
+    for (RateLimitDescriptor kind :
+        List.of(named("quota", "globex"), descriptor("path", "/quota", "api_key", "globex-key"))) {
+      long seconds = ask(kind).getStatuses(0).getDurationUntilReset().getSeconds();
+      assertThat(
+              OffsetDateTime.now(ZoneOffset.UTC).plusSeconds(seconds).plusHours(1).getDayOfMonth())
+          .isEqualTo(17);
+    }
   }
 
   @Test

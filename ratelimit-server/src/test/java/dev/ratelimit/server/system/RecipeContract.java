@@ -35,7 +35,7 @@ abstract class RecipeContract {
 
   private final int serverPort = Program.freePort();
   private final int proxyPort = Program.freePort();
-  private final Http client = Http.at(proxyPort);
+  final Http client = Http.at(proxyPort);
   private final AtomicInteger served = new AtomicInteger();
 
   private HttpServer application;
@@ -186,7 +186,7 @@ abstract class RecipeContract {
   }
 
   /** The first question is slow, and on a busy machine could outlast the proxy's timeout. */
-  private TestServer server(String... settings) {
+  TestServer server(String... settings) {
     TestServer server =
         TestServer.start(
             Stream.concat(Stream.of("server.port=" + serverPort), Stream.of(settings))
