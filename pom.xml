@@ -48,6 +48,7 @@
     <blockhound.version>1.0.18.RELEASE</blockhound.version>
     <flatten.version>1.8.0</flatten.version>
     <ipaddress.version>5.6.2</ipaddress.version>
+    <jazzer.version>0.30.0</jazzer.version>
     <ktfmt.version>0.64</ktfmt.version>
     <lincheck.version>3.7</lincheck.version>
     <nullaway.version>0.14.4</nullaway.version>
@@ -106,6 +107,7 @@
                 <!-- The public packages. -->
                 <sourceFileIncludes>
                   <include>dev/ratelimit/*.java</include>
+                  <include>dev/ratelimit/client/*.java</include>
                   <include>dev/ratelimit/test/*.java</include>
                   <include>dev/ratelimit/reactive/*.java</include>
                 </sourceFileIncludes>
@@ -126,6 +128,12 @@
         <excludedGroups>no-such-tag</excludedGroups>
         <!-- These tests need the machine to themselves. -->
         <test.forks>1</test.forks>
+      </properties>
+    </profile>
+    <profile>
+      <id>fuzz</id>
+      <properties>
+        <skipTests>true</skipTests>
       </properties>
     </profile>
     <profile>

@@ -10,11 +10,9 @@ import dev.ratelimit.engine.request.RequestContext;
 import dev.ratelimit.policy.Charge;
 import dev.ratelimit.policy.Policy;
 import dev.ratelimit.policy.PolicyRegistry;
-import dev.ratelimit.policy.Terms;
 import dev.ratelimit.store.LimitKey;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
-import java.util.function.Function;
 
 /** Decides what code asks for by a policy's name. Both the blocking and the reactive API use it. */
 public record NamedCharges(
@@ -26,21 +24,7 @@ public record NamedCharges(
    */
   public CompletableFuture<Reservation> acquire(
       String policy, Caller caller, long cost, AcquireOptions options, Waiter waiter) {
-    return acquire(policy, caller, policies::termsOf, cost, options, waiter);
-  }
-
-  /**
-   * As the other, with the terms from a function. It is not asked about an exempt or blocked
-   * caller.
-   */
-  public CompletableFuture<Reservation> acquire(
-      String policy,
-      Caller caller,
-      Function<Caller, Terms> terms,
-      long cost,
-      AcquireOptions options,
-      Waiter waiter) {
-    List<Charge> charges = chargesOf(policy, caller, terms, cost);
+    List<Charge> charges = chargesOf(policy, caller, cost);
     return charges.isEmpty()
         ? CompletableFuture.completedFuture(
             limiter.exempt(policies.named(policy).charge(caller, cost)))
@@ -48,8 +32,7 @@ public record NamedCharges(
   }
 
   /** Returns what {@code acquire} would charge: one charge, or none for an exempt caller. */
-  public List<Charge> chargesOf(
-      String policy, Caller caller, Function<Caller, Terms> terms, long cost) {
+  public List<Charge> chargesOf(String policy, Caller caller, long cost) {
     Policy named = policies.named(policy);
     long valid = named.validCost(cost);
     return switch (policies.listed().accessOf(caller)) {
@@ -58,7 +41,9 @@ public record NamedCharges(
       case ORDINARY ->
           List.of(
               named.charge(
-                  new LimitKey(LimitKey.Kind.CALLER, caller.id()), terms.apply(caller), valid));
+                  new LimitKey(LimitKey.Kind.CALLER, caller.id()),
+                  policies.termsOf(caller),
+                  valid));
     };
   }
 

@@ -91,7 +91,6 @@ final class DescriptorReader {
       return named.chargesOf(
           required(entries, "policy"),
           new Caller(required(entries, "caller"), entries.get("tier")),
-          named.policies()::termsOf,
           1);
     } else if (OF_A_REQUEST.stream().anyMatch(entries::containsKey)) {
       return rules
