@@ -5,6 +5,7 @@ import static java.util.Objects.requireNonNull;
 import dev.ratelimit.ClientRequest;
 import dev.ratelimit.Decision;
 import dev.ratelimit.RejectionHandler;
+import dev.ratelimit.lookup.RareWarning;
 import dev.ratelimit.threads.NonBlocking;
 import org.apache.commons.logging.Log;
 import org.apache.commons.logging.LogFactory;
