@@ -24,7 +24,7 @@ final class Annotations {
       List.of(
           "org.springframework.web.bind.annotation.RequestMapping",
           "org.springframework.web.service.annotation.HttpExchange");
-  private static final List<String> OTHER_MAPPINGS =
+  private static final List<String> MESSAGE_MAPPINGS =
       List.of(
           "org.springframework.graphql.data.method.annotation.SchemaMapping",
           "org.springframework.graphql.data.method.annotation.BatchMapping",
@@ -37,8 +37,9 @@ final class Annotations {
     /** Spring, to answer an HTTP request. */
     HTTP_HANDLER,
     /** Spring, to resolve a GraphQL field or to handle a message. */
-    OTHER_HANDLER,
-    OTHER
+    MESSAGE_HANDLER,
+    /** The application's own code. */
+    SERVICE
   }
 
   private Annotations() {}
@@ -72,20 +73,20 @@ final class Annotations {
   static Role roleOf(Method method, Class<?> type) {
     MergedAnnotations annotations = all(method);
     if (!all(type).isPresent(CONTROLLER)) {
-      return Role.OTHER;
+      return Role.SERVICE;
     } else if (HTTP_MAPPINGS.stream().anyMatch(annotations::isPresent)) {
       return Role.HTTP_HANDLER;
     }
-    return OTHER_MAPPINGS.stream().anyMatch(annotations::isPresent)
-        ? Role.OTHER_HANDLER
-        : Role.OTHER;
+    return MESSAGE_MAPPINGS.stream().anyMatch(annotations::isPresent)
+        ? Role.MESSAGE_HANDLER
+        : Role.SERVICE;
   }
 
   private static boolean isEntryPoint(Method method, Class<?> type) {
     if (all(type).isPresent(CONTROLLER)) {
       // A controller's annotation does not cover its model attributes, binders or exception
       // handlers.
-      return roleOf(method, type) != Role.OTHER;
+      return roleOf(method, type) != Role.SERVICE;
     }
     return !Modifier.isPrivate(method.getModifiers())
         && !Modifier.isStatic(method.getModifiers())

@@ -1,14 +1,20 @@
 package dev.ratelimit.aop;
 
+import static java.util.Objects.requireNonNull;
+
 import dev.ratelimit.engine.request.MethodCall;
+import dev.ratelimit.support.Futures;
 import dev.ratelimit.threads.ReactorBridge;
 import dev.ratelimit.threads.ReactorPropagation;
 import dev.ratelimit.threads.RequestScope;
 import dev.ratelimit.threads.ResultKind;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionStage;
-import java.util.function.UnaryOperator;
+import java.util.concurrent.atomic.AtomicReference;
+import java.util.function.Function;
+import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
+import org.springframework.aop.ProxyMethodInvocation;
 import org.springframework.beans.factory.BeanFactory;
 import reactor.core.publisher.Flux;
 import reactor.core.publisher.Mono;
@@ -52,20 +58,25 @@ final class AsyncResults {
    * happens: never for an unused fallback, and again for each retry. The request is the one in the
    * subscriber's context, else that of the subscriber's thread, else that of the method's caller.
    */
-  Object perSubscription(LimitedMethod method, Preparation charge, Call call) {
+  Object perSubscription(LimitedMethod method, Preparation charge, ProxyMethodInvocation call) {
     RequestScope ofCaller = shared(requests.scope());
+    Supplier<Subscription> subscriptions = () -> new Subscription(method, charge, bridge);
+    if (ResultKind.isKotlinFlow(call.getMethod().getReturnType())) {
+      return Coroutines.perCollection(
+          subscriptions,
+          subscription ->
+              inRequest(
+                      ofCaller,
+                      scope ->
+                          subscription
+                              .pay(scope)
+                              .flatMap(paid -> result(scope, () -> call.invocableClone().proceed()))
+                              .flux())
+                  .singleOrEmpty());
+    }
     return method
         .reactiveResult()
-        .fromFlux(
-            Flux.deferContextual(
-                context -> {
-                  if (context.hasKey(RequestScope.KEY)) {
-                    return charged(context.get(RequestScope.KEY), method, charge, call);
-                  }
-                  RequestScope ofThread = shared(requests.scope());
-                  RequestScope scope = ofThread != null ? ofThread : ofCaller;
-                  return ReactorPropagation.within(scope, charged(scope, method, charge, call));
-                }));
+        .fromFlux(inRequest(ofCaller, scope -> charged(subscriptions.get(), scope, method, call)));
   }
 
   /** Charges and calls a method that returns a future on threads that may block. */
@@ -82,68 +93,54 @@ final class AsyncResults {
         .copy();
   }
 
-  private Flux<Object> charged(
-      @Nullable RequestScope scope, LimitedMethod method, Preparation charge, Call call) {
-    boolean endsWithTheRequest = scope != null && method.isHandler();
-    // The future releases the permits even if they are granted after the subscriber has cancelled.
-    return Flux.using(
-        CompletableFuture<MethodCall>::new,
-        payment ->
-            pay(scope, method, charge, payment)
-                .map(PreparedCall.Decided::requireAllowed)
-                .flatMapMany(
-                    paid ->
-                        result(scope, call)
-                            .flatMapMany(method.reactiveResult()::toPublisher)
-                            .doOnError(paid::end)),
-        payment -> {
-          var unused =
-              payment.thenAccept(
-                  endsWithTheRequest ? MethodCall::endWithTheRequest : paid -> paid.end(null));
+  private Flux<Object> inRequest(
+      @Nullable RequestScope ofCaller, Function<@Nullable RequestScope, Flux<Object>> work) {
+    return Flux.deferContextual(
+        context -> {
+          if (context.hasKey(RequestScope.KEY)) {
+            return work.apply(context.get(RequestScope.KEY));
+          }
+          RequestScope ofThread = shared(requests.scope());
+          RequestScope scope = ofThread != null ? ofThread : ofCaller;
+          return ReactorPropagation.within(scope, work.apply(scope));
         });
   }
 
-  private Mono<PreparedCall.Decided> pay(
+  private static Flux<Object> charged(
+      Subscription subscription,
       @Nullable RequestScope scope,
       LimitedMethod method,
-      Preparation charge,
-      CompletableFuture<MethodCall> payment) {
-    UnaryOperator<PreparedCall.Decided> keep =
-        decided -> {
-          payment.complete(decided.call());
-          return decided;
-        };
-    // Blocking code waits on its own thread, and so keeps its thread-locals. A request's other
-    // threads
-    // never wait: one may be Redis's event loop, which Reactor does not mark as non-blocking.
-    boolean mayWait =
-        scope != null
-            ? scope.ownsThread()
-            : method.resultKind() != ResultKind.COROUTINE && !onEventLoop();
-    return mayWait
-        ? Mono.fromSupplier(() -> keep.apply(charge.forRequest(scope).chargeAndWait()))
-        : bridge.decide(waiter -> charge.forRequest(scope).charge(waiter).thenApply(keep));
+      ProxyMethodInvocation call) {
+    // A cancelled coroutine runs on until it next suspends, and keeps its permits until then.
+    AtomicReference<CompletableFuture<Void>> coroutine = new AtomicReference<>(Futures.DONE);
+    return subscription
+        .pay(scope)
+        .flatMap(
+            paid ->
+                result(
+                    scope,
+                    () ->
+                        method.resultKind() == ResultKind.COROUTINE && paid.holdsPermits()
+                            ? Coroutines.proceedWatching(call, coroutine::set)
+                            : call.invocableClone().proceed()))
+        .flatMapMany(method.reactiveResult()::toPublisher)
+        .doOnComplete(() -> subscription.end(null))
+        .doOnError(subscription::end)
+        .doOnCancel(
+            () -> {
+              var unused = requireNonNull(coroutine.get()).thenRun(() -> subscription.end(null));
+            });
   }
 
   static Mono<Object> result(@Nullable RequestScope scope, Call call) {
     return Mono.create(
         sink -> {
           try {
-            sink.success(runWithin(scope, call));
+            sink.success(RequestScope.call(scope, call::run));
           } catch (Throwable e) {
             sink.error(e);
           }
         });
-  }
-
-  private static @Nullable Object runWithin(@Nullable RequestScope scope, Call call)
-      throws Throwable {
-    RequestScope outer = RequestScope.bind(scope);
-    try {
-      return call.run();
-    } finally {
-      RequestScope.bind(outer);
-    }
   }
 
   private static @Nullable RequestScope shared(@Nullable RequestScope scope) {

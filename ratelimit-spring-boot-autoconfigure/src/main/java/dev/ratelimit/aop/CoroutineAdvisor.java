@@ -1,7 +1,5 @@
 package dev.ratelimit.aop;
 
-import static java.util.Objects.requireNonNull;
-
 import dev.ratelimit.threads.RequestScope;
 import dev.ratelimit.threads.ResultKind;
 import java.lang.reflect.Method;
@@ -11,11 +9,9 @@ import java.util.Map;
 import java.util.Objects;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.function.Supplier;
-import kotlin.coroutines.Continuation;
 import kotlin.coroutines.CoroutineContext;
 import kotlinx.coroutines.ThreadContextElementKt;
 import org.aopalliance.intercept.MethodInterceptor;
-import org.jspecify.annotations.Nullable;
 import org.springframework.aop.ProxyMethodInvocation;
 import org.springframework.aop.support.StaticMethodMatcherPointcutAdvisor;
 import org.springframework.beans.factory.ListableBeanFactory;
@@ -46,7 +42,7 @@ public final class CoroutineAdvisor extends StaticMethodMatcherPointcutAdvisor {
   @Override
   public boolean matches(Method method, Class<?> type) {
     return KotlinDetector.isSuspendingFunction(method)
-        && Annotations.roleOf(method, type) != Annotations.Role.OTHER
+        && Annotations.roleOf(method, type) != Annotations.Role.SERVICE
         && canBeProxied(type)
         && needed.get();
   }
@@ -57,7 +53,7 @@ public final class CoroutineAdvisor extends StaticMethodMatcherPointcutAdvisor {
         && Arrays.stream(type.getDeclaredMethods())
             .noneMatch(
                 method ->
-                    Annotations.roleOf(method, type) != Annotations.Role.OTHER
+                    Annotations.roleOf(method, type) != Annotations.Role.SERVICE
                         && Modifier.isFinal(method.getModifiers()));
   }
 
@@ -71,7 +67,7 @@ public final class CoroutineAdvisor extends StaticMethodMatcherPointcutAdvisor {
                 Annotations.annotatedMethods(type).stream()
                     .anyMatch(
                         method ->
-                            Annotations.roleOf(method, type) == Annotations.Role.OTHER
+                            Annotations.roleOf(method, type) == Annotations.Role.SERVICE
                                 && !ResultKind.hasContext(method)));
   }
 
@@ -80,35 +76,11 @@ public final class CoroutineAdvisor extends StaticMethodMatcherPointcutAdvisor {
     return result.fromFlux(
         Flux.deferContextual(
             context -> {
-              @Nullable Object[] arguments = call.getArguments().clone();
-              Continuation<?> caller =
-                  (Continuation<?>) requireNonNull(arguments[arguments.length - 1]);
               RequestScope scope = context.getOrDefault(RequestScope.KEY, null);
-              arguments[arguments.length - 1] =
-                  new ContextOnly(
-                      caller
-                          .getContext()
-                          .plus(
-                              ThreadContextElementKt.asContextElement(
-                                  RequestScope.CURRENT, scope)));
-              return AsyncResults.result(scope, () -> call.invocableClone(arguments).proceed())
+              CoroutineContext binding =
+                  ThreadContextElementKt.asContextElement(RequestScope.CURRENT, scope);
+              return AsyncResults.result(scope, () -> Coroutines.proceedWith(call, binding))
                   .flatMapMany(result::toPublisher);
             }));
-  }
-
-  /**
-   * Spring starts the function as a new coroutine in this context, and resumes the caller itself.
-   */
-  private record ContextOnly(CoroutineContext context) implements Continuation<Object> {
-
-    @Override
-    public CoroutineContext getContext() {
-      return context;
-    }
-
-    @Override
-    public void resumeWith(Object result) {
-      throw new UnsupportedOperationException();
-    }
   }
 }

@@ -14,12 +14,14 @@ import java.lang.reflect.Method;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.concurrent.Callable;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.function.Function;
 import java.util.stream.Stream;
 import org.apache.commons.logging.Log;
 import org.apache.commons.logging.LogFactory;
 import org.jspecify.annotations.Nullable;
+import org.springframework.util.Assert;
 
 /** The rules of one annotated method. */
 final class LimitedMethod implements MethodRules {
@@ -78,7 +80,7 @@ final class LimitedMethod implements MethodRules {
 
   /** Returns whether the application's own code calls it, and not Spring. */
   boolean isService() {
-    return role == Annotations.Role.OTHER;
+    return role == Annotations.Role.SERVICE;
   }
 
   ResultKind resultKind() {
@@ -102,7 +104,7 @@ final class LimitedMethod implements MethodRules {
         && Stream.concat(rules.fixed.stream(), rules.computed.stream())
             .anyMatch(Rule::countsTheCaller)) {
       log.warn(
-          "%s was called outside of a request, on the thread '%s'. All such calls share one count. For a count for each caller, run the work on one of Spring's task executors, set spring.reactor.context-propagation=auto if it runs on Reactor's threads, or give the annotation a key."
+          "%s was called outside of a request, on the thread '%s'. All such calls share one count. For a count for each caller, make it a suspend function or return a Mono, run it on one of Spring's task executors, or give the annotation a key."
               .formatted(place, Thread.currentThread().getName()));
     }
   }
@@ -113,6 +115,9 @@ final class LimitedMethod implements MethodRules {
 
   private ResultKind resultKindOf(Method method) {
     try {
+      Assert.isTrue(
+          role != Annotations.Role.MESSAGE_HANDLER || method.getReturnType() != Callable.class,
+          "The limiter cannot tell when a Callable's work ends. Return its value, or a CompletableFuture.");
       return ResultKind.of(method);
     } catch (IllegalArgumentException e) {
       // A handler method holds its permits until the response ends, whatever it returns.

@@ -69,10 +69,7 @@ final class RateLimitInterceptor implements MethodInterceptor {
 
     Class<?> result = call.getMethod().getReturnType();
     if (method.resultKind().isReactive()) {
-      return async
-          .get()
-          .perSubscription(
-              method, prepareDeferred(method, call), () -> call.invocableClone().proceed());
+      return async.get().perSubscription(method, prepareDeferred(method, call), call);
     }
     boolean future = result == CompletableFuture.class || result == CompletionStage.class;
     if (ResultKind.REACTOR_PRESENT && AsyncResults.onEventLoop()) {

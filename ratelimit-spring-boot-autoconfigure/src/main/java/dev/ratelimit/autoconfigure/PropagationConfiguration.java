@@ -39,7 +39,7 @@ class PropagationConfiguration {
           && !environment.containsProperty("spring.reactor.context-propagation")
           && methods.kindsOfServices().stream()
               .anyMatch(kind -> !kind.hasContext() || !requests.isReactive())) {
-        ReactorPropagation.bindThreads();
+        ReactorPropagation.enableAutomaticPropagation();
       }
     };
   }

@@ -20,6 +20,7 @@ import dev.ratelimit.web.servlet.ServerEndpoints;
 import dev.ratelimit.web.servlet.ServletExchanges;
 import dev.ratelimit.web.servlet.ServletLogins;
 import dev.ratelimit.web.servlet.ServletSecurityFilters;
+import dev.ratelimit.web.servlet.StompUsers;
 import dev.ratelimit.web.servlet.TomcatPeerValve;
 import dev.ratelimit.web.servlet.TomcatThreads;
 import dev.ratelimit.web.servlet.WebSocketAdapter;
@@ -47,6 +48,7 @@ import org.springframework.context.annotation.Bean;
 import org.springframework.context.annotation.Configuration;
 import org.springframework.context.annotation.ImportRuntimeHints;
 import org.springframework.core.env.Environment;
+import org.springframework.messaging.support.ExecutorSubscribableChannel;
 import org.springframework.security.web.SecurityFilterChain;
 import org.springframework.util.unit.DataSize;
 import org.springframework.web.servlet.DispatcherServlet;
@@ -245,6 +247,16 @@ class ServletConfiguration {
     SmartInitializingSingleton rateLimitServerEndpoints(
         ApplicationContext context, Settings settings) {
       return () -> ServerEndpoints.requireNoConcurrencyLimit(context, settings.pathPolicies());
+    }
+  }
+
+  @Configuration(proxyBeanMethods = false)
+  @ConditionalOnClass({ExecutorSubscribableChannel.class, WebSocketHttpRequestHandler.class})
+  static class Stomp {
+
+    @Bean("dev.ratelimit.rateLimitStompUsers")
+    static StompUsers rateLimitStompUsers() {
+      return new StompUsers();
     }
   }
 }

@@ -12,7 +12,7 @@ import reactor.core.publisher.Hooks;
 /** Changes how Spring turns a Kotlin {@link Flow} into a Flux. Loaded only where it can. */
 public final class KotlinFlows {
 
-  private static final ReactiveAdapter SPRINGS =
+  private static final ReactiveAdapter SPRING_ADAPTER =
       requireNonNull(new ReactiveAdapterRegistry().getAdapter(Flow.class));
 
   private KotlinFlows() {}
@@ -20,9 +20,9 @@ public final class KotlinFlows {
   /** Gives each flow the request in its context, as Spring MVC does only for a Mono or a Flux. */
   public static void adaptIn(ReactiveAdapterRegistry registry) {
     registry.registerReactiveTypeOverride(
-        SPRINGS.getDescriptor(),
+        SPRING_ADAPTER.getDescriptor(),
         flow -> ReactorPropagation.within(RequestScope.capture(), toFlux((Flow<?>) flow)),
-        SPRINGS::fromPublisher);
+        SPRING_ADAPTER::fromPublisher);
   }
 
   /**
@@ -32,7 +32,7 @@ public final class KotlinFlows {
    */
   private static Flux<?> toFlux(Flow<?> flow) {
     return Hooks.isAutomaticContextPropagationEnabled()
-        ? Flux.from(SPRINGS.toPublisher(flow))
+        ? Flux.from(SPRING_ADAPTER.toPublisher(flow))
         : ReactorFlowKt.asFlux(flow);
   }
 }

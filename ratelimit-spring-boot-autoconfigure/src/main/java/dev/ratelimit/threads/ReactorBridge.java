@@ -162,12 +162,15 @@ public final class ReactorBridge implements AutoCloseable {
     }
 
     private CompletableFuture<T> start() {
+      RequestScope outer = RequestScope.bind(scope);
       try {
-        return RequestScope.call(scope, () -> start.apply(this));
+        return start.apply(this);
       } catch (NonBlocking.WouldBlockException e) {
         throw e;
       } catch (Throwable failure) {
         return CompletableFuture.failedFuture(failure);
+      } finally {
+        RequestScope.bind(outer);
       }
     }
 

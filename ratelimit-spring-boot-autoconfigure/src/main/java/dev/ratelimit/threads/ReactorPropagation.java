@@ -16,7 +16,7 @@ public final class ReactorPropagation {
    * coroutines. It would then put all thread-locals into flows, which restore them on the wrong
    * thread.
    */
-  public static void bindThreads() {
+  public static void enableAutomaticPropagation() {
     if (!ResultKind.COROUTINES_PRESENT) {
       Hooks.enableAutomaticContextPropagation();
     }

@@ -3,8 +3,8 @@ package dev.ratelimit.threads;
 import dev.ratelimit.RateLimitExceededException;
 import dev.ratelimit.engine.request.MethodRules;
 import dev.ratelimit.engine.request.RequestContext;
+import java.security.Principal;
 import java.util.concurrent.Executor;
-import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -53,6 +53,11 @@ public abstract class RequestScope {
     }
   }
 
+  /** Code that runs on behalf of a request. */
+  public interface Work<E extends Throwable> {
+    @Nullable Object get() throws E;
+  }
+
   /** Returns the current thread's request, ready for use on other threads. */
   public static @Nullable RequestScope capture() {
     RequestScope scope = CURRENT.get();
@@ -69,7 +74,9 @@ public abstract class RequestScope {
         });
   }
 
-  static <T> T call(@Nullable RequestScope scope, Supplier<T> work) {
+  /** As {@link #run}, for work that has a result or may throw. */
+  public static <E extends Throwable> @Nullable Object call(
+      @Nullable RequestScope scope, Work<E> work) throws E {
     RequestScope outer = bind(scope);
     try {
       return work.get();
@@ -90,6 +97,11 @@ public abstract class RequestScope {
 
   /** Gets ready for use on other threads, and returns this scope. */
   public RequestScope share() {
+    return this;
+  }
+
+  /** Returns this request with a user who signed in later, as on a socket. */
+  public RequestScope withUser(Principal user) {
     return this;
   }
 

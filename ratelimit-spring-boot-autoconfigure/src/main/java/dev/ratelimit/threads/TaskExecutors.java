@@ -32,8 +32,9 @@ public final class TaskExecutors implements BeanPostProcessor {
 
   private static Runnable inCurrentRequest(Runnable task) {
     RequestScope scope = RequestScope.capture();
-    // A caller resolver's task would invoke that resolver again.
-    return scope == null || scope.requestContext().isIdentifying()
+    // A caller resolver's task would invoke that resolver again, and a priority queue needs its
+    // task as it is.
+    return scope == null || task instanceof Comparable || scope.requestContext().isIdentifying()
         ? task
         : () -> RequestScope.run(scope, task);
   }

@@ -27,6 +27,8 @@ import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
 import org.jspecify.annotations.Nullable;
 import org.springframework.http.server.PathContainer;
+import org.springframework.security.core.AuthenticationException;
+import org.springframework.util.ClassUtils;
 
 /** One web request on its way through the limiter. */
 public final class Exchange implements RequestContext {
@@ -36,6 +38,11 @@ public final class Exchange implements RequestContext {
 
   /** The request whose caller this thread is asking the application about. */
   private static final ThreadLocal<@Nullable Exchange> IDENTIFYING = new ThreadLocal<>();
+
+  private static final boolean SECURITY =
+      ClassUtils.isPresent(
+          "org.springframework.security.core.AuthenticationException",
+          Exchange.class.getClassLoader());
 
   private static final Terms NO_TERMS = Terms.ofTier(null);
 
@@ -76,6 +83,12 @@ public final class Exchange implements RequestContext {
     return other;
   }
 
+  /** Makes it find out again who is calling. */
+  public void forgetCaller() {
+    identity = null;
+    terms = null;
+  }
+
   public AddressHeader addressHeader() {
     return callers.addresses().header();
   }
@@ -91,8 +104,7 @@ public final class Exchange implements RequestContext {
    */
   public boolean arriveAt(boolean beforeAuthentication) {
     // An annotated bean that authentication itself called saw no user yet.
-    identity = null;
-    terms = null;
+    forgetCaller();
     Access access = addressAccess();
     boolean mayBeBlocked =
         beforeAuthentication ? access == Access.BLOCKED : callers.listed().blocksAnyone();
@@ -132,6 +144,14 @@ public final class Exchange implements RequestContext {
                   pathRules.match(this, request, true), pathRules.match(this, request, false)),
               terms());
     };
+  }
+
+  /** Hears of a failure on its way out. Security may answer a rejected login with a redirect. */
+  public void noteFailure(Throwable failure) {
+    if (SECURITY
+        && Refusals.causes(failure).anyMatch(cause -> cause instanceof AuthenticationException)) {
+      account.noteRejectedLogin();
+    }
   }
 
   /** Notes the name that a login has submitted, and returns what the policies on user names ask. */

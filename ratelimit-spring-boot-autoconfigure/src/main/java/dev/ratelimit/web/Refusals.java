@@ -1,7 +1,9 @@
 package dev.ratelimit.web;
 
 import dev.ratelimit.RateLimitExceededException;
+import java.util.Objects;
 import java.util.regex.Pattern;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** What every web stack needs to know to answer a refusal in place of the application. */
@@ -16,14 +18,16 @@ public final class Refusals {
 
   /** Returns the failure if it is a refusal, else the refusal that caused it, else null. */
   public static @Nullable RateLimitExceededException behind(Throwable failure) {
-    Throwable cause = failure;
-    for (int i = 0; i < MAX_CAUSES && cause != null; i++) {
-      if (cause instanceof RateLimitExceededException refusal) {
-        return refusal;
-      }
-      cause = cause.getCause();
-    }
-    return null;
+    return causes(failure)
+        .filter(RateLimitExceededException.class::isInstance)
+        .map(RateLimitExceededException.class::cast)
+        .findFirst()
+        .orElse(null);
+  }
+
+  /** Returns the failure and its causes. */
+  static Stream<Throwable> causes(Throwable failure) {
+    return Stream.iterate(failure, Objects::nonNull, Throwable::getCause).limit(MAX_CAUSES);
   }
 
   /** Returns whether a header that has been set stays, as cookies and Security's do. */

@@ -4,6 +4,7 @@ import dev.ratelimit.engine.request.RequestAccount;
 import dev.ratelimit.runtime.BlockingWaiter;
 import dev.ratelimit.runtime.Engine;
 import dev.ratelimit.web.address.AddressHeader;
+import java.time.Duration;
 import java.util.List;
 import java.util.function.Supplier;
 import java.util.stream.Stream;
@@ -12,6 +13,9 @@ import org.springframework.util.function.SingletonSupplier;
 
 /** All that is needed to decide a web request, on any stack. */
 public final class WebRules {
+
+  /** If a client leaves during a WebSocket's handshake, the server tells no handler. */
+  public static final Duration SOCKET_OPEN_TIMEOUT = Duration.ofSeconds(5);
 
   private final Engine engine;
   private final RateLimitHeaders headers;

@@ -12,6 +12,7 @@ import kotlinx.coroutines.flow.flow
 import kotlinx.coroutines.future.await
 import kotlinx.coroutines.reactor.awaitSingle
 import kotlinx.coroutines.withContext
+import org.springframework.beans.factory.annotation.Qualifier
 import org.springframework.core.ReactiveAdapterRegistry
 import org.springframework.core.task.AsyncTaskExecutor
 import org.springframework.graphql.data.method.annotation.BatchMapping
@@ -28,7 +29,10 @@ import reactor.core.scheduler.Schedulers
 
 /** Each handler leaves the request's thread in its own way, and then calls the named service. */
 @RestController
-class Callers(private val services: Services, private val executor: AsyncTaskExecutor) {
+class Callers(
+  private val services: Services,
+  @Qualifier("applicationTaskExecutor") private val executor: AsyncTaskExecutor,
+) {
 
   @GetMapping("/coroutine/{service}")
   suspend fun coroutine(@PathVariable service: String): String {

@@ -20,7 +20,7 @@ enum class Stack(val type: String) {
 }
 
 /** The application on Redis and a free loopback port, and a client for it. */
-class Node(stack: Stack, virtualThreads: Boolean) : AutoCloseable {
+class Node(stack: Stack, virtualThreads: Boolean, vararg settings: String) : AutoCloseable {
   private val http = HttpClient.newBuilder().version(HttpClient.Version.HTTP_1_1).build()
   private val context =
     SpringApplicationBuilder(Application::class.java)
@@ -31,7 +31,7 @@ class Node(stack: Stack, virtualThreads: Boolean) : AutoCloseable {
         "spring.data.redis.host=${RedisServer.HOST}",
         "spring.data.redis.port=${RedisServer.shared().port()}",
       )
-      .run()
+      .run(*settings.map { "--$it" }.toTypedArray())
   val address = "127.0.0.1:${context.environment.getProperty("local.server.port")}"
   val work: Work = context.getBean(Work::class.java)
 

@@ -1,4 +1,5 @@
 package dev.ratelimit.compatibility;
+import java.lang.reflect.Modifier;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
@@ -65,6 +66,20 @@ class LinkageIT {
         .hasSizeGreaterThan(300)
         .filteredOn(used -> !exists(used))
         .isEmpty();
+  }
+
+  @Test
+  void everyClassImplementsAllThatThisVersionDeclares() throws IOException {
+    List<String> missing = new ArrayList<>();
+    for (Resource file : new PathMatchingResourcePatternResolver().getResources("classpath*:dev/ratelimit/web/**/*.class")) {
+      String name = new ClassReader(file.getContentAsByteArray()).getClassName().replace('/', '.');
+      Class<?> type = ClassUtils.resolveClassName(name, null);
+      if (!name.contains("Undertow") && !Modifier.isAbstract(type.getModifiers())) {
+        Stream.of(type.getMethods()).filter(method -> Modifier.isAbstract(method.getModifiers())).forEach(method -> missing.add(name + "." + method.getName()));
+      }
+    }
+
+    assertThat(missing).isEmpty();
   }
 
   private static List<Reference> referencesOf(ClassReader file) {

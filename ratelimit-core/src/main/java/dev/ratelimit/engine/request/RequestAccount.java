@@ -120,7 +120,8 @@ public final class RequestAccount {
       List<MethodCharge> computed,
       Waiter waiter) {
     if (carriesMessages) {
-      return withoutRequest(limiter).chargeCall(method, fixed, computed, waiter);
+      return withoutRequest(limiter)
+          .chargeCall(method, () -> onSocket(fixed.get()), onSocket(computed), waiter);
     }
     List<Payment> advance = payments.claimAdvance(method);
     if (advance != null && computed.isEmpty()) {
@@ -243,6 +244,26 @@ public final class RequestAccount {
   /** Returns a shadow policy that would have refused the request, or null. */
   public @Nullable Policy shadowRefusal() {
     return shadowRefusal;
+  }
+
+  /** A message takes no second permit from a count whose permit its socket holds. */
+  private List<MethodCharge> onSocket(List<MethodCharge> charges) {
+    return charges.stream()
+        .map(
+            asked -> {
+              Charge charge = asked.charge();
+              return payments
+                      .find(
+                          (held, purpose) ->
+                              held.holdsPermits() && held.charge().sharesCountsWith(charge))
+                      .isEmpty()
+                  ? asked
+                  : new MethodCharge(
+                      charge.extraPayment(charge.cost()),
+                      asked.statesCost(),
+                      asked.oncePerRequest());
+            })
+        .toList();
   }
 
   private CompletableFuture<MethodCall> payCall(

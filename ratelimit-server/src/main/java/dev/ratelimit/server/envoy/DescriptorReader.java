@@ -2,13 +2,13 @@ package dev.ratelimit.server.envoy;
 
 import dev.ratelimit.Caller;
 import dev.ratelimit.limit.Limit;
+import dev.ratelimit.lookup.RareWarning;
 import dev.ratelimit.policy.Charge;
 import dev.ratelimit.runtime.NamedCharges;
 import dev.ratelimit.server.envoy.DescriptorCharges.Action;
 import dev.ratelimit.server.envoy.proto.Descriptor;
 import dev.ratelimit.server.envoy.proto.RateLimitRequest;
 import dev.ratelimit.server.request.ProxiedRequest;
-import dev.ratelimit.web.RareWarning;
 import dev.ratelimit.web.WebRules;
 import java.util.ArrayList;
 import java.util.List;

@@ -2,11 +2,11 @@ package dev.ratelimit.server.envoy;
 
 import dev.ratelimit.engine.ChargeResult;
 import dev.ratelimit.engine.Waiter;
+import dev.ratelimit.lookup.RareWarning;
 import dev.ratelimit.server.envoy.proto.RateLimitRequest;
 import dev.ratelimit.server.envoy.proto.RateLimitResponse;
 import dev.ratelimit.server.envoy.proto.RateLimitServiceGrpc;
 import dev.ratelimit.support.Texts;
-import dev.ratelimit.web.RareWarning;
 import io.grpc.Context;
 import io.grpc.Deadline;
 import io.grpc.Status;

@@ -51,8 +51,10 @@ public record RateLimitWebFilter(
   private Mono<Void> proceed(
       ServerWebExchange exchange, ReactiveRequest current, WebFilterChain chain) {
     RequestAccount account = current.account();
-    if (beforeSecurity || !(account.holdsPermits() || current.view().mayHaveHandlerRules())) {
+    if (beforeSecurity) {
       return chain.filter(exchange);
+    } else if (!account.holdsPermits() && !current.view().mayHaveHandlerRules()) {
+      return chain.filter(exchange).doOnError(current.requestContext()::noteFailure);
     }
     Mono<Void> release =
         Mono.defer(
@@ -63,8 +65,8 @@ public record RateLimitWebFilter(
     ServerHttpResponse response = exchange.getResponse();
     return chain
         .filter(exchange.mutate().response(new ReleasingResponse(response, release)).build())
-        // A response without a body is sent next. A WebSocket has begun its own, and keeps its
-        // permits.
+        .doOnError(current.requestContext()::noteFailure)
+        // A response without a body is sent next. A WebSocket has sent its own.
         .then(Mono.defer(() -> response.isCommitted() ? Mono.empty() : release));
   }
 

@@ -30,12 +30,12 @@ public final class ReactiveLogins {
     Fields.replace(
         filter,
         ReactiveAuthenticationManager.class,
-        manager -> manager instanceof Watched ? manager : new Watched(this, manager));
+        manager -> manager instanceof LimitedManager ? manager : new LimitedManager(this, manager));
     Fields.replace(
         filter,
         ReactiveAuthenticationManagerResolver.class,
         resolver ->
-            resolver instanceof WatchedResolver ? resolver : new WatchedResolver(this, resolver));
+            resolver instanceof LimitedResolver ? resolver : new LimitedResolver(this, resolver));
   }
 
   private Mono<Authentication> authenticate(
@@ -61,7 +61,7 @@ public final class ReactiveLogins {
         });
   }
 
-  private record Watched(ReactiveLogins logins, ReactiveAuthenticationManager manager)
+  private record LimitedManager(ReactiveLogins logins, ReactiveAuthenticationManager manager)
       implements ReactiveAuthenticationManager {
     @Override
     public Mono<Authentication> authenticate(Authentication submitted) {
@@ -69,12 +69,12 @@ public final class ReactiveLogins {
     }
   }
 
-  private record WatchedResolver(
+  private record LimitedResolver(
       ReactiveLogins logins, ReactiveAuthenticationManagerResolver<Object> resolver)
       implements ReactiveAuthenticationManagerResolver<Object> {
     @Override
     public Mono<ReactiveAuthenticationManager> resolve(Object exchange) {
-      return resolver.resolve(exchange).map(manager -> new Watched(logins, manager));
+      return resolver.resolve(exchange).map(manager -> new LimitedManager(logins, manager));
     }
   }
 }

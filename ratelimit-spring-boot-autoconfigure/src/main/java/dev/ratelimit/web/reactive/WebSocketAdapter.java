@@ -1,6 +1,6 @@
 package dev.ratelimit.web.reactive;
 
-import java.time.Duration;
+import dev.ratelimit.web.WebRules;
 import java.util.List;
 import java.util.function.Supplier;
 import org.springframework.core.Ordered;
@@ -19,9 +19,6 @@ import reactor.core.publisher.Sinks;
  */
 public record WebSocketAdapter(Supplier<WebSocketHandlerAdapter> standard)
     implements HandlerAdapter, Ordered {
-
-  /** If the client leaves during the handshake, the server tells no handler. */
-  private static final Duration TIME_TO_OPEN = Duration.ofSeconds(5);
 
   @Override
   public int getOrder() {
@@ -45,18 +42,18 @@ public record WebSocketAdapter(Supplier<WebSocketHandlerAdapter> standard)
           Sinks.One<WebSocketSession> opened = Sinks.one();
           return standard
               .get()
-              .handle(exchange, telling(opened, (WebSocketHandler) handler, current))
+              .handle(exchange, notifyingOnOpen(opened, (WebSocketHandler) handler, current))
               .doOnSuccess(
                   none ->
                       current.holdUntil(
                           opened
                               .asMono()
-                              .timeout(TIME_TO_OPEN)
+                              .timeout(WebRules.SOCKET_OPEN_TIMEOUT)
                               .flatMap(WebSocketSession::closeStatus)));
         });
   }
 
-  private static WebSocketHandler telling(
+  private static WebSocketHandler notifyingOnOpen(
       Sinks.One<WebSocketSession> opened, WebSocketHandler handler, ReactiveRequest request) {
     return new WebSocketHandler() {
       @Override

@@ -24,6 +24,11 @@ record CopiedRequest(
     @Override WebRequest.@Nullable Handler handler)
     implements WebRequest {
 
+  CopiedRequest withUser(Principal user) {
+    return new CopiedRequest(
+        method, path, pathVariants, headers, parameters, attributes, user, arrived, handler);
+  }
+
   @Override
   public @Nullable String header(String name) {
     return headers.get(name);

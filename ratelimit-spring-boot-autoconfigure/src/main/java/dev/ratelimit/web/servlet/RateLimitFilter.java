@@ -110,6 +110,7 @@ public final class RateLimitFilter implements Filter {
       response.sendError(e.getStatusCode().value(), e.getReason());
       answered = true;
     } catch (ServletException | RuntimeException e) {
+      exchange.noteFailure(e);
       answered = refusals.writeIfRefusal(request, response, e);
       if (!answered) {
         throw e;

@@ -51,11 +51,11 @@ final class ScopedWebSocketHandler extends WebSocketHandlerDecorator {
   }
 
   private void inScope(Callback callback) throws Exception {
-    RequestScope outer = RequestScope.bind(scope);
-    try {
-      callback.run();
-    } finally {
-      RequestScope.bind(outer);
-    }
+    RequestScope.call(
+        scope,
+        () -> {
+          callback.run();
+          return true;
+        });
   }
 }

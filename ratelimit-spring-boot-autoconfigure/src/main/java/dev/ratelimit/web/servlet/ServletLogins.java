@@ -61,12 +61,12 @@ public final class ServletLogins implements Filter {
     Fields.replace(
         filter,
         AuthenticationManager.class,
-        manager -> manager instanceof Watched ? manager : new Watched(this, manager));
+        manager -> manager instanceof LimitedManager ? manager : new LimitedManager(this, manager));
     Fields.replace(
         filter,
         AuthenticationManagerResolver.class,
         resolver ->
-            resolver instanceof WatchedResolver ? resolver : new WatchedResolver(this, resolver));
+            resolver instanceof LimitedResolver ? resolver : new LimitedResolver(this, resolver));
   }
 
   private Authentication authenticate(AuthenticationManager manager, Authentication submitted) {
@@ -91,7 +91,7 @@ public final class ServletLogins implements Filter {
     }
   }
 
-  private record Watched(ServletLogins logins, AuthenticationManager manager)
+  private record LimitedManager(ServletLogins logins, AuthenticationManager manager)
       implements AuthenticationManager {
     @Override
     public Authentication authenticate(Authentication submitted) {
@@ -99,12 +99,12 @@ public final class ServletLogins implements Filter {
     }
   }
 
-  private record WatchedResolver(
+  private record LimitedResolver(
       ServletLogins logins, AuthenticationManagerResolver<Object> resolver)
       implements AuthenticationManagerResolver<Object> {
     @Override
     public AuthenticationManager resolve(Object request) {
-      return new Watched(logins, resolver.resolve(request));
+      return new LimitedManager(logins, resolver.resolve(request));
     }
   }
 }

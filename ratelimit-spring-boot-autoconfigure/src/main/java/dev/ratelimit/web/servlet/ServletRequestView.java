@@ -134,7 +134,7 @@ final class ServletRequestView implements WebRequest {
   /**
    * Copies the request. Its form and its handler are read only for the key parts that need them.
    */
-  WebRequest copy(AddressHeader addressHeader, Set<KeyPart> keyParts) {
+  CopiedRequest copy(AddressHeader addressHeader, Set<KeyPart> keyParts) {
     Map<String, String> headers = new LinkedCaseInsensitiveMap<>(Locale.ROOT);
     request.getHeaderNames().asIterator().forEachRemaining(name -> headers.put(name, header(name)));
     Map<String, Object> attributes = new HashMap<>();

@@ -4,6 +4,7 @@ import dev.ratelimit.engine.request.RequestContext;
 import dev.ratelimit.policy.PolicyRegistry;
 import dev.ratelimit.threads.RequestScope;
 import dev.ratelimit.web.Exchange;
+import java.security.Principal;
 import java.util.concurrent.atomic.AtomicBoolean;
 import org.jspecify.annotations.Nullable;
 
@@ -18,6 +19,7 @@ final class ServletScope extends RequestScope {
   private final PolicyRegistry policies;
   private final AtomicBoolean endIsWatched = new AtomicBoolean();
   private volatile @Nullable Thread thread = Thread.currentThread();
+  private volatile @Nullable CopiedRequest copied;
   private volatile @Nullable Exchange copy;
 
   /** Only the request's own thread uses it. */
@@ -70,10 +72,28 @@ final class ServletScope extends RequestScope {
     if (ownsThread() && !copyIsCurrent) {
       // Reading the request may run the application's code, which may share it again.
       copyIsCurrent = true;
-      copy = exchange.readingFrom(view.copy(exchange.addressHeader(), policies.keyParts()));
+      CopiedRequest request = view.copy(exchange.addressHeader(), policies.keyParts());
+      copied = request;
+      copy = exchange.readingFrom(request);
       copyIsCurrent = !exchange.isIdentifying();
     }
     return this;
+  }
+
+  @Override
+  public RequestScope withUser(Principal user) {
+    CopiedRequest request = copied;
+    if (request == null || user.equals(request.principal())) {
+      return this;
+    }
+    Exchange signedIn = exchange.readingFrom(request.withUser(user));
+    signedIn.forgetCaller();
+    return new RequestScope() {
+      @Override
+      public RequestContext requestContext() {
+        return signedIn;
+      }
+    };
   }
 
   @Override

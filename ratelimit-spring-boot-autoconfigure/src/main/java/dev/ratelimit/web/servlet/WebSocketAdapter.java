@@ -2,6 +2,7 @@ package dev.ratelimit.web.servlet;
 
 import dev.ratelimit.engine.request.RequestAccount;
 import dev.ratelimit.threads.RequestScope;
+import dev.ratelimit.web.WebRules;
 import jakarta.servlet.ServletException;
 import jakarta.servlet.http.HttpServletRequest;
 import jakarta.servlet.http.HttpServletResponse;
@@ -23,9 +24,6 @@ import org.springframework.web.socket.sockjs.support.SockJsHttpRequestHandler;
  * handshake's permits until it closes, and its messages are handled on behalf of that caller.
  */
 public final class WebSocketAdapter implements HandlerAdapter, Ordered {
-
-  /** If the client leaves during the handshake, the server tells no handler. */
-  private static final long SECONDS_TO_OPEN = 5;
 
   private final ServletExchanges exchanges;
 
@@ -62,11 +60,16 @@ public final class WebSocketAdapter implements HandlerAdapter, Ordered {
       Runnable release = account.keepPermits();
       var unused =
           opened
-              .orTimeout(SECONDS_TO_OPEN, TimeUnit.SECONDS)
+              .orTimeout(WebRules.SOCKET_OPEN_TIMEOUT.toMillis(), TimeUnit.MILLISECONDS)
               .thenCompose(open -> closed)
               .whenComplete((done, failure) -> release.run());
     }
     return null;
+  }
+
+  /** Spring 6 still declares this. */
+  public long getLastModified(HttpServletRequest request, Object handler) {
+    return -1;
   }
 
   /** Spring's request handlers are thin, and take their handler of messages only when created. */
