@@ -42,8 +42,8 @@ public interface RateLimitAdmin {
 
   /**
    * Makes every node ask the resolvers again about a caller's API keys and contract. In a
-   * transaction it does so after the commit. It does not throw if Redis fails: other nodes then ask
-   * when their cached answers expire.
+   * transaction it does so after the commit. It does not throw if Redis fails: other nodes are then
+   * told when it is back.
    */
   void refresh(String callerId);
 

@@ -9,7 +9,7 @@ import org.jspecify.annotations.Nullable;
  *
  * @param caller the caller's id
  * @param tier the caller's tier
- * @param estimated whether Redis did not answer, so that some figures are this node's own
+ * @param estimated whether Redis or the ContractResolver did not answer, so that figures may be off
  * @param limits each limit of each policy that counts the caller
  */
 public record Usage(String caller, String tier, boolean estimated, List<LimitUsage> limits) {

@@ -18,6 +18,7 @@ import java.util.Optional;
 import java.util.Queue;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.ConcurrentLinkedQueue;
+import java.util.stream.IntStream;
 import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.BeforeAll;
@@ -84,7 +85,7 @@ class BillingTest {
     }
 
     private static <T> Optional<T> read(Map<String, T> table, String id) {
-      if (databaseIsDown) {
+      if (databaseIsDown || id.equals("unreadable")) {
         throw new IllegalStateException("The database is down");
       }
       return Optional.ofNullable(table.get(id));
@@ -250,6 +251,49 @@ class BillingTest {
     admin(here).refresh("known");
 
     assertThat(here.send("/api", key("known")).limit()).isEqualTo(50);
+  }
+
+  @Test
+  void aContractOutlastsAChangeOfTierDuringAFaultAndItsUsageIsThenAnEstimate() {
+    CONTRACTS.put("moving", Contract.standard().withLimits("plan", "60/month"));
+    here.limiter().tryAcquire("plan", new Caller("moving", "pro"));
+
+    databaseIsDown = true;
+    admin(here).refresh("moving");
+
+    assertThat(here.limiter().tryAcquire("plan", new Caller("moving", "free")).remaining())
+        .isEqualTo(58);
+    Usage usage = admin(here).usage(new Caller("moving", "free"));
+    assertThat(usage.estimated()).isTrue();
+    assertThat(usage.limits().get(0).previous()).isNull();
+  }
+
+  @Test
+  void oneCallersFailingLookupsLeaveTheOthersTheirContracts() {
+    CONTRACTS.put("healthy", Contract.standard().withLimits("plan", "70/month"));
+
+    IntStream.range(0, 100).forEach(i -> there.limiter().peek("plan", "unreadable"));
+
+    assertThat(there.limiter().peek("plan", "healthy").limit()).isEqualTo(70);
+  }
+
+  @Test
+  void aRefreshDuringAnOutageIsSentAfterwards() {
+    String yaml =
+        "ratelimit: { tiers: { free: 3/hour, pro: 9/hour }, api-key-cache-ttl: 1h, redis: { sync-interval: 50ms, timeout: 1s } }";
+    TIERS.put("patient", "free");
+    try (RedisServer redis = RedisServer.process();
+        App cutOff = App.onRedis(redis.port(), "outage", yaml, Database.class);
+        App other = App.onRedis(redis.port(), "outage", yaml, Database.class, App.Anything.class)) {
+      other.send("/api", key("patient"));
+      TIERS.put("patient", "pro");
+
+      redis.commands().configSet("min-replicas-to-write", "1");
+      admin(cutOff).refresh("patient");
+      redis.commands().configSet("min-replicas-to-write", "0");
+
+      await().until(() -> other.send("/api", key("patient")).limit() == 9);
+    }
   }
 
   @Test

@@ -32,7 +32,6 @@ import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.stream.Stream;
-import org.jspecify.annotations.Nullable;
 
 /**
  * What an operator can see and change while the application runs. The methods about a key block,
@@ -99,11 +98,6 @@ public final class LimiterAdmin implements DecisionListener {
 
   public UsageReader usage() {
     return usage;
-  }
-
-  /** As {@link #inspect(Policy, LimitKey, Terms, long)}, for a tier alone. */
-  public KeyUsage inspect(Policy policy, LimitKey named, @Nullable String tier, long cost) {
-    return inspect(policy, named, Terms.ofTier(tier), cost);
   }
 
   /** Returns how a key stands in the store, without spending anything. */

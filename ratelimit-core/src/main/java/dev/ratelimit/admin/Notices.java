@@ -5,9 +5,12 @@ import dev.ratelimit.policy.PolicyRegistry;
 import dev.ratelimit.store.LimitKey;
 import dev.ratelimit.store.OverrideStore;
 import dev.ratelimit.store.SharedRecords.Item;
+import dev.ratelimit.store.StoreException;
 import java.util.List;
+import java.util.Queue;
 import java.util.UUID;
 import java.util.concurrent.CopyOnWriteArrayList;
+import java.util.concurrent.LinkedBlockingQueue;
 import java.util.function.BiConsumer;
 import java.util.function.Consumer;
 import org.slf4j.Logger;
@@ -18,8 +21,12 @@ final class Notices {
 
   private static final Logger log = LoggerFactory.getLogger(Notices.class);
   private static final int LONGEST_CALLER_ID = 1_024;
+  private static final int MAX_UNSENT = 10_000;
   private static final String RESET = "reset";
   private static final String REFRESH = "refresh";
+
+  /** Beyond this, other nodes see a change when their cached answers expire. */
+  private final Queue<Item> unsent = new LinkedBlockingQueue<>(MAX_UNSENT);
 
   private final AdminStore store;
   private final PolicyRegistry policies;
@@ -53,7 +60,20 @@ final class Notices {
       throw new IllegalArgumentException(
           "A caller's id may have up to 1,024 characters, but this has " + callerId.length() + ".");
     }
-    announce(new Item(REFRESH, List.of(node, callerId), 0));
+    Item notice = new Item(REFRESH, List.of(node, callerId), 0);
+    try {
+      announce(notice);
+    } catch (StoreException e) {
+      unsent.offer(notice);
+      throw e;
+    }
+  }
+
+  /** Sends the refreshes that the store did not take. */
+  void resend() {
+    for (Item notice; (notice = unsent.peek()) != null; unsent.remove(notice)) {
+      store.write(OverrideStore.Write.ANNOUNCE, List.of(notice));
+    }
   }
 
   /** Acts on an item of the log, if it is another node's notice. */

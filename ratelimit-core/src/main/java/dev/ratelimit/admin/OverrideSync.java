@@ -163,6 +163,7 @@ public final class OverrideSync {
     try {
       local.applyTo(policies);
       follower.catchUp();
+      notices.resend();
       local.applyTo(policies);
     } catch (StoreException e) {
       warnIfDenied(e);

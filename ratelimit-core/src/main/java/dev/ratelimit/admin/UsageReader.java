@@ -66,7 +66,8 @@ public final class UsageReader {
                 new Usage(
                     caller,
                     tier,
-                    readings.stream().anyMatch(reading -> reading.join().estimated),
+                    terms.isProvisional()
+                        || readings.stream().anyMatch(reading -> reading.join().estimated),
                     readings.stream().flatMap(reading -> reading.join().limits.stream()).toList()));
   }
 
@@ -83,7 +84,7 @@ public final class UsageReader {
     }
     return store
         .decide(checks)
-        .thenApply(results -> describe(allowance, results, false))
+        .thenApply(results -> describe(allowance, results, terms.isProvisional()))
         .exceptionallyCompose(
             failure ->
                 fallback != null && Futures.unwrap(failure) instanceof StoreException
@@ -117,7 +118,7 @@ public final class UsageReader {
         long quotasBefore = counters.stream().limit(index).filter(Counter::hasClosedPeriod).count();
         CheckResult closed = results.get(counters.size() + (int) quotasBefore);
         resetsAt = instant(closed.receipt() + closed.resetMicros());
-        // A node's copy holds only a part of a closed period, which must not reach an invoice.
+        // An estimate must not reach an invoice.
         previous =
             estimated
                 ? null

@@ -24,8 +24,18 @@ public final class Terms {
   private final @Nullable PolicyRegistry registry;
 
   private volatile @Nullable Given given;
+  private final boolean provisional;
 
   Terms(@Nullable String tier, Contract contract, @Nullable PolicyRegistry registry) {
+    this(tier, contract, registry, false);
+  }
+
+  private Terms(
+      @Nullable String tier,
+      Contract contract,
+      @Nullable PolicyRegistry registry,
+      boolean provisional) {
+    this.provisional = provisional;
     this.tier = tier;
     this.contract = contract;
     this.registry = registry;
@@ -42,6 +52,17 @@ public final class Terms {
   /** Returns the tier's name as it was given. */
   public @Nullable String tier() {
     return tier;
+  }
+
+  /** Returns these terms as a stand-in for a contract that could not be looked up. */
+  public Terms asProvisional() {
+    Terms copy = new Terms(tier, contract, registry, true);
+    copy.given = given;
+    return copy;
+  }
+
+  public boolean isProvisional() {
+    return provisional;
   }
 
   public Contract contract() {

@@ -10,6 +10,7 @@ import dev.ratelimit.Decision;
 import dev.ratelimit.Usage;
 import dev.ratelimit.limit.Algorithm;
 import dev.ratelimit.policy.Consistency;
+import dev.ratelimit.policy.Terms;
 import dev.ratelimit.testing.Customer;
 import dev.ratelimit.testing.TestNode;
 import java.time.Duration;
@@ -128,7 +129,7 @@ class QuotaTest {
             both.node
                 .engine
                 .admin()
-                .inspect(both.node.policy("p"), Customer.KEY, "free", 1)
+                .inspect(both.node.policy("p"), Customer.KEY, Terms.ofTier("free"), 1)
                 .usages())
         .allMatch(usage -> usage.used() == 1500 && usage.remaining() == 0);
   }

@@ -27,7 +27,7 @@ record KeyView(LimiterAdmin admin, SettingsView settings, Overview overview) {
     view.put("policy", policy.handle());
     view.put("key", limitKey.label());
     view.put("tier", state.allowance().tier());
-    if (!who.tierIsKnown() && override == null) {
+    if (who.tierSource() == Subject.TierSource.DEFAULT && override == null) {
       view.put("tierIsAssumed", true);
     }
     view.put("status", status(state, settings.accessOf(limitKey)));

@@ -116,7 +116,7 @@ public final class RateLimitEndpoint {
 
   private Map<String, Object> usage(Subject who) {
     Map<String, Object> view = UsageView.of(admin.usage(who));
-    if (!who.tierIsKnown()) {
+    if (who.tierSource() != Subject.TierSource.CURRENT) {
       view.put("tierIsAssumed", true);
     }
     return view;

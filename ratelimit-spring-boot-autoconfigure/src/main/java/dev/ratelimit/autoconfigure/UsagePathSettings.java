@@ -5,7 +5,6 @@ import static java.util.Objects.requireNonNullElse;
 import dev.ratelimit.operations.UsageView;
 import dev.ratelimit.support.InvalidSettingException;
 import dev.ratelimit.support.Lists;
-import dev.ratelimit.support.Names;
 import dev.ratelimit.web.PathPolicy;
 import dev.ratelimit.web.Route;
 import java.util.List;
@@ -39,8 +38,7 @@ final class UsagePathSettings {
   /** Adds the page's policy to the written ones, unless they have it. */
   static void addPolicy(
       Map<String, RateLimitProperties.PolicySettings> written, RateLimitProperties properties) {
-    if (route(properties) != null
-        && written.keySet().stream().noneMatch(UsagePathSettings::isItsPolicy)) {
+    if (route(properties) != null && written.keySet().stream().noneMatch(UsageView::isOwnPolicy)) {
       written.put(UsageView.POLICY, RateLimitProperties.PolicySettings.of(DEFAULT_LIMITS));
     }
   }
@@ -50,7 +48,7 @@ final class UsagePathSettings {
     Route route = route(properties);
     if (route == null) {
       return paths;
-    } else if (isItsPolicy(paths.policy().name())) {
+    } else if (UsageView.isOwnPolicy(paths.policy().name())) {
       return new PathPolicy(paths.policy(), List.of(route), List.of(), List.of(), paths.phase());
     }
     return paths.phase() != PathPolicy.Phase.AFTER_AUTHENTICATION
@@ -61,9 +59,5 @@ final class UsagePathSettings {
             Lists.concat(paths.excluded(), List.of(route)),
             paths.costs(),
             paths.phase());
-  }
-
-  private static boolean isItsPolicy(String name) {
-    return Names.canonical(name).equals(Names.canonical(UsageView.POLICY));
   }
 }

@@ -1,12 +1,17 @@
 package dev.ratelimit.lookup;
 
+import com.github.benmanes.caffeine.cache.Cache;
+import com.github.benmanes.caffeine.cache.Caffeine;
 import dev.ratelimit.Caller;
 import dev.ratelimit.Contract;
 import dev.ratelimit.ContractResolver;
 import dev.ratelimit.policy.PolicyRegistry;
 import dev.ratelimit.policy.Terms;
+import java.time.Duration;
+import java.time.LocalDate;
 import java.time.ZoneOffset;
 import java.util.Map;
+import java.util.Objects;
 import java.util.concurrent.ConcurrentHashMap;
 import org.jspecify.annotations.Nullable;
 
@@ -15,10 +20,19 @@ import org.jspecify.annotations.Nullable;
  */
 public final class Contracts implements CachedResolver {
 
+  private static final int MAX_FAILED = 1_000;
+
   private final PolicyRegistry policies;
   private final @Nullable ContractResolver resolver;
   private final UnknownKeyThrottle throttle;
   private final ResolverCache<Caller, Terms> resolved;
+
+  /**
+   * The callers whose first lookup has just failed, so that one of them cannot use up the ration of
+   * all.
+   */
+  private final Cache<String, Boolean> failed;
+
   private volatile Configured configured = new Configured(Map.of(), new ConcurrentHashMap<>());
 
   /**
@@ -32,6 +46,13 @@ public final class Contracts implements CachedResolver {
   public Contracts(
       PolicyRegistry policies, @Nullable ContractResolver resolver, LookupSettings settings) {
     this.policies = policies;
+    this.failed =
+        Caffeine.newBuilder()
+            .maximumSize(MAX_FAILED)
+            .expireAfterWrite(Duration.ofSeconds(1))
+            .ticker(() -> settings.clock().nowMicros() * 1_000)
+            .executor(Runnable::run)
+            .build();
     this.resolver = resolver;
     this.throttle = new UnknownKeyThrottle(settings.clock());
     this.resolved = new ResolverCache<>(ContractResolver.class, settings, throttle);
@@ -51,10 +72,13 @@ public final class Contracts implements CachedResolver {
       return configuredTerms(caller);
     }
     Terms terms = resolved.fresh(caller);
-    if (terms == null) {
-      terms = resolved.find(caller, new ContractQuery(resolver, caller));
+    if (terms != null) {
+      return terms;
     }
-    return terms != null ? terms : configuredTerms(caller);
+    ResolverCache.Found<Terms> found = resolved.find(caller, new ContractQuery(resolver, caller));
+    return found != null && found.current()
+        ? found.value()
+        : lastKnownTerms(caller).asProvisional();
   }
 
   @Override
@@ -75,6 +99,23 @@ public final class Contracts implements CachedResolver {
   @Override
   public void forget() {
     resolved.forget();
+    failed.invalidateAll();
+  }
+
+  /**
+   * The contract also outlasts a change of tier. An anchor that may have moved must not be moved
+   * back.
+   */
+  private Terms lastKnownTerms(Caller caller) {
+    Terms latest = resolved.latestAbout(caller.id());
+    if (latest == null) {
+      return configuredTerms(caller);
+    } else if (resolved.isSuperseded(caller.id())) {
+      return policies.terms(caller.tier(), latest.contract().withBillingAnchor((LocalDate) null));
+    }
+    return Objects.equals(latest.tier(), caller.tier())
+        ? latest
+        : policies.terms(caller.tier(), latest.contract());
   }
 
   private Terms configuredTerms(Caller caller) {
@@ -113,11 +154,12 @@ public final class Contracts implements CachedResolver {
 
     @Override
     public boolean mayAskFirst() {
-      return throttle.allowRefresh();
+      return failed.getIfPresent(caller.id()) == null && throttle.allowRefresh();
     }
 
     @Override
-    public void failedFirst() {
+    public void onFirstLookupFailed() {
+      failed.put(caller.id(), true);
       throttle.countFailedRefresh();
     }
   }

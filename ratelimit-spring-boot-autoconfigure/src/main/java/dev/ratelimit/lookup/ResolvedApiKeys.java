@@ -39,9 +39,11 @@ public final class ResolvedApiKeys implements CachedResolver {
   /** Returns the key's owner, or null. It may block. */
   public @Nullable Caller find(String key, String digest, Supplier<LimitKey> sender) {
     Caller owner = known.fresh(digest);
-    return owner != null || key.length() > LONGEST_KEY
-        ? owner
-        : known.find(digest, new KeyQuery(key, digest, sender.get()));
+    if (owner != null || key.length() > LONGEST_KEY) {
+      return owner;
+    }
+    ResolverCache.Found<Caller> found = known.find(digest, new KeyQuery(key, digest, sender.get()));
+    return found == null ? null : found.value();
   }
 
   /** The caller may also have got a key that was unknown until now. */
@@ -101,12 +103,12 @@ public final class ResolvedApiKeys implements CachedResolver {
     }
 
     @Override
-    public void failedFirst() {
+    public void onFirstLookupFailed() {
       throttle.countFor(address);
     }
 
     @Override
-    public void nobody(boolean first) {
+    public void onNoAnswer(boolean first) {
       unknown.put(digest, true);
       if (first) {
         throttle.countFor(address);

@@ -43,29 +43,36 @@ final class ResolverCache<K, V> {
     boolean mayAskFirst();
 
     /** Is told that such a lookup has failed. */
-    void failedFirst();
+    void onFirstLookupFailed();
 
     /** Is told that the resolver knows nobody, and whether the key had no last answer either. */
-    default void nobody(boolean first) {}
+    default void onNoAnswer(boolean first) {}
   }
 
   /** A value, and the caller whom it is about. */
   record Answer<V>(Caller caller, V value) {}
 
+  /** An answer, which is not current if the resolver could not be asked again. */
+  record Found<V>(V value, boolean current) {}
+
   /** Shared by all entries about one caller, so that a refresh reaches them without a search. */
-  private static final class Owner {
+  private static final class Owner<V> {
     volatile long refreshedAt;
     volatile @Nullable String tier;
+    volatile @Nullable V latest;
+
+    /** The number of refreshes before the latest answer. */
+    volatile long answeredAt;
   }
 
   /**
    * The last answer on a key.
    *
-   * @param askedAt the number of refreshes before the lookup began
+   * @param refreshesBefore the number of refreshes before the lookup began
    * @param failedMicros when a later lookup last failed
    */
   private record Known<V>(
-      V value, Owner owner, long askedAt, long askedMicros, long failedMicros) {}
+      V value, Owner<V> owner, long refreshesBefore, long askedMicros, long failedMicros) {}
 
   private record Lookup(
       CompletableFuture<Void> done, Thread thread, long startNanos, long startMicros) {}
@@ -86,7 +93,7 @@ final class ResolverCache<K, V> {
       Caffeine.newBuilder().maximumSize(MAX_KNOWN).executor(Runnable::run).build();
 
   /** By the caller's id. Each lasts as long as an entry refers to it. */
-  private final Cache<String, Owner> owners =
+  private final Cache<String, Owner<V>> owners =
       Caffeine.newBuilder().weakValues().executor(Runnable::run).build();
 
   /** So that a burst with one key makes one lookup. Bounded by the bulkheads. */
@@ -122,7 +129,8 @@ final class ResolverCache<K, V> {
   /**
    * Asks the resolver if it may, which blocks. Returns the latest answer, or null if there is none.
    */
-  @Nullable V find(K key, Query<V> query) {
+  @Nullable Found<V> find(K key, Query<V> query) {
+    Known<V> before = known.getIfPresent(key);
     if (mayLookUp(key, query)) {
       NonBlocking.mayBlock();
       Bulkhead bulkhead = known.getIfPresent(key) == null ? firstLookups : refreshes;
@@ -136,19 +144,34 @@ final class ResolverCache<K, V> {
       }
     }
     Known<V> last = known.getIfPresent(key);
-    return last == null ? null : last.value;
+    return last == null
+        ? null
+        : new Found<>(
+            last.value, isFresh(last) || before == null || last.askedMicros != before.askedMicros);
+  }
+
+  /** Returns the latest answer about a caller, under whichever key. */
+  @Nullable V latestAbout(String callerId) {
+    Owner<V> owner = owners.getIfPresent(callerId);
+    return owner == null ? null : owner.latest;
+  }
+
+  /** Returns whether the application has said that the latest answer about a caller has changed. */
+  boolean isSuperseded(String callerId) {
+    Owner<V> owner = owners.getIfPresent(callerId);
+    return owner != null && owner.answeredAt < owner.refreshedAt;
   }
 
   /** Returns the tier in the latest answer about a caller, if this node has one. */
   @Nullable String lastTierOf(String callerId) {
-    Owner owner = owners.getIfPresent(callerId);
-    return owner == null ? null : owner.tier;
+    Owner<V> owner = owners.getIfPresent(callerId);
+    return owner == null || isSuperseded(callerId) ? null : owner.tier;
   }
 
   /** Makes the next request of a caller ask the resolver again. */
   synchronized void refresh(String callerId) {
     long count = nextRefresh();
-    Owner owner = owners.getIfPresent(callerId);
+    Owner<V> owner = owners.getIfPresent(callerId);
     if (owner != null) {
       owner.refreshedAt = count;
     }
@@ -177,7 +200,7 @@ final class ResolverCache<K, V> {
 
   private boolean isFresh(Known<V> last) {
     return ageMicros(last.askedMicros) < ttlMicros
-        && last.askedAt >= Math.max(last.owner.refreshedAt, allRefreshedAt);
+        && last.refreshesBefore >= Math.max(last.owner.refreshedAt, allRefreshedAt);
   }
 
   private boolean mayLookUp(K key, Query<V> query) {
@@ -211,7 +234,7 @@ final class ResolverCache<K, V> {
   }
 
   private void ask(K key, Query<V> query, Lookup lookup) {
-    long askedAt = refreshCount;
+    long refreshesBefore = refreshCount;
     try {
       Answer<V> answer = query.ask();
       if (!lookup.equals(inProgress.get(key))) {
@@ -220,9 +243,15 @@ final class ResolverCache<K, V> {
       }
       if (answer != null) {
         known.put(
-            key, new Known<>(answer.value, ownerOf(answer.caller), askedAt, clock.nowMicros(), 0));
+            key,
+            new Known<>(
+                answer.value,
+                ownerOf(answer, refreshesBefore),
+                refreshesBefore,
+                clock.nowMicros(),
+                0));
       } else {
-        query.nobody(known.asMap().remove(key) == null);
+        query.onNoAnswer(known.asMap().remove(key) == null);
       }
     } catch (Exception e) {
       // A resolver in Kotlin can throw checked ones too.
@@ -234,11 +263,11 @@ final class ResolverCache<K, V> {
                       new Known<>(
                           last.value,
                           last.owner,
-                          last.askedAt,
+                          last.refreshesBefore,
                           last.askedMicros,
                           clock.nowMicros()))
           == null) {
-        query.failedFirst();
+        query.onFirstLookupFailed();
       } else {
         throttle.countFailedRefresh();
       }
@@ -254,18 +283,21 @@ final class ResolverCache<K, V> {
   }
 
   /** A caller who is new here may have been refreshed during the lookup, so any refresh counts. */
-  private synchronized Owner ownerOf(Caller caller) {
-    Owner owner =
+  private synchronized Owner<V> ownerOf(Answer<V> answer, long refreshesBefore) {
+    Caller caller = answer.caller;
+    Owner<V> owner =
         owners.get(
             caller.id(),
             id -> {
-              Owner first = new Owner();
+              Owner<V> first = new Owner<>();
               first.refreshedAt = refreshCount;
               return first;
             });
     if (caller.tier() != null) {
       owner.tier = caller.tier();
     }
+    owner.latest = answer.value;
+    owner.answeredAt = refreshesBefore;
     return owner;
   }
 

@@ -176,7 +176,7 @@ public final class DefaultRateLimitAdmin implements RateLimitAdmin {
       admin.overrides().announceRefresh(callerId);
     } catch (StoreException e) {
       log.warn(
-          "Redis failed (%s), so other nodes see a caller's change only when their cached answers expire."
+          "Redis failed (%s), so other nodes see a caller's change only when it is back, or when their cached answers expire."
               .formatted(e.getMessage()));
     }
   }

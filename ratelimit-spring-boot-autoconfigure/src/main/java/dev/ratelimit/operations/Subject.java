@@ -7,6 +7,15 @@ import dev.ratelimit.store.LimitKey;
  * Whom an operator has named.
  *
  * @param name the key's id, in full where that is known
- * @param tierIsKnown false if the terms are only the default tier's
  */
-public record Subject(LimitKey limitKey, String name, Terms terms, boolean tierIsKnown) {}
+public record Subject(LimitKey limitKey, String name, Terms terms, TierSource tierSource) {
+
+  /** How this node knows the tier, which comes with each request and is not stored. */
+  public enum TierSource {
+    /** From the operator, the settings or a resolver. */
+    CURRENT,
+    /** From the top keys. It may have changed since. */
+    LAST_SEEN,
+    DEFAULT
+  }
+}

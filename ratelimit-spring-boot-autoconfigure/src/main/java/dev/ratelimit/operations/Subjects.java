@@ -46,7 +46,7 @@ public final class Subjects {
         new LimitKey(LimitKey.Kind.CALLER, caller.id()),
         caller.id(),
         policies.termsOf(caller),
-        true);
+        Subject.TierSource.CURRENT);
   }
 
   /**
@@ -77,26 +77,32 @@ public final class Subjects {
             .replaceFirst("(?i)^" + limitKey.kind().prefix(), "")
             .strip();
     String name = new LimitKey(limitKey.kind(), bare).equals(limitKey) ? bare : limitKey.id();
-    String tier = given != null ? policies.tiers().require(given) : lastTierOf(limitKey, name);
-    return new Subject(limitKey, name, terms.of(limitKey.kind(), name, tier), tier != null);
+    String current = given != null ? policies.tiers().require(given) : currentTier(limitKey, name);
+    String tier = current != null ? current : lastSeenTier(limitKey);
+    return new Subject(
+        limitKey,
+        name,
+        terms.of(limitKey.kind(), name, tier),
+        current != null
+            ? Subject.TierSource.CURRENT
+            : tier != null ? Subject.TierSource.LAST_SEEN : Subject.TierSource.DEFAULT);
   }
 
-  /** A tier comes with each request and is not stored, so this is the last that is known. */
-  private @Nullable String lastTierOf(LimitKey limitKey, String name) {
-    if (limitKey.kind() == LimitKey.Kind.CALLER) {
-      Caller owner = settings.apiKeyOwner(name);
-      String tier =
-          owner != null
-              ? owner.tier()
-              : resolvers.stream()
-                  .map(resolver -> resolver.lastTierOf(name))
-                  .filter(Objects::nonNull)
-                  .findFirst()
-                  .orElse(null);
-      if (tier != null) {
-        return tier;
-      }
+  private @Nullable String currentTier(LimitKey limitKey, String name) {
+    if (limitKey.kind() != LimitKey.Kind.CALLER) {
+      return null;
     }
+    Caller owner = settings.apiKeyOwner(name);
+    return owner != null
+        ? owner.tier()
+        : resolvers.stream()
+            .map(resolver -> resolver.lastTierOf(name))
+            .filter(Objects::nonNull)
+            .findFirst()
+            .orElse(null);
+  }
+
+  private @Nullable String lastSeenTier(LimitKey limitKey) {
     TopKeys.Report top = admin.topKeys().report();
     return Stream.concat(top.mostRefused().stream(), top.busiest().stream())
         .filter(entry -> entry.key().equals(limitKey.label()))

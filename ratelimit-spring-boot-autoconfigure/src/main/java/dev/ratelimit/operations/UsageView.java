@@ -3,6 +3,7 @@ package dev.ratelimit.operations;
 import dev.ratelimit.Usage;
 import dev.ratelimit.policy.Policy;
 import dev.ratelimit.policy.PolicyRegistry;
+import dev.ratelimit.support.Names;
 import java.time.Instant;
 import java.time.temporal.ChronoUnit;
 import java.util.LinkedHashMap;
@@ -25,8 +26,13 @@ public final class UsageView {
         .filter(
             policy ->
                 !policy.isShadow()
-                    && !policy.name().equals(POLICY)
+                    && !isOwnPolicy(policy.name())
                     && (!policy.countsArguments() || policies.isConfigured(policy)));
+  }
+
+  /** Returns whether this is the name of the usage path's policy, in any spelling. */
+  public static boolean isOwnPolicy(String name) {
+    return Names.canonical(name).equals(Names.canonical(POLICY));
   }
 
   public static Map<String, Object> of(Usage usage) {

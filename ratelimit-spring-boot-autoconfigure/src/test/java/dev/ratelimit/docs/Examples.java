@@ -13,6 +13,7 @@ import dev.ratelimit.RejectionHandler;
 import dev.ratelimit.Usage;
 import dev.ratelimit.reactive.ReactiveRateLimiter;
 import java.time.Instant;
+import java.util.Objects;
 import java.util.Optional;
 import org.springframework.context.annotation.Bean;
 import org.springframework.data.redis.connection.lettuce.LettuceConnectionFactory;
@@ -114,18 +115,15 @@ abstract class Examples {
   }
 
   interface Invoices {
-    void addOnce(String customer, Instant periodEnd, long overage);
+    void addOnce(String customer, Instant periodEnd, long used);
   }
 
   static void invoice(RateLimitAdmin admin, Invoices invoices) {
-    Usage.LimitUsage quota =
-        admin.usage(new Caller("acme", "pro")).limits().stream()
-            .filter(limit -> limit.limit().endsWith("soft"))
-            .findFirst()
-            .orElseThrow();
-    Usage.ClosedPeriod month = quota.previous();
-    if (month != null) {
-      invoices.addOnce("acme", month.endedAt(), Math.max(0, month.used() - quota.allowance()));
-    }
+    admin.usage(new Caller("acme", "pro")).limits().stream()
+        .filter(limit -> limit.policy().equals("plan") && limit.limit().contains("/month"))
+        .map(Usage.LimitUsage::previous)
+        .filter(Objects::nonNull)
+        .findFirst()
+        .ifPresent(month -> invoices.addOnce("acme", month.endedAt(), month.used()));
   }
 }
