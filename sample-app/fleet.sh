@@ -79,7 +79,8 @@ for _ in 1 2 3 4; do
   ask /api/reports/revenue -H 'X-API-Key: free-demo-key'
 done
 
-echo "An address has ten failed logins, whatever it claims in X-Forwarded-For:"
+echo "An address has ten failed logins, whatever it claims in X-Forwarded-For."
+echo "Each account has five, and the lower figure is shown:"
 for n in {1..11}; do
   ask /login -d "email=user$n@example.com&password=guess" -H "X-Forwarded-For: 203.0.113.$n"
 done
