@@ -56,6 +56,9 @@ ratelimit:
       limits: 5/s
       algorithm: sliding-window-log
 
+    usage-path: # the home page reads it twice a second in each visible tab
+      limits: 600/min
+
     # The home page compares the algorithms on one rate.
     token-bucket:
       paths: /playground/token-bucket

@@ -1,7 +1,7 @@
 const SPAN_SECONDS = 30;
 const TICK_SECONDS = 5;
-/** The chart stands still this long after the last answer, so that it can be read. */
-const IDLE_SECONDS = 5;
+/** The chart stands still this long after the last answer, once it has shown the refill. */
+const IDLE_SECONDS = 20;
 const MARGIN = { left: 36, right: 14, top: 22, bottom: 22 };
 
 /** Draws the remaining allowance above, and below it allowed requests up and refused ones down. */
@@ -39,16 +39,15 @@ function* backoffs({ start, now, x }, waits, top, bottom) {
   }
 }
 
-function* allowance({ start, left, right, x }, readings, top, bottom) {
-  yield label('lane remaining', left, top - 9, '● Remaining, by each response');
+/** Draws one dot for each reading and nothing between them, where the figure is not known. */
+function* allowance({ start, now, left, right, x }, readings, top, bottom) {
+  yield label('lane remaining', left, top - 9, '● Remaining, as read from the server');
   yield shape('path', 'axis', { d: `M${left},${bottom}H${right}` });
-  const shown = readings.filter(({ at }) => at >= start);
+  const shown = readings.filter(({ at }) => at >= start && at <= now);
   if (shown.length === 0) return;
   const { limit } = shown.at(-1);
   const y = scale(0, limit, bottom, top);
   const points = shown.map(({ at, remaining }) => `${x(at)},${y(remaining)}`);
-  const floor = `${x(shown.at(-1).at)},${bottom} ${x(shown[0].at)},${bottom}`;
-  yield shape('polygon', 'remaining', { points: `${points.join(' ')} ${floor}` });
   yield shape('path', 'remaining dots', { d: points.map((point) => `M${point}h0`).join('') });
   yield label('count', left - 7, top + 4, limit);
   yield label('count', left - 7, bottom + 4, 0);

@@ -18,13 +18,12 @@ export class Client {
   async request() {
     const run = this.#run;
     if (run.waiting >= MAX_WAITING) {
-      run.givenUp++;
+      run.notSent++;
       return;
     }
     run.waiting++;
-    const response = await (this.#polite ? this.#sendInTurn() : run.send());
+    await (this.#polite ? this.#sendInTurn() : run.send());
     run.waiting--;
-    if (!response?.ok) run.givenUp++;
   }
 
   /** Gives up the requests that wait for their turn or for a retry. */
@@ -39,13 +38,17 @@ export class Client {
   }
 
   async #sendWithRetries() {
-    for (let attempt = 1; !this.#stopped; attempt++) {
-      const response = await this.#run.send();
-      const wait = retryWait(response, attempt);
-      if (!wait || this.#stopped) return response;
-      await this.#sitOut(this.#run.backOff(wait));
+    if (this.#stopped) {
+      this.#run.notSent++;
+      return;
     }
-    return null;
+    for (let attempt = 1; ; attempt++) {
+      const wait = retryWait(await this.#run.send(), attempt);
+      if (!wait || this.#stopped) return;
+      await this.#sitOut(this.#run.backOff(wait));
+      if (this.#stopped) return;
+      this.#run.retries++;
+    }
   }
 
   async #sitOut(backoff) {

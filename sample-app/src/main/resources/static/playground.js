@@ -1,19 +1,28 @@
 import { Client } from './client.js';
-import { show, showResults } from './results.js';
+import { showResults } from './results.js';
 import { Run } from './run.js';
+import { show } from './text.js';
+import { showUsage } from './usage-table.js';
+import { UsagePoller } from './usage.js';
 
 const REDRAW_MILLIS = 100;
 
 const { targets, traffic } = document.forms;
 const { size, rate, burst, stream, polite } = traffic.elements;
+const stop = document.getElementById('stop');
 
 let run;
 let client;
+let poller;
 let streamTimer = null;
 
 function startRun() {
   const choice = targets.querySelector(':checked');
+  run?.abort();
+  poller?.stop();
   run = new Run(choice.dataset);
+  poller = new UsagePoller(run.headers, run.recordUsage.bind(run));
+  poller.start();
   stopStream();
   show('title', choice.parentElement.querySelector('span').textContent);
   show('about', choice.dataset.about);
@@ -24,8 +33,15 @@ function replaceClient() {
   client = new Client(run, polite.checked);
 }
 
-function sendBurst() {
-  for (let i = 0; i < size.valueAsNumber; i++) client.request();
+async function sendBurst() {
+  revealResults();
+  await Promise.all(Array.from({ length: size.valueAsNumber }, () => client.request()));
+  poller.refresh();
+}
+
+function startStream() {
+  revealResults();
+  continueStream();
 }
 
 function continueStream() {
@@ -39,13 +55,25 @@ function stopStream() {
   replaceClient();
 }
 
+function stopAll() {
+  stopStream();
+  run.abort();
+}
+
+/** On a small screen, the results are below the controls. */
+function revealResults() {
+  document.getElementById('outcome').scrollIntoView({ block: 'nearest' });
+}
+
 function redraw() {
   const streaming = streamTimer !== null;
   show('size-value', size.value);
   show('rate-value', rate.value);
   show('stream', streaming ? 'Stop stream' : 'Start stream');
   stream.classList.toggle('running', streaming);
-  showResults(run, streaming);
+  stop.disabled = !streaming && run.waiting === 0;
+  showResults(run, poller, streaming);
+  showUsage(poller.usage, run.policy);
 }
 
 function on(element, event, action) {
@@ -58,7 +86,8 @@ function on(element, event, action) {
 on(targets, 'change', startRun);
 on(document.getElementById('clear'), 'click', startRun);
 on(burst, 'click', sendBurst);
-on(stream, 'click', () => (streamTimer === null ? continueStream() : stopStream()));
+on(stream, 'click', () => (streamTimer === null ? startStream() : stopStream()));
+on(stop, 'click', stopAll);
 on(polite, 'change', replaceClient);
 
 startRun();

@@ -1,22 +1,20 @@
 import { drawChart } from './chart.js';
+import { explain } from './explanation.js';
+import { show, timeOrDate } from './text.js';
+import { tightestLimit } from './usage.js';
 
 const LIMIT_HEADER = /^(retry-after|x-ratelimit-)/;
 
 const byId = (id) => document.getElementById(id);
 
-/** Leaves an unchanged text alone, so that it stays selected and is not announced again. */
-export function show(id, value) {
-  const element = byId(id);
-  if (element.textContent !== String(value)) element.textContent = value;
-}
-
-export function showResults(run, streaming) {
+export function showResults(run, poller, streaming) {
   show('allowed', run.allowed);
   show('refused', run.refused);
   show('waiting', run.waiting);
-  show('given-up', run.givenUp);
-  show('problem', run.problem);
-  showAllowance(run);
+  show('not-sent', run.notSent);
+  show('problem', poller.problem || run.problem);
+  show('explanation', explain(run));
+  showAllowance(tightestLimit(poller.usage, run.policy), run.unit);
   showBackoff(run);
   showRefusal(run);
   drawChart(byId('chart'), run);
@@ -25,13 +23,11 @@ export function showResults(run, streaming) {
   show('summary', ended ? `${run.allowed} allowed, ${run.refused} refused.` : '');
 }
 
-function showAllowance({ readings, now }) {
-  const { limit = 0, remaining = 0, wholeAt = 0 } = readings.at(-1) ?? {};
-  const seconds = Math.ceil(wholeAt - now);
-  const left = seconds > 0 ? remaining : limit;
-  show('remaining', limit ? `${left} of ${limit}` : '–');
-  show('reset', seconds > 0 ? `full in ${seconds} s` : '');
-  Object.assign(byId('meter'), { max: limit, value: left });
+function showAllowance({ allowance = 0, used = 0, remaining = 0, resetsAt } = {}, unit) {
+  show('unit', unit);
+  show('remaining', allowance ? `${remaining} of ${allowance}` : '–');
+  show('reset', used > 0 && resetsAt ? `full by ${timeOrDate(resetsAt)}` : '');
+  Object.assign(byId('meter'), { max: allowance, value: remaining });
 }
 
 function showBackoff({ backoffs }) {

@@ -1,3 +1,5 @@
+import { tightestLimit } from './usage.js';
+
 const MAX_HISTORY = 5000;
 
 function remember(history, entry) {
@@ -9,35 +11,69 @@ export class Run {
   allowed = 0;
   refused = 0;
   waiting = 0;
-  givenUp = 0;
+  notSent = 0;
+  /** Requests that got no answer, or one that neither allowed nor refused them. */
+  failed = 0;
+  retries = 0;
   answers = [];
   backoffs = [];
-  /** What the headers said about the allowance, in the order that the requests were sent. */
+  /** What the server said was remaining, and when. */
   readings = [];
+  lastLimit = null;
+  /** What the server already counted before the first request. */
+  usedBefore = 0;
   lastRefusal = null;
   problem = '';
   #startMillis = null;
+  #openRequests = new AbortController();
 
-  constructor({ path, key }) {
+  constructor({ path, key, policy, unit = 'requests' }) {
     this.url = new URL(path, document.baseURI);
     this.headers = key ? { 'X-API-Key': key } : {};
+    this.policy = policy;
+    this.unit = unit;
+  }
+
+  get started() {
+    return this.#startMillis !== null;
   }
 
   get now() {
-    return this.#startMillis === null ? 0 : (performance.now() - this.#startMillis) / 1000;
+    return this.started ? (performance.now() - this.#startMillis) / 1000 : 0;
   }
 
   /** Sends one request. Resolves to its response, or to null if there was none. */
   async send() {
     this.#startMillis ??= performance.now();
-    const sent = this.now;
     try {
-      const response = await fetch(this.url, { headers: this.headers, cache: 'no-store' });
-      this.#record(sent, response, await response.text());
+      const response = await fetch(this.url, {
+        headers: this.headers,
+        cache: 'no-store',
+        priority: 'low',
+        signal: this.#openRequests.signal,
+      });
+      this.#record(response, await response.text());
       return response;
     } catch {
-      this.problem = 'The server did not answer. Is the sample still running?';
+      this.failed++;
       return null;
+    }
+  }
+
+  /** Ends the requests that have no answer yet. */
+  abort() {
+    this.#openRequests.abort();
+    this.#openRequests = new AbortController();
+  }
+
+  recordUsage(usage) {
+    this.lastLimit = tightestLimit(usage, this.policy);
+    if (!this.lastLimit) return;
+    const { allowance, used, remaining } = this.lastLimit;
+    if (this.started) {
+      remember(this.readings, { at: this.now, limit: allowance, remaining });
+    } else {
+      this.usedBefore = used;
     }
   }
 
@@ -48,8 +84,9 @@ export class Run {
     return backoff;
   }
 
-  #record(sent, { ok, status, headers }, body) {
+  #record({ ok, status, headers }, body) {
     if (!ok && status !== 429) {
+      this.failed++;
       this.problem = `The server answered ${status}.`;
       return;
     }
@@ -60,15 +97,6 @@ export class Run {
     } else {
       this.refused++;
       this.lastRefusal = { status, headers, body };
-    }
-    if (headers.has('X-RateLimit-Limit')) {
-      remember(this.readings, {
-        at: sent,
-        limit: Number(headers.get('X-RateLimit-Limit')),
-        remaining: Number(headers.get('X-RateLimit-Remaining')),
-        wholeAt: sent + Number(headers.get('X-RateLimit-Reset')),
-      });
-      this.readings.sort((a, b) => a.at - b.at);
     }
   }
 }

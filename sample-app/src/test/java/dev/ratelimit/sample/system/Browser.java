@@ -37,9 +37,13 @@ record Browser(ChromeDriver driver) implements AutoCloseable {
   }
 
   void open(String url, int width) {
+    open(url, width, 1000);
+  }
+
+  void open(String url, int width, int height) {
     driver.executeCdpCommand(
         "Emulation.setDeviceMetricsOverride",
-        Map.of("width", width, "height", 1000, "deviceScaleFactor", 1, "mobile", false));
+        Map.of("width", width, "height", height, "deviceScaleFactor", 1, "mobile", false));
     driver.get(url);
   }
 
@@ -57,6 +61,16 @@ record Browser(ChromeDriver driver) implements AutoCloseable {
 
   int number(String selector) {
     return Integer.parseInt(text(selector));
+  }
+
+  boolean isOnScreen(String selector) {
+    return (Boolean)
+        driver.executeScript(
+            """
+            const { top, bottom, height } = arguments[0].getBoundingClientRect();
+            return height > 0 && top >= 0 && bottom <= innerHeight;
+            """,
+            one(selector));
   }
 
   /** Runs the body of an async function in the page, and returns its list. */

@@ -1,9 +1,16 @@
 package dev.ratelimit.sample.system;
 
 import static dev.ratelimit.sample.system.Program.patiently;
+import static java.util.Comparator.comparing;
+import static java.util.function.Predicate.not;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import java.io.IOException;
+import java.net.URI;
+import java.net.http.HttpClient;
+import java.net.http.HttpRequest;
+import java.net.http.HttpResponse;
+import java.time.Duration;
 import java.util.List;
 import java.util.Map;
 import org.junit.jupiter.api.AutoClose;
@@ -15,16 +22,20 @@ import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.ValueSource;
 import org.openqa.selenium.Keys;
 import org.openqa.selenium.interactions.Actions;
+import tools.jackson.databind.JsonNode;
+import tools.jackson.databind.json.JsonMapper;
 
 class PlaygroundIT {
 
   private static final int PORT = Program.freePorts(1);
   private static final String HOME = home(PORT);
   private static final int LARGEST_BURST = 150;
+  private static final String ANONYMOUS = "";
+  private static final String FREE = "free-demo-key";
+  private static final String PRO = "pro-demo-key";
+  private static final HttpClient HTTP = HttpClient.newHttpClient();
 
-  @AutoClose
-  @SuppressWarnings("UnusedVariable") // JUnit reads it.
-  private static Program sample;
+  @AutoClose private static Program sample;
 
   @AutoClose private static Browser browser;
 
@@ -56,8 +67,9 @@ class PlaygroundIT {
 
     assertThat(browser.number("#allowed") + browser.number("#refused"))
         .isEqualTo(2 * LARGEST_BURST);
-    assertThat(browser.number("#refused")).isPositive().isEqualTo(browser.number("#given-up"));
-    assertThat(browser.text("#remaining")).endsWith(" of " + limit);
+    assertThat(browser.number("#refused")).isPositive();
+    assertThat(browser.number("#not-sent")).isZero();
+    awaitText("#remaining", " of " + limit);
     assertThat(browser.text("#wire"))
         .contains("HTTP 429", "retry-after: ", "x-ratelimit-limit: " + limit + "\n")
         .contains("application/problem+json", '"' + policy + '"');
@@ -69,9 +81,138 @@ class PlaygroundIT {
     sendLargestBurst();
 
     assertThat(browser.number("#allowed")).isEqualTo(LARGEST_BURST);
-    assertThat(browser.text("#remaining")).endsWith(" of 2000");
+    awaitText("#remaining", " of 2000");
     assertThat(browser.text("#wire"))
         .contains("X-API-Key: pro-demo-key", "Nothing has been refused");
+  }
+
+  @Test
+  void remainingIsTheServersFigureAfterABurstAndMidwayThroughTheRefill() {
+    pick("free");
+    sendLargestBurst();
+    patiently().until(() -> remainingOnPage() < 25);
+    assertThat(remainingComparedWithServer(FREE, "plan")).isLessThan(50);
+
+    // Seldom enough to stay within the usage path's own limit.
+    patiently()
+        .pollInterval(Duration.ofSeconds(1))
+        .until(() -> remainingOnServer(FREE, "plan") >= 50);
+    assertThat(remainingComparedWithServer(FREE, "plan")).isBetween(50, 99);
+  }
+
+  @Test
+  void aParallelBurstOfExactlyTheLimitLeavesNothing() {
+    pick("sliding-window-log");
+    awaitText("#remaining", "10 of 10");
+    sendBurstOfTen();
+
+    assertThat(browser.number("#allowed")).isEqualTo(10);
+    patiently().until(() -> remainingOnPage() == 0);
+    assertThat(remainingOnServer(ANONYMOUS, "sliding-window-log")).isZero();
+  }
+
+  @Test
+  void theChartDrawsNoGradualRefillForAFixedWindow() {
+    pick("fixed-window");
+    // A burst that crosses the end of a window leaves the next one partly used.
+    patiently()
+        .until(
+            () -> {
+              browser.one("#clear").click();
+              sendLargestBurst();
+              return remainingOnServer(ANONYMOUS, "fixed-window") == 0;
+            });
+    patiently().until(() -> remainingOnPage() == 0);
+    awaitText("#remaining", "10 of 10");
+
+    List<String> heights =
+        browser.evaluate(
+            """
+            const dots = document.querySelector('#chart .dots').getAttribute('d');
+            return [...dots.matchAll(/,([\\d.]+)h0/g)].map((dot) => dot[1]);
+            """);
+    String empty = heights.stream().max(comparing(Double::valueOf)).orElseThrow();
+    assertThat(heights.stream().dropWhile(not(empty::equals)).distinct()).hasSize(2);
+    assertThat(browser.all("#chart .remaining:not(.dots, text)")).isEmpty();
+  }
+
+  @Test
+  void afterClearThePageShowsWhatIsStillUsed() {
+    pick("anonymous");
+    sendLargestBurst();
+    browser.one("#clear").click();
+
+    awaitText("#explanation", "from earlier requests. Clear resets only this page.");
+    assertThat(remainingComparedWithServer(ANONYMOUS, "plan")).isLessThan(20);
+    sendLargestBurst();
+    assertThat(browser.text("#explanation")).contains("Earlier requests had already used");
+  }
+
+  @Test
+  void theUsageTableListsEveryLimitOfTheCallerWithItsQuota() {
+    pick("pro");
+    sendBurstOfTen();
+
+    List<JsonNode> limits = limitsOnServer(PRO);
+    JsonNode quota =
+        limits.stream()
+            .filter(limit -> limit.path("limit").asString().equals("1000000/month soft"))
+            .findFirst()
+            .orElseThrow();
+    int used = quota.path("used").asInt();
+    assertThat(used).isGreaterThanOrEqualTo(10);
+    patiently()
+        .untilAsserted(
+            () ->
+                assertThat(browser.text("#limits"))
+                    .contains("plan 1000000/month soft %d %d".formatted(used, 1_000_000 - used)));
+    assertThat(browser.all("#limits tr")).hasSameSizeAs(limits);
+    assertThat(browser.text("#caller")).contains("acme", "pro");
+  }
+
+  @Test
+  void theLeakyBucketsFivePlacesAreExplained() {
+    pick("leaky-bucket");
+
+    awaitText("#remaining", " of 5");
+    assertThat(browser.text("#outcome")).contains("Remaining places", "four in the queue");
+  }
+
+  @Test
+  void stopEndsAPoliteBurstWhileTheServerHangs() {
+    browser.one("#polite").click();
+    browser.one("#size").sendKeys(Keys.END);
+    sample.whileSuspended(
+        () -> {
+          browser.one("#burst").click();
+          awaitText("#problem", "did not answer within 4 seconds.");
+          assertThat(browser.text("#remaining")).isEqualTo("–");
+          assertThat(browser.number("#waiting")).isEqualTo(LARGEST_BURST);
+
+          browser.one("#stop").click();
+          patiently().until(() -> browser.number("#waiting") == 0);
+          assertThat(browser.number("#not-sent")).isEqualTo(LARGEST_BURST - 1);
+          assertThat(browser.text("#explanation")).contains("1 got an error or no answer");
+        });
+
+    awaitText("#remaining", " of 10");
+    assertThat(browser.text("#problem")).isEmpty();
+  }
+
+  @Test
+  void aPhoneShowsTheResultOrTheErrorOfABurst() throws IOException {
+    browser.open(HOME, 390, 664);
+    sendLargestBurst();
+    browser.saveScreenshot("phone.png");
+    assertThat(List.of("#allowed", "#remaining", "#stop")).allMatch(browser::isOnScreen);
+
+    browser.open(HOME + "index.html", 390, 664);
+    sample.whileSuspended(
+        () -> {
+          browser.one("#burst").click();
+          awaitText("#problem", "did not answer within 4 seconds.");
+          assertThat(List.of("#problem", "#waiting", "#stop")).allMatch(browser::isOnScreen);
+        });
   }
 
   @Test
@@ -104,7 +245,10 @@ class PlaygroundIT {
     patiently().until(() -> browser.number("#waiting") == 0);
 
     assertThat(browser.number("#allowed")).isEqualTo(25);
-    assertThat(browser.number("#given-up")).isZero();
+    assertThat(browser.number("#not-sent")).isZero();
+    assertThat(browser.text("#explanation"))
+        .contains("More than 10 were allowed, because")
+        .contains("retried " + browser.number("#refused") + " of the refusals");
     assertThat(browser.text("#backoff")).contains("Retry-After 1 s + jitter");
     // From the browser's own record of the network, not from the page's.
     List<Map<String, Number>> retries =
@@ -137,8 +281,9 @@ class PlaygroundIT {
     browser.one("#polite").click();
     patiently().until(() -> browser.number("#waiting") == 0);
     assertThat(browser.number("#allowed")).isLessThan(200);
-    assertThat(browser.number("#allowed") + browser.number("#given-up"))
-        .isEqualTo(3 * LARGEST_BURST);
+    // The request whose turn it was may have ended as a refusal.
+    assertThat(browser.number("#allowed") + browser.number("#not-sent"))
+        .isBetween(3 * LARGEST_BURST - 1, 3 * LARGEST_BURST);
   }
 
   @ParameterizedTest
@@ -173,8 +318,8 @@ class PlaygroundIT {
     }
     sendLargestBurst();
 
-    assertThat(browser.text("[role=alert]")).contains("did not answer");
-    assertThat(browser.number("#given-up")).isEqualTo(LARGEST_BURST);
+    awaitText("[role=alert]", "did not answer. Is the sample still running?");
+    assertThat(browser.text("#explanation")).contains(LARGEST_BURST + " got an error or no answer");
   }
 
   @Test
@@ -190,7 +335,7 @@ class PlaygroundIT {
   }
 
   @ParameterizedTest
-  @ValueSource(ints = {320, 768, 900, 1280})
+  @ValueSource(ints = {320, 390, 768, 900, 1280})
   void itFitsTheScreen(int width) throws IOException {
     browser.open(HOME, width);
     sendLargestBurst();
@@ -226,6 +371,48 @@ class PlaygroundIT {
     browser.one("#size").sendKeys(Keys.END);
     browser.one("#burst").click();
     patiently().until(() -> browser.number("#waiting") == 0);
+  }
+
+  private static void sendBurstOfTen() {
+    browser.one("#size").sendKeys(Keys.HOME, Keys.ARROW_RIGHT);
+    browser.one("#burst").click();
+    patiently().until(() -> browser.number("#waiting") == 0);
+  }
+
+  private static void awaitText(String selector, String ending) {
+    patiently().untilAsserted(() -> assertThat(browser.text(selector)).endsWith(ending));
+  }
+
+  /** Returns the page's figure, after checking it between two readings of a refilling limit. */
+  private static int remainingComparedWithServer(String key, String policy) {
+    int before = remainingOnServer(key, policy);
+    int shown = patiently().until(PlaygroundIT::remainingOnPage, figure -> figure >= before);
+    assertThat(shown).isLessThanOrEqualTo(remainingOnServer(key, policy));
+    return shown;
+  }
+
+  private static int remainingOnPage() {
+    String figure =
+        patiently().until(() -> browser.text("#remaining"), text -> text.contains(" of "));
+    return Integer.parseInt(figure.substring(0, figure.indexOf(' ')));
+  }
+
+  private static int remainingOnServer(String key, String policy) {
+    return limitsOnServer(key).stream()
+        .filter(limit -> limit.path("policy").asString().equals(policy))
+        .mapToInt(limit -> limit.path("remaining").asInt())
+        .min()
+        .orElseThrow();
+  }
+
+  private static List<JsonNode> limitsOnServer(String key) {
+    HttpRequest.Builder request = HttpRequest.newBuilder(URI.create(HOME + "rate-limit"));
+    if (!key.equals(ANONYMOUS)) {
+      request.header("X-API-Key", key);
+    }
+    String usage =
+        HTTP.sendAsync(request.build(), HttpResponse.BodyHandlers.ofString()).join().body();
+    return new JsonMapper().readTree(usage).path("limits").valueStream().toList();
   }
 
   /** Asks 1,000 times how long to wait beyond {@code Retry-After}. Giving up adds no entry. */

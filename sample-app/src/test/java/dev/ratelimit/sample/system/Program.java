@@ -113,6 +113,23 @@ record Program(Process process, Path log) implements AutoCloseable {
     }
   }
 
+  /** Suspends the process during the action, so that it accepts connections and answers none. */
+  void whileSuspended(Runnable action) {
+    signal("STOP");
+    try {
+      action.run();
+    } finally {
+      signal("CONT");
+    }
+  }
+
+  private void signal(String name) {
+    Program kill = start("sh", "-c", "kill -" + name + " " + process.pid());
+    if (kill.awaitExit() != 0) {
+      throw new AssertionError(kill.output());
+    }
+  }
+
   int awaitExit() {
     patiently().until(() -> !process.isAlive());
     return process.exitValue();
