@@ -1,11 +1,11 @@
 package dev.ratelimit.compatibility;
-import java.lang.reflect.Modifier;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
 import java.io.File;
 import java.io.IOException;
 import java.lang.invoke.MethodType;
+import java.lang.reflect.Modifier;
 import java.util.ArrayList;
 import java.util.HashSet;
 import java.util.List;
@@ -71,11 +71,15 @@ class LinkageIT {
   @Test
   void everyClassImplementsAllThatThisVersionDeclares() throws IOException {
     List<String> missing = new ArrayList<>();
-    for (Resource file : new PathMatchingResourcePatternResolver().getResources("classpath*:dev/ratelimit/web/**/*.class")) {
+    for (Resource file :
+        new PathMatchingResourcePatternResolver()
+            .getResources("classpath*:dev/ratelimit/web/**/*.class")) {
       String name = new ClassReader(file.getContentAsByteArray()).getClassName().replace('/', '.');
       Class<?> type = ClassUtils.resolveClassName(name, null);
       if (!name.contains("Undertow") && !Modifier.isAbstract(type.getModifiers())) {
-        Stream.of(type.getMethods()).filter(method -> Modifier.isAbstract(method.getModifiers())).forEach(method -> missing.add(name + "." + method.getName()));
+        Stream.of(type.getMethods())
+            .filter(method -> Modifier.isAbstract(method.getModifiers()))
+            .forEach(method -> missing.add(name + "." + method.getName()));
       }
     }
 

@@ -28,7 +28,7 @@ final class ReleasingResponse extends ServerHttpResponseDecorator {
       return super.writeWith(
           whole
               .delayUntil(last -> release)
-              .doOnDiscard(DataBuffer.class, DataBufferUtils::release));
+              .doOnDiscard(DataBuffer.class, ReleasingResponse::discard));
     }
     AtomicLong sent = new AtomicLong();
     return super.writeWith(
@@ -39,12 +39,17 @@ final class ReleasingResponse extends ServerHttpResponseDecorator {
                         ? release
                         : Mono.empty())
             .concatWith(release.then(Mono.empty()))
-            .doOnDiscard(DataBuffer.class, DataBufferUtils::release));
+            .doOnDiscard(DataBuffer.class, ReleasingResponse::discard));
   }
 
   @Override
   public Mono<Void> writeAndFlushWith(Publisher<? extends Publisher<? extends DataBuffer>> body) {
     return super.writeAndFlushWith(
         Flux.<Publisher<? extends DataBuffer>>from(body).concatWith(release.then(Mono.empty())));
+  }
+
+  /** A method reference would name a superclass that Spring 6 lacks. */
+  private static void discard(DataBuffer buffer) {
+    DataBufferUtils.release(buffer);
   }
 }
