@@ -1,5 +1,7 @@
 package dev.ratelimit.web;
 
+import java.util.function.Function;
+import java.util.regex.Pattern;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import java.util.ArrayDeque;
@@ -11,9 +13,11 @@ import org.springframework.web.util.UriUtils;
 /** WebFlux routes a path as it was sent, but a file system or a proxy's backend resolves it. */
 public final class PathVariants {
 
+  private static final Pattern STRAY_PERCENT = Pattern.compile("%(?!\\p{XDigit}{2})");
+
   private PathVariants() {}
 
-  /** Returns the path as it was sent and, if that may differ, resolved. */
+  /** Returns the path as it was sent and, if that may differ, as backends resolve it. */
   public static List<PathContainer> of(PathContainer sent) {
     String text = sent.value();
     if (text.equals("/")
@@ -21,14 +25,25 @@ public final class PathVariants {
             || text.endsWith("/")
             || text.contains("%")
             || text.contains(";")
+            || text.contains("\\")
             || text.contains("//")
             || text.contains("/."))) {
       return List.of(sent);
     }
+    PathContainer resolved = resolve(sent, PathContainer.PathSegment::valueToMatch);
+    if (!text.contains(";") && !text.contains("\\") && !text.contains("%5c") && !text.contains("%5C")) {
+      return List.of(sent, resolved);
+    }
+    // Other servers know no path parameters, so they read /x;%2f..%2fone as /one. Some take \ for /.
+    PathContainer whole = resolve(sent, segment -> decode(segment.value()).replace('\\', '/'));
+    return whole.value().equals(resolved.value()) ? List.of(sent, resolved) : List.of(sent, resolved, whole);
+  }
+
+  private static PathContainer resolve(PathContainer sent, Function<PathContainer.PathSegment, String> decoder) {
     Deque<String> segments = new ArrayDeque<>();
     for (PathContainer.Element element : sent.elements()) {
       if (element instanceof PathContainer.PathSegment segment) {
-        for (String name : segment.valueToMatch().split("/", -1)) {
+        for (String name : decoder.apply(segment).split("/", -1)) {
           if (name.equals("..")) {
             segments.pollLast();
           } else if (!name.isEmpty() && !name.equals(".")) {
@@ -37,6 +52,11 @@ public final class PathVariants {
         }
       }
     }
-    return List.of(sent, PathContainer.parsePath("/" + String.join("/", segments)));
+    return PathContainer.parsePath("/" + String.join("/", segments));
+  }
+
+  /** Parsing does not check the escapes in every path parameter, so a percent sign may stand alone. */
+  private static String decode(String segment) {
+    return UriUtils.decode(STRAY_PERCENT.matcher(segment).replaceAll("%25"), UTF_8);
   }
 }
