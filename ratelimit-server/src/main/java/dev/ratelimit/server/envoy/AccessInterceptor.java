@@ -1,5 +1,8 @@
 package dev.ratelimit.server.envoy;
 
+import dev.ratelimit.lookup.RareWarning;
+import org.apache.commons.logging.Log;
+import org.apache.commons.logging.LogFactory;
 import dev.ratelimit.server.access.AccessRule;
 import dev.ratelimit.web.address.Arrival;
 import io.grpc.Context;
@@ -13,9 +16,11 @@ import io.grpc.Status;
 import java.net.SocketAddress;
 
 /** Ends the calls of those who may not ask, and notes the address of the others. */
-record AccessInterceptor(AccessRule access) implements ServerInterceptor {
+record AccessInterceptor(AccessRule access, RareWarning warning) implements ServerInterceptor {
 
   static final Context.Key<String> PEER = Context.key("peer");
+
+  private static final Log log = LogFactory.getLog(AccessInterceptor.class);
 
   private static final Metadata.Key<String> TOKEN =
       Metadata.Key.of(AccessRule.TOKEN_HEADER, Metadata.ASCII_STRING_MARSHALLER);
@@ -28,6 +33,10 @@ record AccessInterceptor(AccessRule access) implements ServerInterceptor {
     if (denial == null) {
       return Contexts.interceptCall(
           Context.current().withValue(PEER, Arrival.addressOf(peer)), call, metadata, next);
+    }
+    if (warning.claim()) {
+      log.warn("A gRPC call from %s was denied. If that is Envoy, its requests may pass unlimited. %s"
+          .formatted(Arrival.addressOf(peer), denial.message()));
     }
     Status status =
         denial == AccessRule.Denial.WRONG_TOKEN ? Status.UNAUTHENTICATED : Status.PERMISSION_DENIED;

@@ -1,5 +1,6 @@
 package dev.ratelimit.server.envoy;
 
+import dev.ratelimit.lookup.RareWarning;
 import com.google.common.util.concurrent.MoreExecutors;
 import dev.ratelimit.RateLimiter;
 import dev.ratelimit.runtime.BlockingRateLimiter;
@@ -48,7 +49,7 @@ class EnvoyConfiguration {
   @Bean
   @GlobalServerInterceptor
   ServerInterceptor accessInterceptor(AccessRules access) {
-    return new AccessInterceptor(access.grpc());
+    return new AccessInterceptor(access.grpc(), new RareWarning());
   }
 
   /** Nothing blocks, so calls stay on the event loops. gRPC's own pool has no bound. */

@@ -1,5 +1,6 @@
 package dev.ratelimit.server.envoy;
 
+import dev.ratelimit.server.request.AmbiguousKeyException;
 import dev.ratelimit.engine.ChargeResult;
 import dev.ratelimit.engine.Waiter;
 import dev.ratelimit.lookup.RareWarning;
@@ -50,6 +51,11 @@ final class RateLimitService extends RateLimitServiceGrpc.RateLimitServiceImplBa
     List<DescriptorCharges> descriptors;
     try {
       descriptors = reader.read(request, AccessInterceptor.PEER.get());
+    } catch (AmbiguousKeyException e) {
+      // The client is at fault, and an error would let its request pass.
+      caller.onNext(ResponseWriter.refusalOfAll(request.getDescriptorsCount()));
+      caller.onCompleted();
+      return;
     } catch (IllegalArgumentException e) {
       // By default Envoy lets the request pass, and only counts the error.
       if (warning.claim()) {

@@ -54,6 +54,15 @@ record ResponseWriter(RateLimitHeaders headers) {
     return response.build();
   }
 
+  /** Returns a refusal that no count is behind. */
+  static RateLimitResponse refusalOfAll(int descriptors) {
+    RateLimitResponse.Builder response = RateLimitResponse.newBuilder().setOverallCode(Code.OVER_LIMIT);
+    for (int i = 0; i < descriptors; i++) {
+      response.addStatusesBuilder().setCode(Code.OVER_LIMIT);
+    }
+    return response.build();
+  }
+
   /** Leaves out shadow policies, which refuse nothing and show in no response. */
   private static @Nullable ChargeResult nearest(
       List<ChargeResult> results, Predicate<Charge> wanted) {

@@ -14,7 +14,7 @@ record AuthRequestEndpoint(Endpoint forwardAuth) implements Endpoint {
 
   /** It drops the body, which nginx does not read, so that nginx can reuse the connection. */
   private static Answer forNginx(Answer answer) {
-    return answer.status() == HttpStatus.OK || answer.status() == HttpStatus.BAD_REQUEST
+    return answer.status() == HttpStatus.OK || answer.equals(ForwardAuthEndpoint.NO_TARGET)
         ? answer
         : new Answer(HttpStatus.FORBIDDEN, answer.headers(), null)
             .withHeader("X-RateLimit-Status", Integer.toString(answer.status().value()));

@@ -1,5 +1,7 @@
 package dev.ratelimit.server.http;
 
+import dev.ratelimit.server.request.AmbiguousKeyException;
+import dev.ratelimit.policy.KeyPart;
 import static java.util.Objects.requireNonNullElse;
 
 import dev.ratelimit.Decision;
@@ -31,24 +33,27 @@ record ForwardAuthEndpoint(WebRules rules, Duration maxWait) implements Endpoint
 
   private static final Pattern NOT_ASCII = Pattern.compile("[\\x80-\\xff]");
   private static final RejectionHandler BODIES = new ProblemBody();
-  private static final Answer NO_TARGET =
+  static final Answer NO_TARGET =
       Answer.problem(
           HttpStatus.BAD_REQUEST,
           "Send the original path and query in the header X-Forwarded-Uri.");
 
   @Override
   public Mono<Answer> answer(ServerHttpRequest question) {
-    String target = targetOf(question);
+    // Envoy's ext_authz appends the original path to ours, and any forwarding header is its client's.
+    boolean hasSubPath = question.getPath().value().startsWith(Router.FORWARD_AUTH + "/");
+    String target = hasSubPath ? targetInPath(question) : targetInHeader(question);
     if (target == null) {
       return Mono.just(NO_TARGET);
     }
     HttpHeaders headers = question.getHeaders();
+    String method = hasSubPath ? null : headers.getFirst("X-Forwarded-Method");
     ProxiedRequest request =
         new ProxiedRequest(
-            requireNonNullElse(headers.getFirst("X-Forwarded-Method"), question.getMethod().name()),
+            requireNonNullElse(method, question.getMethod().name()),
             target,
             forwardedFor(question),
-            headers::getOrEmpty);
+            name -> unambiguousLines(headers, name));
     ScheduledExecutorService eventLoop = Connections.eventLoopOf(question);
     Waiter waiter = new BoundedWaiter(eventLoop, maxWait);
     Exchange exchange = rules.open(request);
@@ -64,24 +69,37 @@ record ForwardAuthEndpoint(WebRules rules, Duration maxWait) implements Endpoint
                 refusal -> conclude(exchange, request, refusal.orElse(null)),
                 decided.isDone() ? Runnable::run : eventLoop),
             true)
+        .onErrorResume(AmbiguousKeyException.class, ambiguous -> Mono.just(reject(exchange, ambiguous)))
         .doOnCancel(waiter::cancel);
   }
 
-  /** Envoy's ext_authz sets no header, but appends the original path to ours. */
-  private static @Nullable String targetOf(ServerHttpRequest question) {
-    String header = question.getHeaders().getFirst("X-Forwarded-Uri");
-    String path = question.getPath().value();
-    if (StringUtils.hasText(header)) {
-      // The server reads a header as Latin-1, so each such character is one byte of the target.
-      return NOT_ASCII
-          .matcher(header)
-          .replaceAll(found -> "%" + Integer.toHexString(found.group().charAt(0)));
-    } else if (!path.startsWith(Router.FORWARD_AUTH + "/")) {
-      return null;
-    }
-    return path.substring(Router.FORWARD_AUTH.length())
+  private static String targetInPath(ServerHttpRequest question) {
+    return question.getPath().value().substring(Router.FORWARD_AUTH.length())
         + "?"
         + requireNonNullElse(question.getURI().getRawQuery(), "");
+  }
+
+  private static @Nullable String targetInHeader(ServerHttpRequest question) {
+    String header = question.getHeaders().getFirst("X-Forwarded-Uri");
+    // The server reads a header as Latin-1, so each such character is one byte of the target.
+    return StringUtils.hasText(header)
+        ? NOT_ASCII.matcher(header).replaceAll(found -> "%" + Integer.toHexString(found.group().charAt(0)))
+        : null;
+  }
+
+  private List<String> unambiguousLines(HttpHeaders headers, String name) {
+    List<String> lines = headers.getOrEmpty(name);
+    if (lines.size() > 1 && !lines.stream().allMatch(lines.get(0)::equals) && isKey(name)) {
+      throw new AmbiguousKeyException("header", name);
+    }
+    return lines;
+  }
+
+  private boolean isKey(String header) {
+    return rules.pathPolicies().stream()
+        .filter(paths -> !paths.policy().isShadow())
+        .flatMap(paths -> paths.policy().behavior().key().stream())
+        .anyMatch(part -> part.kind() == KeyPart.Kind.HEADER && part.name().equalsIgnoreCase(header));
   }
 
   private static String forwardedFor(ServerHttpRequest question) {
@@ -93,9 +111,18 @@ record ForwardAuthEndpoint(WebRules rules, Duration maxWait) implements Endpoint
 
   private static CompletableFuture<Optional<Decision>> admit(
       Exchange exchange, boolean beforeAuthentication, Waiter waiter) {
+    try {
     return exchange.arriveAt(beforeAuthentication)
         ? exchange.admit(beforeAuthentication, waiter)
         : CompletableFuture.completedFuture(Optional.empty());
+    } catch (AmbiguousKeyException e) {
+      return CompletableFuture.failedFuture(e);
+    }
+  }
+
+  private static Answer reject(Exchange exchange, AmbiguousKeyException ambiguous) {
+    var unused = exchange.account().close(HttpStatus.BAD_REQUEST.value());
+    return Answer.problem(HttpStatus.BAD_REQUEST, String.valueOf(ambiguous.getMessage()));
   }
 
   private static Answer conclude(

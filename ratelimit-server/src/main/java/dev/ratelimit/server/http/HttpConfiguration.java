@@ -1,5 +1,6 @@
 package dev.ratelimit.server.http;
 
+import dev.ratelimit.lookup.RareWarning;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.ratelimit.RejectionHandler;
@@ -35,7 +36,7 @@ class HttpConfiguration {
       throws IOException {
     String description = new ClassPathResource("openapi.yaml").getContentAsString(UTF_8);
     return new Router(
-        access.http(),
+        access.http(), new RareWarning(),
         forwardAuth,
         new AuthRequestEndpoint(forwardAuth),
         acquire,

@@ -1,5 +1,10 @@
 package dev.ratelimit.server.http;
 
+import dev.ratelimit.lookup.RareWarning;
+import dev.ratelimit.web.address.Arrival;
+import org.apache.commons.logging.Log;
+import org.apache.commons.logging.LogFactory;
+import org.springframework.http.HttpHeaders;
 import dev.ratelimit.RejectionHandler;
 import dev.ratelimit.server.access.AccessRule;
 import java.util.Map;
@@ -15,10 +20,12 @@ import reactor.core.publisher.Mono;
  * and the starter's filters do not limit the questions themselves.
  */
 record Router(
-    AccessRule access, Endpoint forwardAuth, Endpoint authRequest, Endpoint acquire, Answer openApi)
+    AccessRule access, RareWarning warning, Endpoint forwardAuth, Endpoint authRequest, Endpoint acquire, Answer openApi)
     implements HttpHandler {
 
   static final String FORWARD_AUTH = "/forward-auth";
+
+  private static final Log log = LogFactory.getLog(Router.class);
 
   private static final Answer UP =
       new Answer(
@@ -30,6 +37,11 @@ record Router(
 
   @Override
   public Mono<Void> handle(ServerHttpRequest request, ServerHttpResponse response) {
+    HttpHeaders headers = request.getHeaders();
+    if (headers.containsHeader("Sec-WebSocket-Key1") && headers.containsHeader("Sec-WebSocket-Key2")) {
+      // Netty takes this for an old WebSocket handshake, and reads 8 bytes of the next request as its body.
+      response.getHeaders().set(HttpHeaders.CONNECTION, "close");
+    }
     return route(request).flatMap(answer -> answer.writeTo(response));
   }
 
@@ -42,6 +54,10 @@ record Router(
         access.check(
             Connections.peerOf(request), request.getHeaders().getFirst(AccessRule.TOKEN_HEADER));
     if (denial != null) {
+      if (warning.claim()) {
+        log.warn("An HTTP request from %s was denied. If that is a proxy, it refuses all of its clients. %s"
+            .formatted(Arrival.addressOf(Connections.peerOf(request)), denial.message()));
+      }
       return Mono.just(
           Answer.problem(
               denial == AccessRule.Denial.WRONG_TOKEN

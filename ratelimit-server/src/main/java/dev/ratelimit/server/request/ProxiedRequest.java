@@ -1,5 +1,6 @@
 package dev.ratelimit.server.request;
 
+import java.util.ArrayList;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.ratelimit.engine.request.MethodRules;
@@ -20,8 +21,8 @@ import org.jspecify.annotations.Nullable;
 import org.springframework.http.server.PathContainer;
 
 /**
- * A request that a proxy has received, as an application in the proxy's place would see it. Nothing
- * that a client can write makes it fail, since a proxy may let a request pass after an error.
+ * A request that a proxy has received, as an application in the proxy's place would see it. A
+ * proxy may let a request pass after an error, so the only failure that a client can cause is an {@link AmbiguousKeyException}.
  */
 public final class ProxiedRequest implements WebRequest {
 
@@ -96,13 +97,16 @@ public final class ProxiedRequest implements WebRequest {
   /** Reads the query alone, since a proxy does not send the body. */
   @Override
   public @Nullable String parameter(String name) {
-    for (String field : query.split("&", -1)) {
-      String[] parts = field.split("=", 2);
-      if (URLDecoder.decode(parts[0], UTF_8).equals(name)) {
-        return parts.length > 1 ? URLDecoder.decode(parts[1], UTF_8) : "";
-      }
+    List<String> values = parameters(name);
+    return values.isEmpty() ? null : values.get(0);
+  }
+
+  @Override
+  public void requireUnambiguous(String parameter) {
+    List<String> values = parameters(parameter);
+    if (values.size() > 1 && !values.stream().allMatch(values.get(0)::equals)) {
+      throw new AmbiguousKeyException("parameter", parameter);
     }
-    return null;
   }
 
   @Override
@@ -138,6 +142,17 @@ public final class ProxiedRequest implements WebRequest {
   @Override
   public Observation.@Nullable Context observation() {
     return null;
+  }
+
+  private List<String> parameters(String name) {
+    List<String> values = new ArrayList<>(1);
+    for (String field : query.split("&", -1)) {
+      String[] parts = field.split("=", 2);
+      if (URLDecoder.decode(parts[0], UTF_8).equals(name)) {
+        values.add(parts.length > 1 ? URLDecoder.decode(parts[1], UTF_8) : "");
+      }
+    }
+    return values;
   }
 
   private List<String> lines(String name) {

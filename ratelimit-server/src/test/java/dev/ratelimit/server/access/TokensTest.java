@@ -1,5 +1,8 @@
 package dev.ratelimit.server.access;
 
+import org.junit.jupiter.api.extension.ExtendWith;
+import org.springframework.boot.test.system.CapturedOutput;
+import org.springframework.boot.test.system.OutputCaptureExtension;
 import static dev.ratelimit.server.Descriptors.call;
 import static dev.ratelimit.server.Descriptors.named;
 import static org.assertj.core.api.Assertions.assertThat;
@@ -30,6 +33,21 @@ class TokensTest {
   @AfterAll
   static void stop() {
     server.close();
+  }
+
+  @Test
+  @ExtendWith(OutputCaptureExtension.class)
+  void aWrongTokenIsLoggedOnceForEachPortWithoutItsValue(CapturedOutput output) {
+    try (TestServer own = TestServer.start("ratelimit.server.token=for-proxies")) {
+      for (int i = 0; i < 2; i++) {
+        own.http().get("/auth-request", "X-RateLimit-Token", "mistyped");
+        assertThatThrownBy(() -> own.envoy().shouldRateLimit(call(named("plan", "a")))).hasMessageContaining("UNAUTHENTICATED");
+      }
+    }
+    assertThat(output.getAll())
+        .containsOnlyOnce("An HTTP request from 127.0.0.1 was denied")
+        .containsOnlyOnce("A gRPC call from 127.0.0.1 was denied")
+        .doesNotContain("mistyped", "for-proxies");
   }
 
   @Test

@@ -50,6 +50,13 @@ class EnvoyServiceTest {
   }
 
   @Test
+  void differentValuesForAKeyAreRefusedSinceAnErrorWouldLetThemPass() {
+    RateLimitResponse response = ask(descriptor("path", "/reset?email=zz&email=a"));
+    assertThat(response.getOverallCode()).isEqualTo(Code.OVER_LIMIT);
+    assertThat(response.getStatusesCount()).isEqualTo(1);
+  }
+
+  @Test
   void eachDescriptorGetsItsOwnStatusInOrder() {
     RateLimitResponse response =
         ask(

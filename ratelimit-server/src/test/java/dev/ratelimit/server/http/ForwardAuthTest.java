@@ -30,6 +30,35 @@ class ForwardAuthTest {
   }
 
   @Test
+  void theConnectionClosesAfterWhatLooksLikeAnOldWebSocketHandshake() {
+    HttpResponse<String> answer =
+        ask("GET /", "192.0.2.20", "Sec-WebSocket-Key1", "1", "Sec-WebSocket-Key2", "2");
+    assertThat(answer.statusCode()).isEqualTo(200);
+    assertThat(header(answer, "Connection")).isEqualTo("close");
+    assertThat(ask("GET /", "192.0.2.20").statusCode()).isEqualTo(200);
+  }
+
+  @Test
+  void aSubPathAndItsMethodWinOverTheClientsHeaders() {
+    String[] headers = {"X-Forwarded-Method", "GET", "X-Forwarded-Uri", "/", "X-Forwarded-For", "192.0.2.21"};
+    assertThat(server.http().post("/forward-auth/login", "", headers).statusCode()).isEqualTo(200);
+    assertThat(server.http().post("/forward-auth/login", "", headers).statusCode()).isEqualTo(429);
+  }
+
+  @Test
+  void differentValuesForAKeyAreABadRequest() {
+    assertThat(ask("GET /reset?email=zz&%65mail=b", "192.0.2.22").statusCode()).isEqualTo(400);
+    assertThat(ask("GET /tenant", "192.0.2.22", "X-Tenant", "zz", "X-Tenant", "b").statusCode()).isEqualTo(400);
+  }
+
+  @Test
+  void equalValuesAndThoseOfNoKeyMayRepeat() {
+    assertThat(ask("GET /reset?email=c&email=c&x=1&x=2", "192.0.2.23").statusCode()).isEqualTo(200);
+    assertThat(ask("GET /tenant", "192.0.2.23", "X-Tenant", "c", "X-Tenant", "c").statusCode()).isEqualTo(200);
+    assertThat(ask("GET /api/a?email=a&email=b", "192.0.2.23", "X-Tenant", "a", "X-Tenant", "b").statusCode()).isEqualTo(200);
+  }
+
+  @Test
   void aClientPassesUntilItsAllowanceIsUsedAndThenGetsTheUsualRefusal() {
     HttpResponse<String> first = ask("GET /api/a", "192.0.2.1");
     assertThat(first.statusCode()).isEqualTo(200);
@@ -68,7 +97,10 @@ class ForwardAuthTest {
     "6,/login?%zz",
     "7,/login#top",
     "8,http://example.com/login",
-    "9,/%/../login"
+    "9,/%/../login",
+    "10,/x;%2f..%2flogin",
+    "11,/x\\..\\login",
+    "12,/x%5c..%5clogin"
   })
   void everySpellingOfAPathIsCounted(int host, String target) {
     assertThat(ask("POST " + target, "198.51.100." + host).statusCode()).isEqualTo(200);

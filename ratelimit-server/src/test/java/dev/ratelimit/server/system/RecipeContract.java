@@ -1,5 +1,9 @@
 package dev.ratelimit.server.system;
 
+import org.junit.jupiter.api.extension.ExtendWith;
+import org.springframework.boot.test.system.CapturedOutput;
+import org.springframework.boot.test.system.OutputCaptureExtension;
+import com.sun.net.httpserver.Headers;
 import static dev.ratelimit.server.Http.header;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
@@ -59,6 +63,8 @@ abstract class RecipeContract {
                       + " "
                       + new String(exchange.getRequestBody().readAllBytes(), UTF_8))
                   .getBytes(UTF_8);
+          Headers seen = exchange.getRequestHeaders();
+          exchange.getResponseHeaders().set("X-Seen", seen.getFirst("Host") + " " + seen.getFirst("X-Forwarded-For"));
           exchange.sendResponseHeaders(
               exchange.getRequestURI().getPath().endsWith("/private") ? 403 : 200, echo.length);
           exchange.getResponseBody().write(echo);
@@ -80,6 +86,47 @@ abstract class RecipeContract {
     application.stop(0);
     if (proxy != null) {
       proxy.close();
+    }
+  }
+
+  @Test
+  void aWrongTokenStopsAllTraffic() {
+    try (TestServer unused = server("ratelimit.server.token=unknown-to-the-proxy")) {
+      assertThat(client.get("/index.html").statusCode()).isEqualTo(401);
+      assertThat(served).hasValue(0);
+    }
+  }
+
+  @Test
+  void theHeadersOfAnOldWebSocketHandshakeDoNotBreakTheNextRequest() throws IOException {
+    try (TestServer unused = server()) {
+      assertThat(client.raw("GET /api/a HTTP/1.1\nSec-WebSocket-Key1: 1\nSec-WebSocket-Key2: 2")).isEqualTo(200);
+      assertThat(header(client.get("/api/a"), "X-RateLimit-Remaining")).isEqualTo("0");
+    }
+  }
+
+  @Test
+  void differentValuesForAKeyGet400() {
+    try (TestServer unused = server()) {
+      assertThat(client.get("/reset?email=zz&email=a").statusCode()).isEqualTo(400);
+      assertThat(client.get("/tenant", "X-Tenant", "zz", "X-Tenant", "a").statusCode()).isEqualTo(400);
+      assertThat(served).hasValue(0);
+    }
+  }
+
+  @Test
+  void theApplicationSeesTheClientsHostAndAddress() {
+    try (TestServer unused = server()) {
+      assertThat(header(client.get("/api/a"), "X-Seen")).isEqualTo("127.0.0.1:" + proxyPort + " 127.0.0.1");
+    }
+  }
+
+  @Test
+  @ExtendWith(OutputCaptureExtension.class)
+  void aForgedAddressLogsNoWarningAboutProxies(CapturedOutput output) {
+    try (TestServer unused = server()) {
+      assertThat(client.get("/api/a", "X-Forwarded-For", "192.0.2.9").statusCode()).isEqualTo(200);
+      assertThat(output).doesNotContain("share one allowance");
     }
   }
 
