@@ -34,9 +34,10 @@ paths:
           content:
             application/json:
               schema: { $ref: "#/components/schemas/Decision" }
-        "400": { $ref: "#/components/responses/Problem", description: The body is not valid or names an unknown policy. }
+        "400": { $ref: "#/components/responses/Problem", description: The body is not valid or names an unknown policy or tier. }
         "401": { $ref: "#/components/responses/Problem", description: The token is missing or wrong. }
         "403": { $ref: "#/components/responses/Problem", description: The sender's address is not listed. }
+        "408": { $ref: "#/components/responses/Problem", description: The body did not arrive within 5 seconds. }
         "413": { $ref: "#/components/responses/Problem", description: The body has more than 4096 bytes. }
         "415": { $ref: "#/components/responses/Problem", description: The content type is not application/json. }
 components:
@@ -75,7 +76,7 @@ components:
         tier:
           type: [string, "null"]
           minLength: 1
-          description: The caller's tier. Without one, or with an unknown one, the default tier applies.
+          description: A configured tier. Without one, the tier of the API key with the caller's id applies, or else the default tier.
         cost:
           type: [integer, "null"]
           format: int64

@@ -1,10 +1,13 @@
 package dev.ratelimit.server;
 
+import dev.ratelimit.policy.PolicyRegistry;
 import dev.ratelimit.runtime.Engine;
+import dev.ratelimit.server.request.NamedCallers;
 import dev.ratelimit.support.InvalidSettingException;
 import dev.ratelimit.web.WebRules;
 import org.springframework.beans.factory.SmartInitializingSingleton;
 import org.springframework.beans.factory.config.BeanFactoryPostProcessor;
+import org.springframework.boot.context.properties.bind.Binder;
 import org.springframework.context.annotation.Bean;
 import org.springframework.context.annotation.Configuration;
 import org.springframework.core.env.Environment;
@@ -29,6 +32,11 @@ class ServerConfiguration {
   @Bean
   ServerSettings serverSettings(Environment environment) {
     return ServerSettings.read(environment);
+  }
+
+  @Bean
+  NamedCallers namedCallers(PolicyRegistry policies, Environment environment) {
+    return new NamedCallers(policies, Binder.get(environment));
   }
 
   @Bean

@@ -18,7 +18,7 @@ import org.springframework.core.env.Environment;
  *
  * @param token what a caller must send to get a decision
  * @param actuatorToken what an operator must send to reach Actuator
- * @param maxWait the longest that a proxy's request waits for a slot in a leaky bucket
+ * @param maxWait the longest that a request waits for a slot in a leaky bucket
  */
 public record ServerSettings(
     @Nullable String token, @Nullable String actuatorToken, @DefaultValue("1s") Duration maxWait) {

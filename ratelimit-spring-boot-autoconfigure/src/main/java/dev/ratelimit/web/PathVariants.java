@@ -1,12 +1,12 @@
 package dev.ratelimit.web;
 
-import java.util.function.Function;
-import java.util.regex.Pattern;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import java.util.ArrayDeque;
 import java.util.Deque;
 import java.util.List;
+import java.util.function.Function;
+import java.util.regex.Pattern;
 import org.springframework.http.server.PathContainer;
 import org.springframework.web.util.UriUtils;
 
@@ -31,15 +31,22 @@ public final class PathVariants {
       return List.of(sent);
     }
     PathContainer resolved = resolve(sent, PathContainer.PathSegment::valueToMatch);
-    if (!text.contains(";") && !text.contains("\\") && !text.contains("%5c") && !text.contains("%5C")) {
+    if (!text.contains(";")
+        && !text.contains("\\")
+        && !text.contains("%5c")
+        && !text.contains("%5C")) {
       return List.of(sent, resolved);
     }
-    // Other servers know no path parameters, so they read /x;%2f..%2fone as /one. Some take \ for /.
+    // Other servers know no path parameters, so they read /x;%2f..%2fone as /one. Some take \ for
+    // /.
     PathContainer whole = resolve(sent, segment -> decode(segment.value()).replace('\\', '/'));
-    return whole.value().equals(resolved.value()) ? List.of(sent, resolved) : List.of(sent, resolved, whole);
+    return whole.value().equals(resolved.value())
+        ? List.of(sent, resolved)
+        : List.of(sent, resolved, whole);
   }
 
-  private static PathContainer resolve(PathContainer sent, Function<PathContainer.PathSegment, String> decoder) {
+  private static PathContainer resolve(
+      PathContainer sent, Function<PathContainer.PathSegment, String> decoder) {
     Deque<String> segments = new ArrayDeque<>();
     for (PathContainer.Element element : sent.elements()) {
       if (element instanceof PathContainer.PathSegment segment) {
@@ -55,7 +62,9 @@ public final class PathVariants {
     return PathContainer.parsePath("/" + String.join("/", segments));
   }
 
-  /** Parsing does not check the escapes in every path parameter, so a percent sign may stand alone. */
+  /**
+   * Parsing does not check the escapes in every path parameter, so a percent sign may stand alone.
+   */
   private static String decode(String segment) {
     return UriUtils.decode(STRAY_PERCENT.matcher(segment).replaceAll("%25"), UTF_8);
   }

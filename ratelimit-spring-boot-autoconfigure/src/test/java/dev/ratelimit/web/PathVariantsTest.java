@@ -11,7 +11,17 @@ import org.springframework.http.server.PathContainer;
 class PathVariantsTest {
 
   @ParameterizedTest
-  @ValueSource(strings = {"/x;%2f..%2fone", "/x;a=%2F..%2Fone", "/x\\..\\one", "/x%5C..%5Cone", "/x;%5c..%5cone", "/x/..;/one", "/one;a=b", "/one;=%"})
+  @ValueSource(
+      strings = {
+        "/x;%2f..%2fone",
+        "/x;a=%2F..%2Fone",
+        "/x\\..\\one",
+        "/x%5C..%5Cone",
+        "/x;%5c..%5cone",
+        "/x/..;/one",
+        "/one;a=b",
+        "/one;=%"
+      })
   void aPathThatSomeBackendResolvesHasThatVariant(String path) {
     assertThat(variants(path)).startsWith(path).contains("/one");
   }
@@ -22,6 +32,8 @@ class PathVariantsTest {
   }
 
   private static List<String> variants(String path) {
-    return PathVariants.of(PathContainer.parsePath(path)).stream().map(PathContainer::value).toList();
+    return PathVariants.of(PathContainer.parsePath(path)).stream()
+        .map(PathContainer::value)
+        .toList();
   }
 }

@@ -15,6 +15,8 @@ public final class AccessRule {
   public static final String TOKEN_HEADER = "X-RateLimit-Token";
 
   private static final String TRUSTED_PROXIES = "ratelimit.trusted-proxies";
+  private static final IPAddressNetwork.IPAddressGenerator ADDRESSES =
+      new IPAddressNetwork.IPAddressGenerator();
 
   /** Why a caller gets no decision. */
   public enum Denial {
@@ -72,11 +74,7 @@ public final class AccessRule {
     }
     return peers == null
             || (peer instanceof InetSocketAddress socket
-                && peers
-                    .asPeer()
-                    .test(
-                        new IPAddressNetwork.IPAddressGenerator()
-                            .from(socket.getAddress().getAddress())))
+                && peers.asPeer().test(ADDRESSES.from(socket.getAddress().getAddress())))
         ? null
         : Denial.UNLISTED_PEER;
   }

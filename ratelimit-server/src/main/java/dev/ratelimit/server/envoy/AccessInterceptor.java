@@ -1,8 +1,6 @@
 package dev.ratelimit.server.envoy;
 
 import dev.ratelimit.lookup.RareWarning;
-import org.apache.commons.logging.Log;
-import org.apache.commons.logging.LogFactory;
 import dev.ratelimit.server.access.AccessRule;
 import dev.ratelimit.web.address.Arrival;
 import io.grpc.Context;
@@ -14,6 +12,8 @@ import io.grpc.ServerCallHandler;
 import io.grpc.ServerInterceptor;
 import io.grpc.Status;
 import java.net.SocketAddress;
+import org.apache.commons.logging.Log;
+import org.apache.commons.logging.LogFactory;
 
 /** Ends the calls of those who may not ask, and notes the address of the others. */
 record AccessInterceptor(AccessRule access, RareWarning warning) implements ServerInterceptor {
@@ -35,8 +35,9 @@ record AccessInterceptor(AccessRule access, RareWarning warning) implements Serv
           Context.current().withValue(PEER, Arrival.addressOf(peer)), call, metadata, next);
     }
     if (warning.claim()) {
-      log.warn("A gRPC call from %s was denied. If that is Envoy, its requests may pass unlimited. %s"
-          .formatted(Arrival.addressOf(peer), denial.message()));
+      log.warn(
+          "A gRPC call from %s was denied. If that is Envoy, its requests may pass unlimited. %s"
+              .formatted(Arrival.addressOf(peer), denial.message()));
     }
     Status status =
         denial == AccessRule.Denial.WRONG_TOKEN ? Status.UNAUTHENTICATED : Status.PERMISSION_DENIED;

@@ -34,6 +34,9 @@ record DescriptorLimiter(Limiter limiter) {
 
   /** Corrections come first, so that the decision sees them. Then all is spent, or nothing. */
   CompletableFuture<Result> apply(List<DescriptorCharges> descriptors, Waiter waiter) {
+    if (!Lists.any(descriptors, descriptor -> descriptor.action() != Action.SPEND)) {
+      return spend(DescriptorCharges.merged(descriptors, Action.SPEND), List.of(), waiter);
+    }
     List<CompletableFuture<?>> corrections = new ArrayList<>(0);
     for (Action action : List.of(Action.REFUND, Action.RECORD)) {
       DescriptorCharges.merged(descriptors, action)

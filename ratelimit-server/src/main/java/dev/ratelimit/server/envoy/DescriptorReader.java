@@ -1,6 +1,5 @@
 package dev.ratelimit.server.envoy;
 
-import dev.ratelimit.Caller;
 import dev.ratelimit.limit.Limit;
 import dev.ratelimit.lookup.RareWarning;
 import dev.ratelimit.policy.Charge;
@@ -8,6 +7,7 @@ import dev.ratelimit.runtime.NamedCharges;
 import dev.ratelimit.server.envoy.DescriptorCharges.Action;
 import dev.ratelimit.server.envoy.proto.Descriptor;
 import dev.ratelimit.server.envoy.proto.RateLimitRequest;
+import dev.ratelimit.server.request.NamedCallers;
 import dev.ratelimit.server.request.ProxiedRequest;
 import dev.ratelimit.web.WebRules;
 import java.util.ArrayList;
@@ -29,12 +29,14 @@ final class DescriptorReader {
       List.of("path", "method", "remote_address", "api_key");
 
   private final NamedCharges named;
+  private final NamedCallers callers;
   private final WebRules rules;
   private final String apiKeyHeader;
   private final RareWarning warning = new RareWarning();
 
-  DescriptorReader(NamedCharges named, WebRules rules, String apiKeyHeader) {
+  DescriptorReader(NamedCharges named, NamedCallers callers, WebRules rules, String apiKeyHeader) {
     this.named = named;
+    this.callers = callers;
     this.rules = rules;
     this.apiKeyHeader = apiKeyHeader;
   }
@@ -90,7 +92,7 @@ final class DescriptorReader {
     if (OF_A_CALLER.stream().anyMatch(entries::containsKey)) {
       return named.chargesOf(
           required(entries, "policy"),
-          new Caller(required(entries, "caller"), entries.get("tier")),
+          callers.of(required(entries, "caller"), entries.get("tier")),
           1);
     } else if (OF_A_REQUEST.stream().anyMatch(entries::containsKey)) {
       return rules

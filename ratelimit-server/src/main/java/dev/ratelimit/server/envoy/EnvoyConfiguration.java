@@ -1,12 +1,13 @@
 package dev.ratelimit.server.envoy;
 
-import dev.ratelimit.lookup.RareWarning;
 import com.google.common.util.concurrent.MoreExecutors;
 import dev.ratelimit.RateLimiter;
+import dev.ratelimit.lookup.RareWarning;
 import dev.ratelimit.runtime.BlockingRateLimiter;
 import dev.ratelimit.runtime.NamedCharges;
 import dev.ratelimit.server.ServerSettings;
 import dev.ratelimit.server.access.AccessRules;
+import dev.ratelimit.server.request.NamedCallers;
 import dev.ratelimit.web.WebRules;
 import io.grpc.BindableService;
 import io.grpc.ServerInterceptor;
@@ -26,6 +27,7 @@ class EnvoyConfiguration {
   @Bean
   BindableService rateLimitService(
       RateLimiter limiter,
+      NamedCallers callers,
       WebRules rules,
       ServerSettings settings,
       MeterRegistry meters,
@@ -37,7 +39,7 @@ class EnvoyConfiguration {
             .orElseGet(() -> "X-API-Key")
             .strip();
     return new RateLimitService(
-        new DescriptorReader(named, rules, apiKeyHeader),
+        new DescriptorReader(named, callers, rules, apiKeyHeader),
         new DescriptorLimiter(named.limiter()),
         Counter.builder("ratelimit.server.late")
             .description("gRPC calls that were answered before Redis had decided")

@@ -1,12 +1,12 @@
 package dev.ratelimit.server.envoy;
 
-import dev.ratelimit.server.request.AmbiguousKeyException;
 import dev.ratelimit.engine.ChargeResult;
 import dev.ratelimit.engine.Waiter;
 import dev.ratelimit.lookup.RareWarning;
 import dev.ratelimit.server.envoy.proto.RateLimitRequest;
 import dev.ratelimit.server.envoy.proto.RateLimitResponse;
 import dev.ratelimit.server.envoy.proto.RateLimitServiceGrpc;
+import dev.ratelimit.server.request.AmbiguousKeyException;
 import dev.ratelimit.support.Texts;
 import io.grpc.Context;
 import io.grpc.Deadline;
@@ -31,6 +31,7 @@ final class RateLimitService extends RateLimitServiceGrpc.RateLimitServiceImplBa
   private final Counter late;
   private final ResponseWriter writer;
   private final Duration maxWait;
+  private final LateAdmissions admissions = new LateAdmissions();
   private final RareWarning warning = new RareWarning();
 
   RateLimitService(
@@ -113,14 +114,18 @@ final class RateLimitService extends RateLimitServiceGrpc.RateLimitServiceImplBa
   private CompletableFuture<List<ChargeResult>> answerLate(
       List<DescriptorCharges> descriptors, CompletableFuture<DescriptorLimiter.Result> decided) {
     late.increment();
+    LateAdmissions.Reserved reserved = admissions.reserve(descriptors);
     return limiter
         .peekLocally(descriptors)
-        .thenApply(
-            results -> {
-              if (!ChargeResult.allFit(results)) {
+        .thenApply(reserved::deductFrom)
+        .whenComplete(
+            (results, failure) -> {
+              if (failure == null && ChargeResult.allFit(results)) {
+                var unused = decided.whenComplete((result, storeFailure) -> reserved.release());
+              } else {
+                reserved.release();
                 var unused = decided.thenCompose(DescriptorLimiter.Result::cancel);
               }
-              return results;
             });
   }
 

@@ -56,7 +56,8 @@ record ResponseWriter(RateLimitHeaders headers) {
 
   /** Returns a refusal that no count is behind. */
   static RateLimitResponse refusalOfAll(int descriptors) {
-    RateLimitResponse.Builder response = RateLimitResponse.newBuilder().setOverallCode(Code.OVER_LIMIT);
+    RateLimitResponse.Builder response =
+        RateLimitResponse.newBuilder().setOverallCode(Code.OVER_LIMIT);
     for (int i = 0; i < descriptors; i++) {
       response.addStatusesBuilder().setCode(Code.OVER_LIMIT);
     }

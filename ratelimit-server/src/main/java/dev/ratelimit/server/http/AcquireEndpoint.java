@@ -5,10 +5,18 @@ import static java.util.Objects.requireNonNullElse;
 
 import dev.ratelimit.Decision;
 import dev.ratelimit.RejectionHandler;
-import dev.ratelimit.reactive.ReactiveRateLimiter;
+import dev.ratelimit.engine.AcquireOptions;
+import dev.ratelimit.engine.Reservation;
+import dev.ratelimit.engine.Waiter;
+import dev.ratelimit.runtime.NamedCharges;
+import dev.ratelimit.server.request.NamedCallers;
 import dev.ratelimit.web.RateLimitHeaders;
+import java.time.Duration;
 import java.util.LinkedHashMap;
 import java.util.Map;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.ScheduledExecutorService;
+import java.util.concurrent.TimeoutException;
 import java.util.regex.Pattern;
 import org.springframework.core.io.buffer.DataBuffer;
 import org.springframework.core.io.buffer.DataBufferLimitException;
@@ -21,11 +29,14 @@ import org.springframework.http.server.reactive.ServerHttpRequest;
 import reactor.core.publisher.Mono;
 
 /**
- * {@code POST /v1/acquire}: charges a policy by its name, as {@link RateLimiter#tryAcquire} does.
+ * {@code POST /v1/acquire}: charges a policy by its name, as {@code RateLimiter.tryAcquire} does.
  */
-record AcquireEndpoint(ReactiveRateLimiter limiter, RateLimitHeaders headers) implements Endpoint {
+record AcquireEndpoint(
+    NamedCharges charges, NamedCallers callers, RateLimitHeaders headers, Duration maxWait)
+    implements Endpoint {
 
   private static final int MAX_BYTES = 4_096;
+  private static final Duration READ_TIMEOUT = Duration.ofSeconds(5);
 
   private static final Answer NOT_POST =
       Answer.problem(HttpStatus.METHOD_NOT_ALLOWED, "Use POST.")
@@ -35,6 +46,11 @@ record AcquireEndpoint(ReactiveRateLimiter limiter, RateLimitHeaders headers) im
           HttpStatus.UNSUPPORTED_MEDIA_TYPE, "Send the header Content-Type: application/json.");
   private static final Answer TOO_LARGE =
       Answer.problem(HttpStatus.CONTENT_TOO_LARGE, "Send at most " + MAX_BYTES + " bytes.");
+  private static final Answer TOO_SLOW =
+      Answer.problem(
+              HttpStatus.REQUEST_TIMEOUT,
+              "Send the whole body within " + READ_TIMEOUT.toSeconds() + " seconds.")
+          .withHeader(HttpHeaders.CONNECTION, "close");
 
   /** A page on another site can make a browser post a form or a text to loopback, but not JSON. */
   private static final Pattern JSON_TYPE = Pattern.compile("(?i)application/json\\s*(;.*)?");
@@ -52,16 +68,36 @@ record AcquireEndpoint(ReactiveRateLimiter limiter, RateLimitHeaders headers) im
     }
     return DataBufferUtils.join(request.getBody(), MAX_BYTES)
         .map(AcquireEndpoint::takeText)
+        .timeout(READ_TIMEOUT)
         .defaultIfEmpty("")
-        .map(AcquireRequest::parse)
-        .flatMap(asked -> limiter.tryAcquire(asked.policy(), asked.caller(), asked.cost()))
+        .flatMap(
+            body -> decide(AcquireRequest.parse(body, callers), Connections.eventLoopOf(request)))
         .map(this::answerFor)
         .onErrorReturn(DataBufferLimitException.class, TOO_LARGE)
+        .onErrorReturn(TimeoutException.class, TOO_SLOW)
         .onErrorResume(
             IllegalArgumentException.class,
             invalid ->
                 Mono.just(
                     Answer.problem(HttpStatus.BAD_REQUEST, String.valueOf(invalid.getMessage()))));
+  }
+
+  /** If the caller leaves before the decision, its cost goes back. */
+  private Mono<Decision> decide(AcquireRequest asked, ScheduledExecutorService eventLoop) {
+    Waiter waiter = new BoundedWaiter(eventLoop, maxWait);
+    CompletableFuture<Reservation> decided =
+        charges.acquire(asked.policy(), asked.caller(), asked.cost(), AcquireOptions.SPEND, waiter);
+    return Mono.fromFuture(
+            decided.thenApplyAsync(
+                Reservation::decision, decided.isDone() ? Runnable::run : eventLoop),
+            true)
+        .doOnCancel(
+            () -> {
+              if (!decided.isDone()) {
+                waiter.cancel();
+                var unused = decided.thenCompose(Reservation::cancel);
+              }
+            });
   }
 
   private Answer answerFor(Decision decision) {

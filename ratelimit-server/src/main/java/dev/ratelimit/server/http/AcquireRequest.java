@@ -1,6 +1,7 @@
 package dev.ratelimit.server.http;
 
 import dev.ratelimit.Caller;
+import dev.ratelimit.server.request.NamedCallers;
 import java.util.List;
 import tools.jackson.core.JacksonException;
 import tools.jackson.core.StreamReadFeature;
@@ -15,7 +16,7 @@ record AcquireRequest(String policy, Caller caller, long cost) {
   private static final List<String> FIELDS = List.of("policy", "caller", "tier", "cost");
 
   /** Throws an {@link IllegalArgumentException} that says what to send instead. */
-  static AcquireRequest parse(String body) {
+  static AcquireRequest parse(String body, NamedCallers callers) {
     JsonNode fields;
     try {
       fields = JSON.readTree(body);
@@ -34,7 +35,7 @@ record AcquireRequest(String policy, Caller caller, long cost) {
     }
     return new AcquireRequest(
         text(fields, "policy"),
-        new Caller(text(fields, "caller"), fields.hasNonNull("tier") ? text(fields, "tier") : null),
+        callers.of(text(fields, "caller"), fields.hasNonNull("tier") ? text(fields, "tier") : null),
         fields.hasNonNull("cost") ? cost(fields.path("cost")) : 1);
   }
 

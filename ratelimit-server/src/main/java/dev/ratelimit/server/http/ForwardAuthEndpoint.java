@@ -1,12 +1,12 @@
 package dev.ratelimit.server.http;
 
-import dev.ratelimit.server.request.AmbiguousKeyException;
-import dev.ratelimit.policy.KeyPart;
 import static java.util.Objects.requireNonNullElse;
 
 import dev.ratelimit.Decision;
 import dev.ratelimit.RejectionHandler;
 import dev.ratelimit.engine.Waiter;
+import dev.ratelimit.policy.KeyPart;
+import dev.ratelimit.server.request.AmbiguousKeyException;
 import dev.ratelimit.server.request.ProxiedRequest;
 import dev.ratelimit.support.Futures;
 import dev.ratelimit.web.Exchange;
@@ -40,7 +40,8 @@ record ForwardAuthEndpoint(WebRules rules, Duration maxWait) implements Endpoint
 
   @Override
   public Mono<Answer> answer(ServerHttpRequest question) {
-    // Envoy's ext_authz appends the original path to ours, and any forwarding header is its client's.
+    // Envoy's ext_authz appends the original path to ours, and any forwarding header is its
+    // client's.
     boolean hasSubPath = question.getPath().value().startsWith(Router.FORWARD_AUTH + "/");
     String target = hasSubPath ? targetInPath(question) : targetInHeader(question);
     if (target == null) {
@@ -69,7 +70,8 @@ record ForwardAuthEndpoint(WebRules rules, Duration maxWait) implements Endpoint
                 refusal -> conclude(exchange, request, refusal.orElse(null)),
                 decided.isDone() ? Runnable::run : eventLoop),
             true)
-        .onErrorResume(AmbiguousKeyException.class, ambiguous -> Mono.just(reject(exchange, ambiguous)))
+        .onErrorResume(
+            AmbiguousKeyException.class, ambiguous -> Mono.just(reject(exchange, ambiguous)))
         .doOnCancel(waiter::cancel);
   }
 
@@ -83,7 +85,9 @@ record ForwardAuthEndpoint(WebRules rules, Duration maxWait) implements Endpoint
     String header = question.getHeaders().getFirst("X-Forwarded-Uri");
     // The server reads a header as Latin-1, so each such character is one byte of the target.
     return StringUtils.hasText(header)
-        ? NOT_ASCII.matcher(header).replaceAll(found -> "%" + Integer.toHexString(found.group().charAt(0)))
+        ? NOT_ASCII
+            .matcher(header)
+            .replaceAll(found -> "%" + Integer.toHexString(found.group().charAt(0)))
         : null;
   }
 
@@ -99,7 +103,8 @@ record ForwardAuthEndpoint(WebRules rules, Duration maxWait) implements Endpoint
     return rules.pathPolicies().stream()
         .filter(paths -> !paths.policy().isShadow())
         .flatMap(paths -> paths.policy().behavior().key().stream())
-        .anyMatch(part -> part.kind() == KeyPart.Kind.HEADER && part.name().equalsIgnoreCase(header));
+        .anyMatch(
+            part -> part.kind() == KeyPart.Kind.HEADER && part.name().equalsIgnoreCase(header));
   }
 
   private static String forwardedFor(ServerHttpRequest question) {
@@ -112,9 +117,9 @@ record ForwardAuthEndpoint(WebRules rules, Duration maxWait) implements Endpoint
   private static CompletableFuture<Optional<Decision>> admit(
       Exchange exchange, boolean beforeAuthentication, Waiter waiter) {
     try {
-    return exchange.arriveAt(beforeAuthentication)
-        ? exchange.admit(beforeAuthentication, waiter)
-        : CompletableFuture.completedFuture(Optional.empty());
+      return exchange.arriveAt(beforeAuthentication)
+          ? exchange.admit(beforeAuthentication, waiter)
+          : CompletableFuture.completedFuture(Optional.empty());
     } catch (AmbiguousKeyException e) {
       return CompletableFuture.failedFuture(e);
     }

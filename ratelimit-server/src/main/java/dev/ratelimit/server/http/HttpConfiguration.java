@@ -1,12 +1,14 @@
 package dev.ratelimit.server.http;
 
-import dev.ratelimit.lookup.RareWarning;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import dev.ratelimit.RateLimiter;
 import dev.ratelimit.RejectionHandler;
-import dev.ratelimit.reactive.ReactiveRateLimiter;
+import dev.ratelimit.lookup.RareWarning;
+import dev.ratelimit.runtime.BlockingRateLimiter;
 import dev.ratelimit.server.ServerSettings;
 import dev.ratelimit.server.access.AccessRules;
+import dev.ratelimit.server.request.NamedCallers;
 import dev.ratelimit.web.WebRules;
 import java.io.IOException;
 import java.util.Map;
@@ -27,8 +29,13 @@ class HttpConfiguration {
   }
 
   @Bean
-  Endpoint acquire(ReactiveRateLimiter limiter, WebRules rules) {
-    return new AcquireEndpoint(limiter, rules.headers());
+  Endpoint acquire(
+      RateLimiter limiter, NamedCallers callers, WebRules rules, ServerSettings settings) {
+    return new AcquireEndpoint(
+        ((BlockingRateLimiter) limiter).nonBlocking(),
+        callers,
+        rules.headers(),
+        settings.maxWait());
   }
 
   @Bean
@@ -36,7 +43,8 @@ class HttpConfiguration {
       throws IOException {
     String description = new ClassPathResource("openapi.yaml").getContentAsString(UTF_8);
     return new Router(
-        access.http(), new RareWarning(),
+        access.http(),
+        new RareWarning(),
         forwardAuth,
         new AuthRequestEndpoint(forwardAuth),
         acquire,

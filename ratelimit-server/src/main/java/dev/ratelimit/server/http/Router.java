@@ -1,13 +1,13 @@
 package dev.ratelimit.server.http;
 
+import dev.ratelimit.RejectionHandler;
 import dev.ratelimit.lookup.RareWarning;
+import dev.ratelimit.server.access.AccessRule;
 import dev.ratelimit.web.address.Arrival;
+import java.util.Map;
 import org.apache.commons.logging.Log;
 import org.apache.commons.logging.LogFactory;
 import org.springframework.http.HttpHeaders;
-import dev.ratelimit.RejectionHandler;
-import dev.ratelimit.server.access.AccessRule;
-import java.util.Map;
 import org.springframework.http.HttpStatus;
 import org.springframework.http.MediaType;
 import org.springframework.http.server.reactive.HttpHandler;
@@ -20,7 +20,12 @@ import reactor.core.publisher.Mono;
  * and the starter's filters do not limit the questions themselves.
  */
 record Router(
-    AccessRule access, RareWarning warning, Endpoint forwardAuth, Endpoint authRequest, Endpoint acquire, Answer openApi)
+    AccessRule access,
+    RareWarning warning,
+    Endpoint forwardAuth,
+    Endpoint authRequest,
+    Endpoint acquire,
+    Answer openApi)
     implements HttpHandler {
 
   static final String FORWARD_AUTH = "/forward-auth";
@@ -38,8 +43,10 @@ record Router(
   @Override
   public Mono<Void> handle(ServerHttpRequest request, ServerHttpResponse response) {
     HttpHeaders headers = request.getHeaders();
-    if (headers.containsHeader("Sec-WebSocket-Key1") && headers.containsHeader("Sec-WebSocket-Key2")) {
-      // Netty takes this for an old WebSocket handshake, and reads 8 bytes of the next request as its body.
+    if (headers.containsHeader("Sec-WebSocket-Key1")
+        && headers.containsHeader("Sec-WebSocket-Key2")) {
+      // Netty takes this for an old WebSocket handshake, and reads 8 bytes of the next request as
+      // its body.
       response.getHeaders().set(HttpHeaders.CONNECTION, "close");
     }
     return route(request).flatMap(answer -> answer.writeTo(response));
@@ -55,8 +62,9 @@ record Router(
             Connections.peerOf(request), request.getHeaders().getFirst(AccessRule.TOKEN_HEADER));
     if (denial != null) {
       if (warning.claim()) {
-        log.warn("An HTTP request from %s was denied. If that is a proxy, it refuses all of its clients. %s"
-            .formatted(Arrival.addressOf(Connections.peerOf(request)), denial.message()));
+        log.warn(
+            "An HTTP request from %s was denied. If that is a proxy, it refuses all of its clients. %s"
+                .formatted(Arrival.addressOf(Connections.peerOf(request)), denial.message()));
       }
       return Mono.just(
           Answer.problem(

@@ -1,6 +1,5 @@
 package dev.ratelimit.server.request;
 
-import java.util.ArrayList;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.ratelimit.engine.request.MethodRules;
@@ -11,6 +10,7 @@ import dev.ratelimit.web.address.Arrival;
 import io.micrometer.observation.Observation;
 import java.net.URLDecoder;
 import java.security.Principal;
+import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Locale;
@@ -21,8 +21,9 @@ import org.jspecify.annotations.Nullable;
 import org.springframework.http.server.PathContainer;
 
 /**
- * A request that a proxy has received, as an application in the proxy's place would see it. A
- * proxy may let a request pass after an error, so the only failure that a client can cause is an {@link AmbiguousKeyException}.
+ * A request that a proxy has received, as an application in the proxy's place would see it. A proxy
+ * may let a request pass after an error, so the only failure that a client can cause is an {@link
+ * AmbiguousKeyException}.
  */
 public final class ProxiedRequest implements WebRequest {
 

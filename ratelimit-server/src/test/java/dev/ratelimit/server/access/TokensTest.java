@@ -1,8 +1,5 @@
 package dev.ratelimit.server.access;
 
-import org.junit.jupiter.api.extension.ExtendWith;
-import org.springframework.boot.test.system.CapturedOutput;
-import org.springframework.boot.test.system.OutputCaptureExtension;
 import static dev.ratelimit.server.Descriptors.call;
 import static dev.ratelimit.server.Descriptors.named;
 import static org.assertj.core.api.Assertions.assertThat;
@@ -16,6 +13,9 @@ import java.util.List;
 import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.extension.ExtendWith;
+import org.springframework.boot.test.system.CapturedOutput;
+import org.springframework.boot.test.system.OutputCaptureExtension;
 
 class TokensTest {
 
@@ -41,7 +41,8 @@ class TokensTest {
     try (TestServer own = TestServer.start("ratelimit.server.token=for-proxies")) {
       for (int i = 0; i < 2; i++) {
         own.http().get("/auth-request", "X-RateLimit-Token", "mistyped");
-        assertThatThrownBy(() -> own.envoy().shouldRateLimit(call(named("plan", "a")))).hasMessageContaining("UNAUTHENTICATED");
+        assertThatThrownBy(() -> own.envoy().shouldRateLimit(call(named("plan", "a"))))
+            .hasMessageContaining("UNAUTHENTICATED");
       }
     }
     assertThat(output.getAll())

@@ -50,6 +50,22 @@ class EnvoyServiceTest {
   }
 
   @Test
+  void withoutATierTheOwnerOfAnApiKeyHasThatKeysTier() {
+    assertThat(
+            ask(hits(0, named("plan", "globex")))
+                .getStatuses(0)
+                .getCurrentLimit()
+                .getRequestsPerUnit())
+        .isEqualTo(10);
+  }
+
+  @Test
+  void anUnknownTierIsAnInvalidArgument() {
+    assertThatThrownBy(() -> ask(descriptor("policy", "plan", "caller", "a", "tier", "gold")))
+        .hasMessageContainingAll("INVALID_ARGUMENT", "no such tier");
+  }
+
+  @Test
   void differentValuesForAKeyAreRefusedSinceAnErrorWouldLetThemPass() {
     RateLimitResponse response = ask(descriptor("path", "/reset?email=zz&email=a"));
     assertThat(response.getOverallCode()).isEqualTo(Code.OVER_LIMIT);

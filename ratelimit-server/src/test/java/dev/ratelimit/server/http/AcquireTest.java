@@ -28,12 +28,41 @@ class AcquireTest {
 
   @BeforeAll
   static void start() {
-    server = TestServer.start();
+    server =
+        TestServer.start(
+            "ratelimit.server.max-wait=50ms",
+            "ratelimit.api-keys.big-corp.key=k",
+            "ratelimit.api-keys.big-corp.tier=pro");
   }
 
   @AfterAll
   static void stop() {
     server.close();
+  }
+
+  @Test
+  void withoutATierTheOwnerOfAnApiKeyHasThatKeysTier() {
+    assertThat(server.http().acquire("{\"policy\":\"plan\",\"caller\":\"big-corp\"}").body())
+        .contains("\"limit\":10,");
+    assertThat(server.http().acquire("{\"policy\":\"plan\",\"caller\":\"keyless\"}").body())
+        .contains("\"limit\":3,");
+  }
+
+  @Test
+  void aSlotThatIsFurtherOffThanMaxWaitIsRefused() {
+    String body = "{\"policy\":\"paced\",\"caller\":\"a\"}";
+    assertThat(server.http().acquire(body).statusCode()).isEqualTo(200);
+    assertThat(server.http().acquire(body).statusCode()).isEqualTo(429);
+  }
+
+  @Test
+  void aBodyThatNeverArrivesGets408() throws IOException {
+    assertThat(
+            server
+                .http()
+                .raw(
+                    "POST /v1/acquire HTTP/1.1\nContent-Type: application/json\nContent-Length: 10"))
+        .isEqualTo(408);
   }
 
   @Test
@@ -101,6 +130,7 @@ class AcquireTest {
       {"policy":"plan"}                               | 'caller'
       {"policy":"plan","caller":" "}                  | 'caller'
       {"policy":"plan","caller":7}                    | 'caller'
+      {"policy":"plan","caller":"a","tier":"gold"}    | no such tier
       {"caller":"a"}                                  | 'policy'
       {"policy":"no\\"ne","caller":"a"}               | There is no policy 'no"ne'
       {"policy":"plan","caller":"a","costs":2}        | no field 'costs'

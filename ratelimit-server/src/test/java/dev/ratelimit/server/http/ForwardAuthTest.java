@@ -40,7 +40,9 @@ class ForwardAuthTest {
 
   @Test
   void aSubPathAndItsMethodWinOverTheClientsHeaders() {
-    String[] headers = {"X-Forwarded-Method", "GET", "X-Forwarded-Uri", "/", "X-Forwarded-For", "192.0.2.21"};
+    String[] headers = {
+      "X-Forwarded-Method", "GET", "X-Forwarded-Uri", "/", "X-Forwarded-For", "192.0.2.21"
+    };
     assertThat(server.http().post("/forward-auth/login", "", headers).statusCode()).isEqualTo(200);
     assertThat(server.http().post("/forward-auth/login", "", headers).statusCode()).isEqualTo(429);
   }
@@ -48,14 +50,19 @@ class ForwardAuthTest {
   @Test
   void differentValuesForAKeyAreABadRequest() {
     assertThat(ask("GET /reset?email=zz&%65mail=b", "192.0.2.22").statusCode()).isEqualTo(400);
-    assertThat(ask("GET /tenant", "192.0.2.22", "X-Tenant", "zz", "X-Tenant", "b").statusCode()).isEqualTo(400);
+    assertThat(ask("GET /tenant", "192.0.2.22", "X-Tenant", "zz", "X-Tenant", "b").statusCode())
+        .isEqualTo(400);
   }
 
   @Test
   void equalValuesAndThoseOfNoKeyMayRepeat() {
     assertThat(ask("GET /reset?email=c&email=c&x=1&x=2", "192.0.2.23").statusCode()).isEqualTo(200);
-    assertThat(ask("GET /tenant", "192.0.2.23", "X-Tenant", "c", "X-Tenant", "c").statusCode()).isEqualTo(200);
-    assertThat(ask("GET /api/a?email=a&email=b", "192.0.2.23", "X-Tenant", "a", "X-Tenant", "b").statusCode()).isEqualTo(200);
+    assertThat(ask("GET /tenant", "192.0.2.23", "X-Tenant", "c", "X-Tenant", "c").statusCode())
+        .isEqualTo(200);
+    assertThat(
+            ask("GET /api/a?email=a&email=b", "192.0.2.23", "X-Tenant", "a", "X-Tenant", "b")
+                .statusCode())
+        .isEqualTo(200);
   }
 
   @Test

@@ -1,14 +1,11 @@
 package dev.ratelimit.server.system;
 
-import org.junit.jupiter.api.extension.ExtendWith;
-import org.springframework.boot.test.system.CapturedOutput;
-import org.springframework.boot.test.system.OutputCaptureExtension;
-import com.sun.net.httpserver.Headers;
 import static dev.ratelimit.server.Http.header;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
 
+import com.sun.net.httpserver.Headers;
 import com.sun.net.httpserver.HttpServer;
 import dev.ratelimit.server.Http;
 import dev.ratelimit.server.TestServer;
@@ -30,7 +27,10 @@ import java.util.stream.Stream;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.extension.ExtendWith;
 import org.junit.jupiter.api.io.TempDir;
+import org.springframework.boot.test.system.CapturedOutput;
+import org.springframework.boot.test.system.OutputCaptureExtension;
 
 /** What each recipe does on its real proxy. Only the recipe's port numbers are changed. */
 abstract class RecipeContract {
@@ -64,7 +64,9 @@ abstract class RecipeContract {
                       + new String(exchange.getRequestBody().readAllBytes(), UTF_8))
                   .getBytes(UTF_8);
           Headers seen = exchange.getRequestHeaders();
-          exchange.getResponseHeaders().set("X-Seen", seen.getFirst("Host") + " " + seen.getFirst("X-Forwarded-For"));
+          exchange
+              .getResponseHeaders()
+              .set("X-Seen", seen.getFirst("Host") + " " + seen.getFirst("X-Forwarded-For"));
           exchange.sendResponseHeaders(
               exchange.getRequestURI().getPath().endsWith("/private") ? 403 : 200, echo.length);
           exchange.getResponseBody().write(echo);
@@ -100,7 +102,8 @@ abstract class RecipeContract {
   @Test
   void theHeadersOfAnOldWebSocketHandshakeDoNotBreakTheNextRequest() throws IOException {
     try (TestServer unused = server()) {
-      assertThat(client.raw("GET /api/a HTTP/1.1\nSec-WebSocket-Key1: 1\nSec-WebSocket-Key2: 2")).isEqualTo(200);
+      assertThat(client.raw("GET /api/a HTTP/1.1\nSec-WebSocket-Key1: 1\nSec-WebSocket-Key2: 2"))
+          .isEqualTo(200);
       assertThat(header(client.get("/api/a"), "X-RateLimit-Remaining")).isEqualTo("0");
     }
   }
@@ -109,7 +112,8 @@ abstract class RecipeContract {
   void differentValuesForAKeyGet400() {
     try (TestServer unused = server()) {
       assertThat(client.get("/reset?email=zz&email=a").statusCode()).isEqualTo(400);
-      assertThat(client.get("/tenant", "X-Tenant", "zz", "X-Tenant", "a").statusCode()).isEqualTo(400);
+      assertThat(client.get("/tenant", "X-Tenant", "zz", "X-Tenant", "a").statusCode())
+          .isEqualTo(400);
       assertThat(served).hasValue(0);
     }
   }
@@ -117,7 +121,8 @@ abstract class RecipeContract {
   @Test
   void theApplicationSeesTheClientsHostAndAddress() {
     try (TestServer unused = server()) {
-      assertThat(header(client.get("/api/a"), "X-Seen")).isEqualTo("127.0.0.1:" + proxyPort + " 127.0.0.1");
+      assertThat(header(client.get("/api/a"), "X-Seen"))
+          .isEqualTo("127.0.0.1:" + proxyPort + " 127.0.0.1");
     }
   }
 
