@@ -2,10 +2,12 @@ package dev.ratelimit.server.envoy;
 
 import com.google.common.util.concurrent.MoreExecutors;
 import dev.ratelimit.RateLimiter;
+import dev.ratelimit.lookup.RareWarning;
 import dev.ratelimit.runtime.BlockingRateLimiter;
 import dev.ratelimit.runtime.NamedCharges;
 import dev.ratelimit.server.ServerSettings;
 import dev.ratelimit.server.access.AccessRules;
+import dev.ratelimit.server.request.NamedCallers;
 import dev.ratelimit.web.WebRules;
 import io.grpc.BindableService;
 import io.grpc.ServerInterceptor;
@@ -25,6 +27,7 @@ class EnvoyConfiguration {
   @Bean
   BindableService rateLimitService(
       RateLimiter limiter,
+      NamedCallers callers,
       WebRules rules,
       ServerSettings settings,
       MeterRegistry meters,
@@ -36,7 +39,7 @@ class EnvoyConfiguration {
             .orElseGet(() -> "X-API-Key")
             .strip();
     return new RateLimitService(
-        new DescriptorReader(named, rules, apiKeyHeader),
+        new DescriptorReader(named, callers, rules, apiKeyHeader),
         new DescriptorLimiter(named.limiter()),
         Counter.builder("ratelimit.server.late")
             .description("gRPC calls that were answered before Redis had decided")
@@ -48,7 +51,7 @@ class EnvoyConfiguration {
   @Bean
   @GlobalServerInterceptor
   ServerInterceptor accessInterceptor(AccessRules access) {
-    return new AccessInterceptor(access.grpc());
+    return new AccessInterceptor(access.grpc(), new RareWarning());
   }
 
   /** Nothing blocks, so calls stay on the event loops. gRPC's own pool has no bound. */
