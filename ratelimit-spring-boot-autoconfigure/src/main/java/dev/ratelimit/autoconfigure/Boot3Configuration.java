@@ -1,8 +1,8 @@
 package dev.ratelimit.autoconfigure;
 
 import dev.ratelimit.actuate.StoreHealth;
-import dev.ratelimit.outbound.BlockingCalls;
-import dev.ratelimit.outbound.ReactiveCalls;
+import dev.ratelimit.outbound.LimitingInterceptor;
+import dev.ratelimit.outbound.LimitingFilter;
 import dev.ratelimit.outbound.RestTemplateHook;
 import dev.ratelimit.web.servlet.JettyPeer;
 import dev.ratelimit.web.servlet.TomcatPeerValve;
@@ -85,7 +85,7 @@ class Boot3Configuration {
       return Boot3Bean.consumer(
           REST_CLIENT,
           RestClient.Builder.class,
-          builder -> builder.requestInterceptor(context.getBean(BlockingCalls.class)));
+          builder -> builder.requestInterceptor(context.getBean(LimitingInterceptor.class)));
     }
 
     @Bean("dev.ratelimit.rateLimitRestTemplates")
@@ -94,7 +94,7 @@ class Boot3Configuration {
       return Boot3Bean.consumer(
           REST_TEMPLATE,
           RestTemplate.class,
-          template -> RestTemplateHook.install(template, context.getBean(BlockingCalls.class)));
+          template -> RestTemplateHook.install(template, context.getBean(LimitingInterceptor.class)));
     }
   }
 
@@ -108,7 +108,7 @@ class Boot3Configuration {
       return Boot3Bean.consumer(
           WEB_CLIENT,
           WebClient.Builder.class,
-          builder -> builder.filter(context.getBean(ReactiveCalls.class)));
+          builder -> builder.filter(context.getBean(LimitingFilter.class)));
     }
   }
 

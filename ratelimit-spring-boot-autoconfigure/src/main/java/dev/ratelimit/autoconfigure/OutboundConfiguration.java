@@ -2,10 +2,10 @@ package dev.ratelimit.autoconfigure;
 
 import dev.ratelimit.autoconfigure.RateLimitProperties.StoreType;
 import dev.ratelimit.outbound.ApacheClientHook;
-import dev.ratelimit.outbound.BlockingCalls;
+import dev.ratelimit.outbound.LimitingInterceptor;
 import dev.ratelimit.outbound.ClientRoutes;
 import dev.ratelimit.outbound.OutboundClients;
-import dev.ratelimit.outbound.ReactiveCalls;
+import dev.ratelimit.outbound.LimitingFilter;
 import dev.ratelimit.outbound.RestClientHook;
 import dev.ratelimit.outbound.RestTemplateHook;
 import dev.ratelimit.outbound.WebClientHook;
@@ -50,15 +50,15 @@ class OutboundConfiguration {
     return new OutboundClients(routes(settings), SingletonSupplier.of(() -> engine.getObject()));
   }
 
-  @Bean("dev.ratelimit.rateLimitOutboundMeters")
-  SmartInitializingSingleton rateLimitOutboundMeters(
+  @Bean("dev.ratelimit.rateLimitOutboundClientActivation")
+  SmartInitializingSingleton rateLimitOutboundClientActivation(
       OutboundClients clients, ObjectProvider<Settings> settings) {
     return () -> clients.switchTo(routes(settings));
   }
 
   @Bean("dev.ratelimit.outboundRateLimitInterceptor")
-  BlockingCalls outboundRateLimitInterceptor(OutboundClients clients) {
-    return new BlockingCalls(clients);
+  LimitingInterceptor outboundRateLimitInterceptor(OutboundClients clients) {
+    return new LimitingInterceptor(clients);
   }
 
   @Bean("dev.ratelimit.rateLimitRestClientHook")
@@ -109,8 +109,8 @@ class OutboundConfiguration {
   static class OnWebFlux {
 
     @Bean("dev.ratelimit.outboundRateLimitFilter")
-    ReactiveCalls outboundRateLimitFilter(OutboundClients clients) {
-      return new ReactiveCalls(clients);
+    LimitingFilter outboundRateLimitFilter(OutboundClients clients) {
+      return new LimitingFilter(clients);
     }
 
     @Bean("dev.ratelimit.rateLimitWebClientHook")
@@ -127,8 +127,8 @@ class OutboundConfiguration {
   static class OnRestClient {
 
     @Bean("dev.ratelimit.rateLimitRestClients")
-    RestClientCustomizer rateLimitRestClients(BlockingCalls calls) {
-      return builder -> builder.requestInterceptor(calls);
+    RestClientCustomizer rateLimitRestClients(LimitingInterceptor interceptor) {
+      return builder -> builder.requestInterceptor(interceptor);
     }
 
     @Bean("dev.ratelimit.rateLimitRestClientGroups")
@@ -147,8 +147,8 @@ class OutboundConfiguration {
   static class OnRestTemplate {
 
     @Bean("dev.ratelimit.rateLimitRestTemplates")
-    RestTemplateCustomizer rateLimitRestTemplates(BlockingCalls calls) {
-      return template -> RestTemplateHook.install(template, calls);
+    RestTemplateCustomizer rateLimitRestTemplates(LimitingInterceptor interceptor) {
+      return template -> RestTemplateHook.install(template, interceptor);
     }
   }
 
@@ -157,8 +157,8 @@ class OutboundConfiguration {
   static class OnWebClient {
 
     @Bean("dev.ratelimit.rateLimitWebClients")
-    WebClientCustomizer rateLimitWebClients(ReactiveCalls calls) {
-      return builder -> builder.filter(calls);
+    WebClientCustomizer rateLimitWebClients(LimitingFilter filter) {
+      return builder -> builder.filter(filter);
     }
 
     @Bean("dev.ratelimit.rateLimitWebClientGroups")

@@ -19,7 +19,7 @@ final class LimitedRequest extends AbstractClientHttpRequest implements Streamin
   private final URI url;
   private final HttpMethod method;
   private final ClientHttpRequestFactory factory;
-  private final BlockingCalls calls;
+  private final LimitingInterceptor interceptor;
   private @Nullable Body body;
 
   /** For a converter that writes at once, which Spring's own requests buffer too. */
@@ -36,11 +36,11 @@ final class LimitedRequest extends AbstractClientHttpRequest implements Streamin
   }
 
   LimitedRequest(
-      URI url, HttpMethod method, ClientHttpRequestFactory factory, BlockingCalls calls) {
+      URI url, HttpMethod method, ClientHttpRequestFactory factory, LimitingInterceptor interceptor) {
     this.url = url;
     this.method = method;
     this.factory = factory;
-    this.calls = calls;
+    this.interceptor = interceptor;
   }
 
   @Override
@@ -68,7 +68,7 @@ final class LimitedRequest extends AbstractClientHttpRequest implements Streamin
 
   @Override
   protected ClientHttpResponse executeInternal(HttpHeaders headers) throws IOException {
-    return calls.execute(this, body == null || body.repeatable(), () -> send(headers));
+    return interceptor.execute(this, body == null || body.repeatable(), () -> send(headers));
   }
 
   private ClientHttpResponse send(HttpHeaders headers) throws IOException {

@@ -22,12 +22,12 @@ public final class RestClientHook implements BeanPostProcessor {
   @Override
   public Object postProcessAfterInitialization(Object bean, String name) {
     if (bean instanceof RestClient.Builder builder) {
-      BlockingCalls calls = interceptorIn(builder);
-      if (calls != null) {
+      LimitingInterceptor interceptor = interceptorIn(builder);
+      if (interceptor != null) {
         return new BuilderProxy<>(
                 RestClient.Builder.class,
                 RestClient.class,
-                finished -> moveToFactory(finished.clone(), calls).build())
+                finished -> moveToFactory(finished.clone(), interceptor).build())
             .around(builder);
       }
     }
@@ -36,32 +36,32 @@ public final class RestClientHook implements BeanPostProcessor {
 
   /** Does the same for a builder that is no bean, and that nothing will change any more. */
   public static void finish(RestClient.Builder builder) {
-    BlockingCalls calls = interceptorIn(builder);
-    if (calls != null) {
-      moveToFactory(builder, calls);
+    LimitingInterceptor interceptor = interceptorIn(builder);
+    if (interceptor != null) {
+      moveToFactory(builder, interceptor);
     }
   }
 
-  private static RestClient.Builder moveToFactory(RestClient.Builder builder, BlockingCalls calls) {
+  private static RestClient.Builder moveToFactory(RestClient.Builder builder, LimitingInterceptor interceptor) {
     DirectFieldAccessor fields = new DirectFieldAccessor(builder);
-    builder.requestInterceptors(all -> all.removeIf(calls::equals));
+    builder.requestInterceptors(all -> all.removeIf(interceptor::equals));
     if (!(fields.getPropertyValue(FACTORY) instanceof ClientHttpRequestFactory factory)) {
-      return builder.requestInterceptor(calls);
+      return builder.requestInterceptor(interceptor);
     }
     if (fields.getPropertyValue(INTERCEPTORS) instanceof List<?> others && others.isEmpty()) {
       fields.setPropertyValue(INTERCEPTORS, null);
     }
-    return builder.requestFactory(calls.wrap(factory));
+    return builder.requestFactory(interceptor.wrap(factory));
   }
 
-  private static @Nullable BlockingCalls interceptorIn(RestClient.Builder builder) {
+  private static @Nullable LimitingInterceptor interceptorIn(RestClient.Builder builder) {
     DirectFieldAccessor fields = new DirectFieldAccessor(builder);
     if (fields.isReadableProperty(FACTORY)
         && fields.isReadableProperty(INTERCEPTORS)
         && fields.getPropertyValue(INTERCEPTORS) instanceof List<?> interceptors) {
-      for (Object interceptor : interceptors) {
-        if (interceptor instanceof BlockingCalls calls) {
-          return calls;
+      for (Object other : interceptors) {
+        if (other instanceof LimitingInterceptor interceptor) {
+          return interceptor;
         }
       }
     }

@@ -16,8 +16,8 @@ import org.springframework.web.client.RestTemplate;
 @SuppressWarnings("removal") // Applications use RestTemplate for as long as Spring has it.
 public final class RestTemplateHook implements BeanPostProcessor {
 
-  public static void install(RestTemplate template, BlockingCalls calls) {
-    Guard guard = new Guard(template, calls);
+  public static void install(RestTemplate template, LimitingInterceptor interceptor) {
+    Guard guard = new Guard(template, interceptor);
     guard.wrapFactory();
     template.getClientHttpRequestInitializers().add(guard);
   }
@@ -34,7 +34,7 @@ public final class RestTemplateHook implements BeanPostProcessor {
     return bean;
   }
 
-  private record Guard(RestTemplate template, BlockingCalls calls)
+  private record Guard(RestTemplate template, LimitingInterceptor interceptor)
       implements ClientHttpRequestInitializer {
 
     /** A request that comes from an unwrapped factory can still wait for its slot here. */
@@ -42,7 +42,7 @@ public final class RestTemplateHook implements BeanPostProcessor {
     public void initialize(ClientHttpRequest request) {
       if (wrapFactory()) {
         try {
-          calls.pace(request);
+          interceptor.pace(request);
         } catch (InterruptedIOException e) {
           throw new ResourceAccessException("The request was not sent", e);
         }
@@ -52,12 +52,12 @@ public final class RestTemplateHook implements BeanPostProcessor {
     /** Returns false if it was wrapped already. */
     boolean wrapFactory() {
       ClientHttpRequestFactory factory = template.getRequestFactory();
-      if (BlockingCalls.isLimited(factory)) {
+      if (LimitingInterceptor.isLimited(factory)) {
         return false;
       }
       // The template puts its interceptors in front of whichever factory it has.
       template.setRequestFactory(
-          calls.wrap(
+          interceptor.wrap(
               !template.getInterceptors().isEmpty()
                       && factory instanceof InterceptingClientHttpRequestFactory intercepting
                   ? intercepting.getDelegate()

@@ -33,7 +33,7 @@ public final class WebClientHook implements BeanPostProcessor {
 
   private static List<ExchangeFilterFunction> oursIn(WebClient.Builder builder) {
     List<ExchangeFilterFunction> ours = new ArrayList<>();
-    builder.filters(all -> all.stream().filter(ReactiveCalls.class::isInstance).forEach(ours::add));
+    builder.filters(all -> all.stream().filter(LimitingFilter.class::isInstance).forEach(ours::add));
     return ours;
   }
 }

@@ -63,7 +63,7 @@ final class HeaderTimes {
   }
 
   /** Reads a plain number of units, of which so many make a second. It is zero if malformed. */
-  static Duration count(@Nullable String text, int perSecond) {
+  static Duration parseDuration(@Nullable String text, int perSecond) {
     return text != null && NUMBER.matcher(text).matches()
         ? ofSeconds(Double.parseDouble(text) / perSecond)
         : Duration.ZERO;

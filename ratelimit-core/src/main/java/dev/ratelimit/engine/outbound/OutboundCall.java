@@ -79,7 +79,7 @@ public final class OutboundCall {
     sent = true;
     sentNanos = limiter.scheduler.nanoTime();
     mayArriveLate =
-        limiter.answersFor(key).isIdle(sentNanos)
+        limiter.responsesFor(key).isIdle(sentNanos)
             || (slot != null && sentNanos - slot.dueNanos() > LATE_NANOS);
     if (attempts++ > 0) {
       limiter.listener.clientRetried(client.name());
@@ -93,15 +93,15 @@ public final class OutboundCall {
    */
   public CompletableFuture<Boolean> answered(int status, ProviderHeaders headers) {
     boolean refused = status == TOO_MANY_REQUESTS;
-    RecentAnswers answers = limiter.answersFor(key);
-    noteAnswer(answers, refused);
+    RecentResponses responses = limiter.responsesFor(key);
+    noteResponse(responses, refused);
     Pause asked =
         headers.pause(status, Instant.EPOCH.plus(limiter.clock.nowMicros(), ChronoUnit.MICROS));
     if (asked == null && !refused) {
       return CompletableFuture.completedFuture(false);
     }
     Pause pause =
-        (asked != null ? asked : new Pause(PauseCause.BACKOFF, answers.backoff()))
+        (asked != null ? asked : new Pause(PauseCause.BACKOFF, responses.backoff()))
             .atMost(client.maxPause());
     limiter.listener.clientPaused(client.name(), pause.cause(), pause.time());
     boolean again =
@@ -129,11 +129,11 @@ public final class OutboundCall {
     return used ? reservation.release() : reservation.cancel();
   }
 
-  private void noteAnswer(RecentAnswers answers, boolean refused) {
+  private void noteResponse(RecentResponses responses, boolean refused) {
     long now = limiter.scheduler.nanoTime();
     SlotWait.Slot late;
     synchronized (this) {
-      answers.add(refused, sentNanos, now);
+      responses.add(refused, sentNanos, now);
       late = mayArriveLate ? slot : null;
     }
     if (late != null

@@ -27,7 +27,7 @@ public final class OutboundLimiter {
   final WaitQueue waits;
 
   private final AtomicLong calls = new AtomicLong();
-  private final Cache<ClientKey, RecentAnswers> answers =
+  private final Cache<ClientKey, RecentResponses> responses =
       Caffeine.newBuilder().maximumSize(MAX_KEYS).executor(Runnable::run).build();
 
   public OutboundLimiter(
@@ -64,7 +64,7 @@ public final class OutboundLimiter {
 
   /** Forgets the backoffs. For tests. */
   public void clear() {
-    answers.invalidateAll();
+    responses.invalidateAll();
   }
 
   /** Fails the calls that wait, and those that would later. */
@@ -72,7 +72,7 @@ public final class OutboundLimiter {
     waits.close();
   }
 
-  RecentAnswers answersFor(ClientKey key) {
-    return answers.get(key, unused -> new RecentAnswers(scheduler.nanoTime()));
+  RecentResponses responsesFor(ClientKey key) {
+    return responses.get(key, unused -> new RecentResponses(scheduler.nanoTime()));
   }
 }

@@ -59,7 +59,7 @@ public final class ProviderHeaders {
   }
 
   private Duration retryAfter(Instant now) {
-    Duration precise = HeaderTimes.count(values.get("retry-after-ms"), 1_000);
+    Duration precise = HeaderTimes.parseDuration(values.get("retry-after-ms"), 1_000);
     return precise.isZero()
         ? HeaderTimes.until(values.get("retry-after"), providersTime(now))
         : precise;
@@ -97,12 +97,12 @@ public final class ProviderHeaders {
   private static Duration resetIfEmpty(String policy, Pattern empty, Pattern reset) {
     Matcher seconds = reset.matcher(policy);
     return empty.matcher(policy).find() && seconds.find()
-        ? HeaderTimes.count(seconds.group(1), 1)
+        ? HeaderTimes.parseDuration(seconds.group(1), 1)
         : Duration.ZERO;
   }
 
   private boolean isCached() {
-    return !HeaderTimes.count(values.get("age"), 1).isZero();
+    return !HeaderTimes.parseDuration(values.get("age"), 1).isZero();
   }
 
   /**

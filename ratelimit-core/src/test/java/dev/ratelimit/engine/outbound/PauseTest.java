@@ -91,7 +91,7 @@ class PauseTest {
   void backoffsHaveJitter() {
     Set<Duration> times = new HashSet<>();
     for (int i = 0; i < 50; i++) {
-      times.add(new RecentAnswers(0).backoff());
+      times.add(new RecentResponses(0).backoff());
     }
     assertThat(times).hasSizeGreaterThan(10);
   }

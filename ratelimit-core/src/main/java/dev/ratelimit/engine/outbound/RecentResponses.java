@@ -4,7 +4,7 @@ import java.time.Duration;
 import java.util.concurrent.ThreadLocalRandom;
 
 /** What this node has lately heard from a provider, for one key. Thread-safe. */
-final class RecentAnswers {
+final class RecentResponses {
 
   /** After this long without an answer, a call may find no open connection. */
   private static final long IDLE_NANOS = Duration.ofSeconds(5).toNanos();
@@ -16,7 +16,7 @@ final class RecentAnswers {
   private long refusedNanos;
   private int doublings = -1;
 
-  RecentAnswers(long nowNanos) {
+  RecentResponses(long nowNanos) {
     answeredNanos = nowNanos - IDLE_NANOS;
     refusedNanos = answeredNanos;
   }

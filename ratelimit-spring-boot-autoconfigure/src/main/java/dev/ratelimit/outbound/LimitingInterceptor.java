@@ -18,7 +18,7 @@ import org.springframework.http.client.ClientHttpRequestFactory;
 import org.springframework.http.client.ClientHttpResponse;
 
 /** Limits the calls of {@code RestClient} and {@code RestTemplate}, on the caller's thread. */
-public final class BlockingCalls implements OutboundRateLimitInterceptor {
+public final class LimitingInterceptor implements OutboundRateLimitInterceptor {
 
   /** Sends a request once. */
   @FunctionalInterface
@@ -28,7 +28,7 @@ public final class BlockingCalls implements OutboundRateLimitInterceptor {
 
   private final OutboundClients clients;
 
-  public BlockingCalls(OutboundClients clients) {
+  public LimitingInterceptor(OutboundClients clients) {
     this.clients = clients;
   }
 
@@ -127,7 +127,7 @@ public final class BlockingCalls implements OutboundRateLimitInterceptor {
         URI url, HttpMethod method, ClientHttpRequestFactory factory) throws IOException {
       return clients.find(method, url) == null
           ? factory.createRequest(url, method)
-          : new LimitedRequest(url, method, factory, BlockingCalls.this);
+          : new LimitedRequest(url, method, factory, LimitingInterceptor.this);
     }
   }
 }

@@ -16,11 +16,11 @@ import reactor.core.publisher.Mono;
 import reactor.core.scheduler.Schedulers;
 
 /** Limits the calls of {@code WebClient}. A call that waits has no thread. */
-public final class ReactiveCalls implements OutboundRateLimitFilter {
+public final class LimitingFilter implements OutboundRateLimitFilter {
 
   private final OutboundClients clients;
 
-  public ReactiveCalls(OutboundClients clients) {
+  public LimitingFilter(OutboundClients clients) {
     this.clients = clients;
   }
 
