@@ -38,20 +38,23 @@ record ClientReader(String name, ClientSettings settings) {
         "Say which calls it limits, such as https://api.example.com/**.");
     OutboundClient client = read(zone);
     for (String url : settings.urls()) {
-      // A user or a query may be a credential.
-      String shown = url.replaceFirst("^(.*?//)?.*@", "$1...@").replaceFirst("\\?.*", "?...");
-      OutboundClient other =
-          routes.putIfAbsent(
-              InvalidSettingException.parsing(
-                  property("urls"), shown, unused -> UrlPattern.parse(url)),
-              client);
+      OutboundClient other = routes.putIfAbsent(parseUrl(url), client);
       if (other != null && !other.equals(client)) {
         throw new InvalidSettingException(
             property("urls"),
-            shown,
+            UrlPattern.originToShow(url),
             "The client '%s' has it too, and a call has one client. Put the limits of both in one."
                 .formatted(other.name()));
       }
+    }
+  }
+
+  private UrlPattern parseUrl(String url) {
+    try {
+      return UrlPattern.parse(url);
+    } catch (IllegalArgumentException e) {
+      throw new InvalidSettingException(
+          property("urls"), UrlPattern.originToShow(url), String.valueOf(e.getMessage()));
     }
   }
 

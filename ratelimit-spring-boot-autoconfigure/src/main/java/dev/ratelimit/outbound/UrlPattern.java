@@ -8,6 +8,7 @@ import java.util.List;
 import java.util.Locale;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
+import org.jspecify.annotations.Nullable;
 import org.springframework.http.HttpMethod;
 import org.springframework.http.server.PathContainer;
 import org.springframework.util.PatternMatchUtils;
@@ -23,10 +24,11 @@ import org.springframework.web.util.pattern.PatternParseException;
  */
 public record UrlPattern(String method, String origin, PathPattern path) {
 
-  /** By origin, then by path, then by method. */
+  /** By origin, then by path, then by method. The path with the later first wildcard wins. */
   static final Comparator<UrlPattern> MOST_SPECIFIC_FIRST =
       Comparator.comparing((UrlPattern pattern) -> pattern.origin.contains("*"))
           .thenComparing(pattern -> -pattern.origin.length())
+          .thenComparing(pattern -> -literalLength(pattern.path.getPatternString()))
           .thenComparing(UrlPattern::path, PathPattern.SPECIFICITY_COMPARATOR)
           .thenComparing(pattern -> pattern.method.isEmpty());
 
@@ -36,13 +38,25 @@ public record UrlPattern(String method, String origin, PathPattern path) {
               + "(?<authority>(?:[\\w.*-]+|\\[[\\da-f:.]+])(?::(?:\\d{1,5}|\\*))?)"
               + "(?<path>/[^?#\\s]*)?");
 
+  /** A list of methods, or its first one alone, since a setting's value is split at commas. */
+  private static final Pattern SEVERAL_METHODS =
+      Pattern.compile("(?i)(?:GET|HEAD|POST|PUT|PATCH|DELETE|OPTIONS|TRACE)(?:$| *[,|]| +[a-z]+ )");
+
+  /** It does not match if an {@code @} leaves it unclear where the user ends. */
+  private static final Pattern ORIGIN_IN_TEXT =
+      Pattern.compile("[\\w ,|]*?(\\w+://)(?:[^/?#]*@)?([\\w.*:\\[\\]-]*+)[^@]*");
+
   /**
-   * Parses a pattern. One without a path covers the whole host.
+   * Parses a pattern. A path without wildcards is a prefix, so no path means the whole host.
    *
    * @throws IllegalArgumentException whose message is the fix
    */
   public static UrlPattern parse(String text) {
     Matcher parts = SYNTAX.matcher(text.strip());
+    if (SEVERAL_METHODS.matcher(text.strip()).lookingAt()) {
+      throw new IllegalArgumentException(
+          "Write one method for each pattern, as in GET https://api.example.com, POST https://api.example.com.");
+    }
     if (!parts.matches()) {
       throw new IllegalArgumentException(
           text.contains("${")
@@ -58,10 +72,22 @@ public record UrlPattern(String method, String origin, PathPattern path) {
       return new UrlPattern(
           method,
           origin(parts.group("scheme"), parts.group("authority")),
-          PathPatternParser.defaultInstance.parse(path.equals("/") ? "/**" : path));
+          PathPatternParser.defaultInstance.parse(
+              literalLength(path) == path.length() ? path.replaceFirst("/?$", "/**") : path));
     } catch (PatternParseException e) {
-      throw new IllegalArgumentException("Its path is not valid: " + e.getMessage() + ".", e);
+      // The parser's message may quote the path.
+      throw new IllegalArgumentException(
+          "Its path is not valid at character " + (e.getPosition() + 1) + ".", e);
     }
+  }
+
+  /**
+   * Returns the origin in a text that may be malformed, or null if it has none. Any other part may
+   * hold a credential, and must not be shown.
+   */
+  public static @Nullable String originToShow(String text) {
+    Matcher parts = ORIGIN_IN_TEXT.matcher(text.strip());
+    return parts.matches() ? parts.group(1) + parts.group(2) : null;
   }
 
   /** It reads the authority, since a URI has no host if that has an underscore. */
@@ -79,6 +105,11 @@ public record UrlPattern(String method, String origin, PathPattern path) {
     }
     String requestPath = requireNonNullElse(url.getRawPath(), "");
     return path.matches(PathContainer.parsePath(requestPath.isEmpty() ? "/" : requestPath));
+  }
+
+  /** Returns how many characters come before the first wildcard or variable. */
+  private static int literalLength(String path) {
+    return path.split("[*{]", 2)[0].length();
   }
 
   private static String origin(String scheme, String authority) {

@@ -27,6 +27,10 @@ class ClientRoutesTest {
             search.limits=1/s
             write.urls=post https://api.example.com/search/**
             write.limits=1/s
+            prefix.urls=https://a.test/v1, https://a.test/v2/
+            prefix.limits=1/s
+            nested.urls=https://a.test/v1/search/**, https://a.test/*
+            nested.limits=1/s
             """
                 .lines()
                 .map("ratelimit.clients."::concat)
@@ -47,6 +51,12 @@ class ClientRoutesTest {
     "GET, https://api.example.com:8443/a,",
     "GET, https://api.example.com.test/a,",
     "GET, https://other.test/a.example.com:443,",
+    "GET, https://a.test/v1, prefix",
+    "GET, https://a.test/v1/a/b, prefix",
+    "GET, https://a.test/v2, prefix",
+    "GET, https://a.test/v2/a, prefix",
+    "GET, https://a.test/v1/search/a, nested",
+    "GET, https://a.test/v10/a,",
     "GET, /relative,"
   })
   void theMostSpecificPatternWins(String method, URI url, String expected) {
