@@ -50,6 +50,7 @@ import org.jspecify.annotations.Nullable;
 public final class Engine implements AutoCloseable {
 
   private static final long MEMORY_SWEEP_MICROS = 100_000;
+  private static final long CLIENT_REFRESH_MICROS = 5_000_000;
 
   /**
    * Times out calls and ends waits. It has a thread to itself, since its lateness counts as a
@@ -248,6 +249,7 @@ public final class Engine implements AutoCloseable {
           () -> CompletableFuture.runAsync(memory::sweep, Runnable::run), MEMORY_SWEEP_MICROS);
       if (recovery != null) {
         recovery.start();
+        background.repeat(outbound::refreshCounts, CLIENT_REFRESH_MICROS);
       }
     }
     if (redis == null) {

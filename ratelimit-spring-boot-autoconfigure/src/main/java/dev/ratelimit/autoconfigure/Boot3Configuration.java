@@ -1,8 +1,8 @@
 package dev.ratelimit.autoconfigure;
 
 import dev.ratelimit.actuate.StoreHealth;
-import dev.ratelimit.outbound.LimitingInterceptor;
 import dev.ratelimit.outbound.LimitingFilter;
+import dev.ratelimit.outbound.LimitingInterceptor;
 import dev.ratelimit.outbound.RestTemplateHook;
 import dev.ratelimit.web.servlet.JettyPeer;
 import dev.ratelimit.web.servlet.TomcatPeerValve;
@@ -94,7 +94,8 @@ class Boot3Configuration {
       return Boot3Bean.consumer(
           REST_TEMPLATE,
           RestTemplate.class,
-          template -> RestTemplateHook.install(template, context.getBean(LimitingInterceptor.class)));
+          template ->
+              RestTemplateHook.install(template, context.getBean(LimitingInterceptor.class)));
     }
   }
 

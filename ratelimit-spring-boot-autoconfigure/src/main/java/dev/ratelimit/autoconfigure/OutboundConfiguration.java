@@ -2,10 +2,10 @@ package dev.ratelimit.autoconfigure;
 
 import dev.ratelimit.autoconfigure.RateLimitProperties.StoreType;
 import dev.ratelimit.outbound.ApacheClientHook;
-import dev.ratelimit.outbound.LimitingInterceptor;
 import dev.ratelimit.outbound.ClientRoutes;
-import dev.ratelimit.outbound.OutboundClients;
 import dev.ratelimit.outbound.LimitingFilter;
+import dev.ratelimit.outbound.LimitingInterceptor;
+import dev.ratelimit.outbound.OutboundClients;
 import dev.ratelimit.outbound.RestClientHook;
 import dev.ratelimit.outbound.RestTemplateHook;
 import dev.ratelimit.outbound.WebClientHook;
@@ -27,6 +27,7 @@ import org.springframework.context.annotation.Condition;
 import org.springframework.context.annotation.ConditionContext;
 import org.springframework.context.annotation.Conditional;
 import org.springframework.context.annotation.Configuration;
+import org.springframework.context.annotation.Fallback;
 import org.springframework.core.type.AnnotatedTypeMetadata;
 import org.springframework.util.function.SingletonSupplier;
 import org.springframework.web.client.support.RestClientHttpServiceGroupConfigurer;
@@ -57,19 +58,21 @@ class OutboundConfiguration {
   }
 
   @Bean("dev.ratelimit.outboundRateLimitInterceptor")
+  @Fallback
   LimitingInterceptor outboundRateLimitInterceptor(OutboundClients clients) {
     return new LimitingInterceptor(clients);
   }
 
   @Bean("dev.ratelimit.rateLimitRestClientHook")
-  static RestClientHook rateLimitRestClientHook() {
-    return new RestClientHook();
+  static RestClientHook rateLimitRestClientHook(ObjectProvider<LimitingInterceptor> interceptor) {
+    return new RestClientHook(SingletonSupplier.of(() -> interceptor.getObject()));
   }
 
   @Bean("dev.ratelimit.rateLimitRestTemplateHook")
   @ConditionalOnClass(name = "org.springframework.web.client.RestTemplate")
-  static RestTemplateHook rateLimitRestTemplateHook() {
-    return new RestTemplateHook();
+  static RestTemplateHook rateLimitRestTemplateHook(
+      ObjectProvider<LimitingInterceptor> interceptor) {
+    return new RestTemplateHook(SingletonSupplier.of(() -> interceptor.getObject()));
   }
 
   /** Throws if the settings have clients that came too late for the application's HTTP clients. */
@@ -109,13 +112,14 @@ class OutboundConfiguration {
   static class OnWebFlux {
 
     @Bean("dev.ratelimit.outboundRateLimitFilter")
+    @Fallback
     LimitingFilter outboundRateLimitFilter(OutboundClients clients) {
       return new LimitingFilter(clients);
     }
 
     @Bean("dev.ratelimit.rateLimitWebClientHook")
-    static WebClientHook rateLimitWebClientHook() {
-      return new WebClientHook();
+    static WebClientHook rateLimitWebClientHook(ObjectProvider<LimitingFilter> filter) {
+      return new WebClientHook(SingletonSupplier.of(() -> filter.getObject()));
     }
   }
 

@@ -36,7 +36,10 @@ final class LimitedRequest extends AbstractClientHttpRequest implements Streamin
   }
 
   LimitedRequest(
-      URI url, HttpMethod method, ClientHttpRequestFactory factory, LimitingInterceptor interceptor) {
+      URI url,
+      HttpMethod method,
+      ClientHttpRequestFactory factory,
+      LimitingInterceptor interceptor) {
     this.url = url;
     this.method = method;
     this.factory = factory;

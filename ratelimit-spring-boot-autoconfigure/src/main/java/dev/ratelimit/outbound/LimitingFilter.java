@@ -5,10 +5,6 @@ import dev.ratelimit.engine.Waiter;
 import dev.ratelimit.engine.outbound.OutboundCall;
 import dev.ratelimit.engine.outbound.OutboundClient;
 import java.util.concurrent.CompletableFuture;
-import org.reactivestreams.Publisher;
-import org.springframework.core.io.buffer.DataBuffer;
-import org.springframework.http.client.reactive.ClientHttpRequest;
-import org.springframework.http.client.reactive.ClientHttpRequestDecorator;
 import org.springframework.web.reactive.function.client.ClientRequest;
 import org.springframework.web.reactive.function.client.ClientResponse;
 import org.springframework.web.reactive.function.client.ExchangeFunction;
@@ -46,16 +42,14 @@ public final class LimitingFilter implements OutboundRateLimitFilter {
     private final ClientRequest request;
     private final ExchangeFunction next;
     private final Waiter waiter = new Waiter();
-    private volatile boolean replayable = true;
+    private final ReplayableBody body;
 
     Exchange(OutboundCall call, ClientRequest original, ExchangeFunction next) {
       this.call = call;
       this.next = next;
+      this.body = new ReplayableBody(original.body());
       this.request =
-          ClientRequest.from(original)
-              .attribute(OutboundClients.CHARGED, true)
-              .body((output, context) -> original.body().insert(watching(output), context))
-              .build();
+          ClientRequest.from(original).attribute(OutboundClients.CHARGED, true).body(body).build();
     }
 
     Mono<ClientResponse> start() {
@@ -86,7 +80,7 @@ public final class LimitingFilter implements OutboundRateLimitFilter {
                   OutboundClients.read(response.headers().asHttpHeaders())))
           .flatMap(
               again ->
-                  again && replayable
+                  again && body.canReplay()
                       ? discard(response).then(attempt())
                       : Mono.just(holdingPermit(response)));
     }
@@ -96,31 +90,23 @@ public final class LimitingFilter implements OutboundRateLimitFilter {
     }
 
     private ClientResponse holdingPermit(ClientResponse response) {
-      return call.holdsPermit()
-          ? response.mutate().body(body -> body.doFinally(signal -> release())).build()
+      int status = response.statusCode().value();
+      boolean empty =
+          OutboundClients.hasNoBody(request.method(), status, response.headers().asHttpHeaders());
+      return call.holdPermitForBody(status, empty)
+          ? response
+              .mutate()
+              .body(
+                  content ->
+                      content
+                          .doOnSubscribe(reader -> call.readingBody())
+                          .doFinally(signal -> release()))
+              .build()
           : response;
     }
 
     private void release() {
       var unused = call.release();
-    }
-
-    /** A value is written as one buffer, and can be encoded again. A stream may be used up. */
-    private ClientHttpRequest watching(ClientHttpRequest output) {
-      return new ClientHttpRequestDecorator(output) {
-        @Override
-        public Mono<Void> writeWith(Publisher<? extends DataBuffer> body) {
-          replayable = body instanceof Mono;
-          return super.writeWith(body);
-        }
-
-        @Override
-        public Mono<Void> writeAndFlushWith(
-            Publisher<? extends Publisher<? extends DataBuffer>> body) {
-          replayable = false;
-          return super.writeAndFlushWith(body);
-        }
-      };
     }
   }
 }

@@ -56,7 +56,8 @@ public final class LimitingInterceptor implements OutboundRateLimitInterceptor {
       return attempt.send();
     }
     try {
-      return send(clients.call(client, request.getHeaders()), replayable, attempt);
+      return send(
+          clients.call(client, request.getHeaders()), request.getMethod(), replayable, attempt);
     } finally {
       // An outer interceptor may send the request again, which is a further call.
       request.getAttributes().remove(OutboundClients.CHARGED);
@@ -69,11 +70,13 @@ public final class LimitingInterceptor implements OutboundRateLimitInterceptor {
     if (client != null) {
       OutboundCall call = clients.call(client, request.getHeaders());
       admit(call);
+      request.getAttributes().put(OutboundClients.CHARGED, true);
       var unused = call.release();
     }
   }
 
-  private ClientHttpResponse send(OutboundCall call, boolean replayable, Attempt attempt)
+  private ClientHttpResponse send(
+      OutboundCall call, HttpMethod method, boolean replayable, Attempt attempt)
       throws IOException {
     while (true) {
       admit(call);
@@ -85,8 +88,11 @@ public final class LimitingInterceptor implements OutboundRateLimitInterceptor {
         boolean again =
             Futures.await(call.answered(status, OutboundClients.read(response.getHeaders())));
         if (!again || !replayable) {
+          boolean empty = OutboundClients.hasNoBody(method, status, response.getHeaders());
           handedOver = true;
-          return call.holdsPermit() ? new PermitResponse(response, call) : response;
+          return call.holdPermitForBody(status, empty)
+              ? new PermitResponse(response, call)
+              : response;
         }
       } finally {
         if (!handedOver) {

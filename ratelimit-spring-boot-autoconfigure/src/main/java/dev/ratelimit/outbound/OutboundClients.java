@@ -10,6 +10,7 @@ import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 import org.springframework.http.HttpHeaders;
 import org.springframework.http.HttpMethod;
+import org.springframework.http.HttpStatus;
 
 /** The clients in force, and the way from an HTTP request to the engine. */
 public final class OutboundClients {
@@ -28,7 +29,10 @@ public final class OutboundClients {
 
   /** Calls that have begun keep their settings. */
   public void switchTo(ClientRoutes next) {
-    next.clients().forEach(client -> engine.get().outbound().announce(client));
+    // There may be no engine if limiting is off, and then there are never any clients.
+    if (!next.clients().isEmpty() || !routes.clients().isEmpty()) {
+      engine.get().outbound().switchTo(next.clients());
+    }
     routes = next;
   }
 
@@ -42,6 +46,13 @@ public final class OutboundClients {
 
   BlockingWaiter blockingWaiter() {
     return engine.get().blockingWaiter();
+  }
+
+  static boolean hasNoBody(HttpMethod method, int status, HttpHeaders response) {
+    return method.equals(HttpMethod.HEAD)
+        || status == HttpStatus.NO_CONTENT.value()
+        || status == HttpStatus.NOT_MODIFIED.value()
+        || "0".equals(response.getFirst(HttpHeaders.CONTENT_LENGTH));
   }
 
   static ProviderHeaders read(HttpHeaders response) {

@@ -32,11 +32,13 @@ record PermitResponse(ClientHttpResponse response, OutboundCall call)
     return new FilterInputStream(response.getBody()) {
       @Override
       public int read() throws IOException {
+        call.readingBody();
         return releaseAtEnd(in.read());
       }
 
       @Override
       public int read(byte[] bytes, int offset, int length) throws IOException {
+        call.readingBody();
         return releaseAtEnd(in.read(bytes, offset, length));
       }
 

@@ -2,18 +2,28 @@ package dev.ratelimit.outbound;
 
 import java.util.ArrayList;
 import java.util.List;
+import java.util.function.Supplier;
 import org.springframework.beans.factory.config.BeanPostProcessor;
 import org.springframework.web.reactive.function.client.ExchangeFilterFunction;
 import org.springframework.web.reactive.function.client.WebClient;
 
 /**
- * Moves our filter behind the application's, just before a client is built. There it sees their
- * headers, and each of their retries.
+ * Adds our filter to every builder bean, and moves it behind the application's just before a client
+ * is built. There it sees their headers, and each of their retries.
  */
 public final class WebClientHook implements BeanPostProcessor {
 
+  private final Supplier<LimitingFilter> filter;
+
+  public WebClientHook(Supplier<LimitingFilter> filter) {
+    this.filter = filter;
+  }
+
   @Override
   public Object postProcessAfterInitialization(Object bean, String name) {
+    if (bean instanceof WebClient.Builder builder && oursIn(builder).isEmpty()) {
+      builder.filter(filter.get());
+    }
     return bean instanceof WebClient.Builder builder && !oursIn(builder).isEmpty()
         ? new BuilderProxy<>(
                 WebClient.Builder.class, WebClient.class, last -> finish(last.clone()).build())
@@ -33,7 +43,8 @@ public final class WebClientHook implements BeanPostProcessor {
 
   private static List<ExchangeFilterFunction> oursIn(WebClient.Builder builder) {
     List<ExchangeFilterFunction> ours = new ArrayList<>();
-    builder.filters(all -> all.stream().filter(LimitingFilter.class::isInstance).forEach(ours::add));
+    builder.filters(
+        all -> all.stream().filter(LimitingFilter.class::isInstance).forEach(ours::add));
     return ours;
   }
 }

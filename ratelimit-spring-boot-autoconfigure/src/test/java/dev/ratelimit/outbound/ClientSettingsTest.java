@@ -7,12 +7,14 @@ import dev.ratelimit.OutboundRateLimitException;
 import dev.ratelimit.client.OutboundRateLimitFilter;
 import dev.ratelimit.client.OutboundRateLimitInterceptor;
 import dev.ratelimit.testing.Contexts;
+import java.util.List;
 import java.util.Set;
 import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.ExtendWith;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
+import org.springframework.aop.framework.AopProxyUtils;
 import org.springframework.boot.restclient.RestClientCustomizer;
 import org.springframework.boot.test.context.runner.ApplicationContextRunner;
 import org.springframework.boot.test.system.CapturedOutput;
@@ -22,7 +24,11 @@ import org.springframework.boot.webclient.WebClientCustomizer;
 import org.springframework.cloud.context.environment.EnvironmentChangeEvent;
 import org.springframework.context.ApplicationContext;
 import org.springframework.context.ConfigurableApplicationContext;
+import org.springframework.http.client.ClientHttpRequestInterceptor;
 import org.springframework.web.client.RestClient;
+import org.springframework.web.client.RestTemplate;
+import org.springframework.web.reactive.function.client.ExchangeFilterFunction;
+import org.springframework.web.reactive.function.client.WebClient;
 
 class ClientSettingsTest {
 
@@ -41,9 +47,14 @@ class ClientSettingsTest {
       textBlock =
           """
           urls=                             | pay.urls. Say which calls
-          urls=api.example.com/**           | 'api.example.com/**'. Write a scheme
+          urls=api.example.com/**           | pay.urls. Write a scheme
           urls=/v1/**                       | Write a scheme
-          urls=https://me:s3cret@a.test/**  | 'https://...@a.test/**'
+          urls=https://me:s3cret@a.test/**  | 'https://a.test'
+          urls=https://a.test/s3cret/{a     | 'https://a.test'. Its path
+          urls=https://a.test/a@s3cret?b    | pay.urls. Write a scheme
+          urls=https://a.test/a,s3cret      | pay.urls. Write a scheme
+          urls=GET,POST https://a.test      | one method for each pattern
+          urls=GET POST https://a.test      | one method for each pattern
           urls=https://a.test/a?key=s3cret  | with no user or query
           urls=https://a.test/{a            | Its path is not valid
           urls=FETCH https://a.test         | 'FETCH' is not an HTTP method
@@ -73,6 +84,49 @@ class ClientSettingsTest {
                     "ratelimit.clients.ship.urls=" + provider.url(""),
                     "ratelimit.clients.ship.limits=1/s")))
         .contains("has it too");
+  }
+
+  @Test
+  void theApplicationsOwnInterceptorAndFilterAreInjectedByType() {
+    ClientHttpRequestInterceptor interceptor = (request, body, next) -> next.execute(request, body);
+    ExchangeFilterFunction filter = (request, next) -> next.exchange(request);
+    runner
+        .withBean(ClientHttpRequestInterceptor.class, () -> interceptor)
+        .withBean(ExchangeFilterFunction.class, () -> filter)
+        .run(
+            context -> {
+              assertThat(context.getBean(ClientHttpRequestInterceptor.class)).isSameAs(interceptor);
+              assertThat(context.getBean(ExchangeFilterFunction.class)).isSameAs(filter);
+            });
+  }
+
+  @Test
+  @SuppressWarnings("removal")
+  void theApplicationsOwnBuilderAndTemplateBeansAreLimited() {
+    String url = provider.url("/");
+    runner
+        .withPropertyValues("ratelimit.clients.pay.limits=3/day")
+        .withBean(RestClient.Builder.class, () -> RestClient.builder())
+        .withBean(WebClient.Builder.class, () -> WebClient.builder())
+        .withBean(RestTemplate.class, () -> new RestTemplate())
+        .run(
+            context -> {
+              RestClient rest = context.getBean(RestClient.Builder.class).build();
+              WebClient web = context.getBean(WebClient.Builder.class).build();
+              List<Runnable> calls =
+                  List.of(
+                      () -> rest.get().uri(url).retrieve().toBodilessEntity(),
+                      () -> web.get().uri(url).retrieve().toBodilessEntity().block(),
+                      () -> context.getBean(RestTemplate.class).getForObject(url, String.class));
+              calls.forEach(Runnable::run);
+              for (Runnable call : calls) {
+                assertThatThrownBy(call::run).isInstanceOf(OutboundRateLimitException.class);
+              }
+              // With an interceptor, it would hold uploads in memory.
+              assertThat(AopProxyUtils.getSingletonTarget(rest))
+                  .extracting("interceptors")
+                  .isNull();
+            });
   }
 
   @Test

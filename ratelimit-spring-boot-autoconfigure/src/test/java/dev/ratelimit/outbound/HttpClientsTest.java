@@ -12,13 +12,18 @@ import dev.ratelimit.client.OutboundRateLimitInterceptor;
 import dev.ratelimit.runtime.Engine;
 import dev.ratelimit.testing.App;
 import io.micrometer.core.instrument.MeterRegistry;
+import io.netty.buffer.ByteBufAllocator;
 import java.io.ByteArrayInputStream;
 import java.io.InputStream;
 import java.io.InterruptedIOException;
 import java.io.SequenceInputStream;
 import java.net.URI;
 import java.time.Duration;
+import java.util.ArrayDeque;
+import java.util.List;
+import java.util.Queue;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.Phaser;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.BeforeAll;
@@ -26,12 +31,16 @@ import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Named;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.MethodSource;
+import org.junit.jupiter.params.provider.ValueSource;
 import org.springframework.boot.restclient.RestTemplateBuilder;
 import org.springframework.context.annotation.Bean;
 import org.springframework.context.annotation.Configuration;
 import org.springframework.core.io.InputStreamResource;
 import org.springframework.core.io.Resource;
+import org.springframework.core.io.buffer.DataBuffer;
+import org.springframework.core.io.buffer.NettyDataBufferFactory;
 import org.springframework.http.client.ClientHttpRequestInterceptor;
 import org.springframework.http.client.ClientHttpResponse;
 import org.springframework.http.client.JdkClientHttpRequestFactory;
@@ -41,7 +50,9 @@ import org.springframework.web.bind.annotation.RestController;
 import org.springframework.web.client.RestClient;
 import org.springframework.web.client.RestTemplate;
 import org.springframework.web.client.support.RestClientAdapter;
+import org.springframework.web.reactive.function.BodyInserters;
 import org.springframework.web.reactive.function.client.ClientRequest;
+import org.springframework.web.reactive.function.client.ExchangeFilterFunction;
 import org.springframework.web.reactive.function.client.WebClient;
 import org.springframework.web.service.annotation.PostExchange;
 import org.springframework.web.service.invoker.HttpServiceProxyFactory;
@@ -49,6 +60,7 @@ import org.springframework.web.service.registry.HttpServiceGroup.ClientType;
 import org.springframework.web.service.registry.ImportHttpServices;
 import reactor.core.Disposable;
 import reactor.core.publisher.Flux;
+import reactor.core.publisher.Mono;
 
 /** Each of Spring's HTTP clients, against a provider on loopback. */
 @SuppressWarnings("removal")
@@ -129,11 +141,15 @@ class HttpClientsTest {
     provider.reset();
   }
 
-  // These two are in the docs.
+  // These three are in the docs.
   static RestClient payments(OutboundRateLimitInterceptor limits) {
     return RestClient.builder()
         .requestFactory(limits.wrap(new JdkClientHttpRequestFactory()))
         .build();
+  }
+
+  static RestTemplate paymentsTemplate(OutboundRateLimitInterceptor limits) {
+    return new RestTemplate(limits.wrap(new JdkClientHttpRequestFactory()));
   }
 
   static WebClient reactivePayments(OutboundRateLimitFilter limits) {
@@ -159,6 +175,7 @@ class HttpClientsTest {
         Named.<Client>of("a group on RestClient", app.bean(Api.class)::post),
         Named.<Client>of("a group on WebClient", app.bean(ReactiveApi.class)::post),
         Named.of("a wrapped factory by hand", post(payments(interceptor()))),
+        Named.of("a template by hand", post(paymentsTemplate(interceptor()))),
         Named.of("the filter by hand", post(reactivePayments(filter()))),
         Named.of("the filter twice", post(web().filter(filter()).build())));
   }
@@ -325,6 +342,99 @@ class HttpClientsTest {
     RestTemplate template = templates().interceptors(OTHER).build();
     template.setRequestFactory(new JdkClientHttpRequestFactory());
     aCallIsChargedOnce(post(template));
+  }
+
+  @ParameterizedTest
+  @ValueSource(booleans = {false, true})
+  void requestsFromAReplacedFactoryAreAllLimitedAndLaterOnesAreRetried(boolean intercepted) {
+    RestTemplate template = (intercepted ? templates().interceptors(OTHER) : templates()).build();
+    template.setRequestFactory(new JdkClientHttpRequestFactory());
+    Phaser allCreated = new Phaser(10);
+    template
+        .getClientHttpRequestInitializers()
+        .add(0, request -> allCreated.arriveAndAwaitAdvance());
+    CompletableFuture<?>[] calls =
+        Stream.generate(
+                () ->
+                    CompletableFuture.runAsync(
+                        () -> post(template).apply(url("/quota"), "a"),
+                        task -> new Thread(task).start()))
+            .limit(10)
+            .toArray(CompletableFuture<?>[]::new);
+    await().atMost(PATIENCE).until(CompletableFuture.allOf(calls)::isDone);
+    assertThat(provider.bodies).hasSize(2);
+
+    allCreated.forceTermination();
+    provider.answer(429);
+    assertThat(post(template).apply(url("/open"), "b")).isEqualTo("ok");
+  }
+
+  @Test
+  void aMonoThatGivesItsValueOnceIsSentAgainWithItsContentHeaders() {
+    Queue<String> once = new ArrayDeque<>(List.of("abc"));
+    provider.answer(429);
+    provider.answer(429);
+    provider.answer(
+        exchange -> {
+          provider.bodies.add(exchange.getRequestHeaders().getFirst("Content-Type"));
+          provider.bodies.add(exchange.getRequestHeaders().getFirst("Content-Length"));
+          exchange.sendResponseHeaders(204, -1);
+        });
+    web()
+        .build()
+        .post()
+        .uri(url("/open"))
+        .body(Mono.fromSupplier(once::poll), String.class)
+        .retrieve()
+        .toBodilessEntity()
+        .block(PATIENCE);
+
+    assertThat(provider.bodies).containsExactly("abc", "abc", "text/plain;charset=UTF-8", "3");
+  }
+
+  @Test
+  void aBufferThatTheFirstAttemptUsesUpIsSentAgain() {
+    DataBuffer buffer =
+        new NettyDataBufferFactory(ByteBufAllocator.DEFAULT).allocateBuffer(3).write("abc", UTF_8);
+    provider.answer(429);
+    web()
+        .build()
+        .post()
+        .uri(url("/open"))
+        .body(BodyInserters.fromDataBuffers(Mono.just(buffer)))
+        .retrieve()
+        .toBodilessEntity()
+        .block(PATIENCE);
+
+    assertThat(provider.bodies).containsExactly("abc", "abc");
+  }
+
+  @Test
+  void aReactiveRequestWithoutABodyIsSentAgain() {
+    provider.answer(429);
+    web().build().get().uri(url("/open")).retrieve().toBodilessEntity().block(PATIENCE);
+
+    assertThat(provider.bodies).containsExactly("", "");
+  }
+
+  @ParameterizedTest
+  @CsvSource({"401, 0", "204, -1", "200, -1"})
+  void anErrorOrAnEmptyResponseThatIsDroppedHoldsNoPermit(int status, int length) {
+    ClientHttpRequestInterceptor again =
+        (request, body, execution) -> {
+          execution.execute(request, body);
+          return execution.execute(request, body);
+        };
+    ExchangeFilterFunction reactiveAgain =
+        (request, next) -> next.exchange(request).flatMap(dropped -> next.exchange(request));
+    for (Client client :
+        List.of(
+            post(rest().requestInterceptor(again).build()),
+            post(web().filter(reactiveAgain).build()))) {
+      provider.answer(exchange -> exchange.sendResponseHeaders(status, length));
+      assertThat(client.apply(url("/single"), "a")).isEqualTo("ok");
+      app.bean(Engine.class).clear();
+    }
   }
 
   @Test

@@ -10,6 +10,7 @@ import dev.ratelimit.policy.Charge;
 import dev.ratelimit.store.Check;
 import dev.ratelimit.store.Counter;
 import dev.ratelimit.support.Futures;
+import dev.ratelimit.support.Scheduler;
 import java.time.Instant;
 import java.time.temporal.ChronoUnit;
 import java.util.List;
@@ -31,6 +32,11 @@ public final class OutboundCall {
   /** An answer that takes longer says more of the provider's work than of the call's arrival. */
   private static final long LONGEST_ARRIVAL_NANOS = 2_000_000_000;
 
+  private static final int FIRST_ERROR_STATUS = 400;
+
+  /** A response whose body nobody has begun to read by then is taken to be dropped. */
+  private static final long UNREAD_BODY_MICROS = 20_000_000;
+
   private final OutboundLimiter limiter;
   private final OutboundClient client;
   private final Charge charge;
@@ -39,6 +45,7 @@ public final class OutboundCall {
 
   private volatile long waitedNanos;
   private volatile int attempts;
+  private volatile Scheduler.@Nullable Timer unreadBodyTimer;
 
   private SlotWait.@Nullable Slot slot;
   private boolean sent;
@@ -109,13 +116,38 @@ public final class OutboundCall {
     return pause.store(charge, limiter.stores).handle((stored, failure) -> again);
   }
 
-  /** Returns whether the attempt holds a concurrency permit until {@link #release}. */
-  public boolean holdsPermit() {
-    return charge.allowance().limitsConcurrency();
+  /**
+   * Says that the response goes to the application, which may drop it without closing it. So a
+   * concurrency permit is kept only for a successful response with a body, and only if {@link
+   * #readingBody} follows in time.
+   *
+   * @return whether the attempt still holds a permit, for the adapter to {@link #release}
+   */
+  public boolean holdPermitForBody(int status, boolean emptyBody) {
+    if (!charge.allowance().limitsConcurrency()) {
+      return false;
+    }
+    if (status >= FIRST_ERROR_STATUS || emptyBody) {
+      var unused = release();
+      return false;
+    }
+    unreadBodyTimer =
+        limiter.scheduler.schedule(
+            () -> {
+              var unused = release();
+            },
+            UNREAD_BODY_MICROS);
+    return true;
+  }
+
+  /** Says that the body is being read. The permit is then held until {@link #release}. */
+  public void readingBody() {
+    cancelUnreadBodyTimer();
   }
 
   /** Ends the attempt, if there is one. One that was never sent gets back all that it spent. */
   public CompletableFuture<Void> release() {
+    cancelUnreadBodyTimer();
     Reservation reservation;
     boolean used;
     synchronized (this) {
@@ -127,6 +159,14 @@ public final class OutboundCall {
       slot = null;
     }
     return used ? reservation.release() : reservation.cancel();
+  }
+
+  private void cancelUnreadBodyTimer() {
+    Scheduler.Timer timer = unreadBodyTimer;
+    if (timer != null) {
+      unreadBodyTimer = null;
+      timer.cancel();
+    }
   }
 
   private void noteResponse(RecentResponses responses, boolean refused) {

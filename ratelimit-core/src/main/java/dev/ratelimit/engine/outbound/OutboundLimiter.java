@@ -2,11 +2,16 @@ package dev.ratelimit.engine.outbound;
 
 import com.github.benmanes.caffeine.cache.Cache;
 import com.github.benmanes.caffeine.cache.Caffeine;
+import dev.ratelimit.engine.AcquireOptions;
 import dev.ratelimit.engine.Limiter;
 import dev.ratelimit.engine.Stores;
 import dev.ratelimit.engine.WaitQueue;
+import dev.ratelimit.policy.KeyPart;
+import dev.ratelimit.support.Futures;
 import dev.ratelimit.support.MicroClock;
 import dev.ratelimit.support.Scheduler;
+import java.util.List;
+import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.atomic.AtomicLong;
 import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
@@ -30,6 +35,8 @@ public final class OutboundLimiter {
   private final Cache<ClientKey, RecentResponses> responses =
       Caffeine.newBuilder().maximumSize(MAX_KEYS).executor(Runnable::run).build();
 
+  private volatile List<OutboundClient> clients = List.of();
+
   public OutboundLimiter(
       Limiter engine,
       Stores stores,
@@ -46,9 +53,23 @@ public final class OutboundLimiter {
     this.waits = new WaitQueue(maxWaiting, scheduler);
   }
 
-  /** Tells the listener of a client before its first call. */
-  public void announce(OutboundClient client) {
-    listener.clientConfigured(client.name(), this::waiting);
+  /** Sets the clients in force, and tells the listener of each before its first call. */
+  public void switchTo(List<OutboundClient> next) {
+    next.forEach(client -> listener.clientConfigured(client.name(), this::waiting));
+    clients = List.copyOf(next);
+  }
+
+  /**
+   * Reads the counts of each client with the global key, and spends nothing. That updates this
+   * node's copy, from which an outage carries on, even if the node makes no calls.
+   */
+  public CompletableFuture<?> refreshCounts() {
+    return Futures.all(
+        clients.stream()
+            .filter(client -> client.policy().behavior().key().equals(KeyPart.GLOBAL))
+            .map(client -> client.charge(header -> null).costing(0, 0))
+            .map(charge -> engine.reserve(List.of(charge), AcquireOptions.PEEK))
+            .toList());
   }
 
   /** Returns a call that has spent nothing yet. */

@@ -34,11 +34,15 @@ final class Fleet {
   private final long startMicros;
 
   Fleet(int size, String limits, Duration maxWait) {
+    this(size, limits, maxWait, List.of(KeyPart.parse("header:Authorization")));
+  }
+
+  Fleet(int size, String limits, Duration maxWait, List<KeyPart> key) {
     client =
         OutboundClient.of(
             "api",
             ProviderLimits.parse(limits, ZoneOffset.UTC),
-            List.of(KeyPart.parse("header:Authorization")),
+            key,
             maxWait,
             Duration.ofHours(1),
             3);
@@ -64,6 +68,7 @@ final class Fleet {
               new EngineListener() {},
               new EventPublisher(event -> {}));
       node.warmUp(List.of(client.policy()));
+      node.outbound().switchTo(List.of(client));
       nodes.add(node);
     }
     // By then the nodes have counted each other.

@@ -4,6 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.ratelimit.OutboundRateLimitException;
 import dev.ratelimit.engine.outbound.Fleet.Request;
+import dev.ratelimit.policy.KeyPart;
 import dev.ratelimit.store.StoreException;
 import java.time.Duration;
 import java.util.ArrayList;
@@ -213,6 +214,36 @@ class PacingTest {
     fleet.time.advanceMillis(5_000);
     fleet.sendMany(1, 20);
     assertThat(fleet.sent).hasSize(20);
+  }
+
+  @ParameterizedTest
+  @CsvSource({"20/hour, 20, 0", "20/hour, 12, 4", "20/month, 20, 0"})
+  void duringAnOutageAnIdleNodeKnowsWhatTheOthersHaveUsed(String limit, int used, int share) {
+    Fleet fleet = new Fleet(2, limit, Duration.ZERO, KeyPart.GLOBAL);
+    fleet.time.advanceMillis(60_000);
+    fleet.sendMany(0, used);
+    fleet.time.advanceMillis(5_000);
+    fleet.store.failWith(StoreException.Reason.CONNECTION);
+    fleet.time.advanceMillis(60_000);
+    fleet.sendMany(1, 20);
+
+    assertThat(fleet.sent).hasSize(used + share);
+  }
+
+  @ParameterizedTest
+  @CsvSource({"false, 2", "true, 1"})
+  void aPermitComesBackAfterTwentySecondsUnlessItsBodyIsBeingRead(boolean reading, int sent) {
+    Fleet fleet = new Fleet(1, "1 concurrent", LONG);
+    OutboundCall first = fleet.sendMany(0, 2).get(0).call;
+    assertThat(first.holdPermitForBody(200, false)).isTrue();
+    fleet.time.advanceMillis(19_000);
+    assertThat(fleet.sent).hasSize(1);
+
+    if (reading) {
+      first.readingBody();
+    }
+    fleet.time.advanceMillis(2_000);
+    assertThat(fleet.sent).hasSize(sent);
   }
 
   @Test
