@@ -21,6 +21,9 @@ import org.junit.jupiter.api.MethodOrderer;
 import org.junit.jupiter.api.Order;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.TestMethodOrder;
+import org.springframework.context.annotation.Bean;
+import org.springframework.context.annotation.Configuration;
+import org.springframework.http.client.ReactorResourceFactory;
 import org.springframework.web.client.RestClient;
 import org.springframework.web.reactive.function.client.WebClient;
 import reactor.core.publisher.Flux;
@@ -38,6 +41,18 @@ class OutboundFleetTest {
   private static Provider provider;
   private static RedisServer redis;
   private static List<App> nodes;
+
+  /** An application that stops would otherwise end the global event loops, which the nodes use. */
+  @Configuration(proxyBeanMethods = false)
+  static class OwnEventLoops {
+    @Bean
+    ReactorResourceFactory reactorResources() {
+      ReactorResourceFactory resources = new ReactorResourceFactory();
+      resources.setUseGlobalResources(false);
+      resources.setShutdownQuietPeriod(Duration.ZERO);
+      return resources;
+    }
+  }
 
   @BeforeAll
   static void start() {
@@ -118,7 +133,8 @@ class OutboundFleetTest {
             spring.main.web-application-type: none
             ratelimit.clients.api: { urls: "%s", limits: 10/s }
             """
-                .formatted(provider.url("")))) {
+                .formatted(provider.url("")),
+            OwnEventLoops.class)) {
       client = app.bean(RestClient.Builder.class).build();
     }
     assertThat(
