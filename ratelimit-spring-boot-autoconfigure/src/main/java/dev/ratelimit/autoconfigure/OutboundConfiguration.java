@@ -2,10 +2,10 @@ package dev.ratelimit.autoconfigure;
 
 import dev.ratelimit.autoconfigure.RateLimitProperties.StoreType;
 import dev.ratelimit.outbound.ApacheClientHook;
-import dev.ratelimit.outbound.BlockingCalls;
 import dev.ratelimit.outbound.ClientRoutes;
+import dev.ratelimit.outbound.LimitingFilter;
+import dev.ratelimit.outbound.LimitingInterceptor;
 import dev.ratelimit.outbound.OutboundClients;
-import dev.ratelimit.outbound.ReactiveCalls;
 import dev.ratelimit.outbound.RestClientHook;
 import dev.ratelimit.outbound.RestTemplateHook;
 import dev.ratelimit.outbound.WebClientHook;
@@ -27,6 +27,7 @@ import org.springframework.context.annotation.Condition;
 import org.springframework.context.annotation.ConditionContext;
 import org.springframework.context.annotation.Conditional;
 import org.springframework.context.annotation.Configuration;
+import org.springframework.context.annotation.Fallback;
 import org.springframework.core.type.AnnotatedTypeMetadata;
 import org.springframework.util.function.SingletonSupplier;
 import org.springframework.web.client.support.RestClientHttpServiceGroupConfigurer;
@@ -50,26 +51,28 @@ class OutboundConfiguration {
     return new OutboundClients(routes(settings), SingletonSupplier.of(() -> engine.getObject()));
   }
 
-  @Bean("dev.ratelimit.rateLimitOutboundMeters")
-  SmartInitializingSingleton rateLimitOutboundMeters(
+  @Bean("dev.ratelimit.rateLimitOutboundClientActivation")
+  SmartInitializingSingleton rateLimitOutboundClientActivation(
       OutboundClients clients, ObjectProvider<Settings> settings) {
     return () -> clients.switchTo(routes(settings));
   }
 
   @Bean("dev.ratelimit.outboundRateLimitInterceptor")
-  BlockingCalls outboundRateLimitInterceptor(OutboundClients clients) {
-    return new BlockingCalls(clients);
+  @Fallback
+  LimitingInterceptor outboundRateLimitInterceptor(OutboundClients clients) {
+    return new LimitingInterceptor(clients);
   }
 
   @Bean("dev.ratelimit.rateLimitRestClientHook")
-  static RestClientHook rateLimitRestClientHook() {
-    return new RestClientHook();
+  static RestClientHook rateLimitRestClientHook(ObjectProvider<LimitingInterceptor> interceptor) {
+    return new RestClientHook(SingletonSupplier.of(() -> interceptor.getObject()));
   }
 
   @Bean("dev.ratelimit.rateLimitRestTemplateHook")
   @ConditionalOnClass(name = "org.springframework.web.client.RestTemplate")
-  static RestTemplateHook rateLimitRestTemplateHook() {
-    return new RestTemplateHook();
+  static RestTemplateHook rateLimitRestTemplateHook(
+      ObjectProvider<LimitingInterceptor> interceptor) {
+    return new RestTemplateHook(SingletonSupplier.of(() -> interceptor.getObject()));
   }
 
   /** Throws if the settings have clients that came too late for the application's HTTP clients. */
@@ -109,13 +112,14 @@ class OutboundConfiguration {
   static class OnWebFlux {
 
     @Bean("dev.ratelimit.outboundRateLimitFilter")
-    ReactiveCalls outboundRateLimitFilter(OutboundClients clients) {
-      return new ReactiveCalls(clients);
+    @Fallback
+    LimitingFilter outboundRateLimitFilter(OutboundClients clients) {
+      return new LimitingFilter(clients);
     }
 
     @Bean("dev.ratelimit.rateLimitWebClientHook")
-    static WebClientHook rateLimitWebClientHook() {
-      return new WebClientHook();
+    static WebClientHook rateLimitWebClientHook(ObjectProvider<LimitingFilter> filter) {
+      return new WebClientHook(SingletonSupplier.of(() -> filter.getObject()));
     }
   }
 
@@ -127,8 +131,8 @@ class OutboundConfiguration {
   static class OnRestClient {
 
     @Bean("dev.ratelimit.rateLimitRestClients")
-    RestClientCustomizer rateLimitRestClients(BlockingCalls calls) {
-      return builder -> builder.requestInterceptor(calls);
+    RestClientCustomizer rateLimitRestClients(LimitingInterceptor interceptor) {
+      return builder -> builder.requestInterceptor(interceptor);
     }
 
     @Bean("dev.ratelimit.rateLimitRestClientGroups")
@@ -147,8 +151,8 @@ class OutboundConfiguration {
   static class OnRestTemplate {
 
     @Bean("dev.ratelimit.rateLimitRestTemplates")
-    RestTemplateCustomizer rateLimitRestTemplates(BlockingCalls calls) {
-      return template -> RestTemplateHook.install(template, calls);
+    RestTemplateCustomizer rateLimitRestTemplates(LimitingInterceptor interceptor) {
+      return template -> RestTemplateHook.install(template, interceptor);
     }
   }
 
@@ -157,8 +161,8 @@ class OutboundConfiguration {
   static class OnWebClient {
 
     @Bean("dev.ratelimit.rateLimitWebClients")
-    WebClientCustomizer rateLimitWebClients(ReactiveCalls calls) {
-      return builder -> builder.filter(calls);
+    WebClientCustomizer rateLimitWebClients(LimitingFilter filter) {
+      return builder -> builder.filter(filter);
     }
 
     @Bean("dev.ratelimit.rateLimitWebClientGroups")

@@ -18,7 +18,7 @@ import org.springframework.http.client.ClientHttpRequestFactory;
 import org.springframework.http.client.ClientHttpResponse;
 
 /** Limits the calls of {@code RestClient} and {@code RestTemplate}, on the caller's thread. */
-public final class BlockingCalls implements OutboundRateLimitInterceptor {
+public final class LimitingInterceptor implements OutboundRateLimitInterceptor {
 
   /** Sends a request once. */
   @FunctionalInterface
@@ -28,7 +28,7 @@ public final class BlockingCalls implements OutboundRateLimitInterceptor {
 
   private final OutboundClients clients;
 
-  public BlockingCalls(OutboundClients clients) {
+  public LimitingInterceptor(OutboundClients clients) {
     this.clients = clients;
   }
 
@@ -56,7 +56,8 @@ public final class BlockingCalls implements OutboundRateLimitInterceptor {
       return attempt.send();
     }
     try {
-      return send(clients.call(client, request.getHeaders()), replayable, attempt);
+      return send(
+          clients.call(client, request.getHeaders()), request.getMethod(), replayable, attempt);
     } finally {
       // An outer interceptor may send the request again, which is a further call.
       request.getAttributes().remove(OutboundClients.CHARGED);
@@ -69,11 +70,13 @@ public final class BlockingCalls implements OutboundRateLimitInterceptor {
     if (client != null) {
       OutboundCall call = clients.call(client, request.getHeaders());
       admit(call);
+      request.getAttributes().put(OutboundClients.CHARGED, true);
       var unused = call.release();
     }
   }
 
-  private ClientHttpResponse send(OutboundCall call, boolean replayable, Attempt attempt)
+  private ClientHttpResponse send(
+      OutboundCall call, HttpMethod method, boolean replayable, Attempt attempt)
       throws IOException {
     while (true) {
       admit(call);
@@ -85,8 +88,11 @@ public final class BlockingCalls implements OutboundRateLimitInterceptor {
         boolean again =
             Futures.await(call.answered(status, OutboundClients.read(response.getHeaders())));
         if (!again || !replayable) {
+          boolean empty = OutboundClients.hasNoBody(method, status, response.getHeaders());
           handedOver = true;
-          return call.holdsPermit() ? new PermitResponse(response, call) : response;
+          return call.holdPermitForBody(status, empty)
+              ? new PermitResponse(response, call)
+              : response;
         }
       } finally {
         if (!handedOver) {
@@ -127,7 +133,7 @@ public final class BlockingCalls implements OutboundRateLimitInterceptor {
         URI url, HttpMethod method, ClientHttpRequestFactory factory) throws IOException {
       return clients.find(method, url) == null
           ? factory.createRequest(url, method)
-          : new LimitedRequest(url, method, factory, BlockingCalls.this);
+          : new LimitedRequest(url, method, factory, LimitingInterceptor.this);
     }
   }
 }
