@@ -15,6 +15,8 @@
 
   <properties>
     <maven.deploy.skip>false</maven.deploy.skip>
+    <!-- Lincheck reads the fields of all that an engine holds, the JDK's comparators too. -->
+    <argLine>--add-opens java.base/java.util=ALL-UNNAMED</argLine>
   </properties>
 
   <dependencies>

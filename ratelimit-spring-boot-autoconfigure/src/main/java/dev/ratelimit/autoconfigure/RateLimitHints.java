@@ -61,6 +61,9 @@ final class RateLimitHints implements RuntimeHintsRegistrar {
   private static void outbound(RuntimeHints hints, @Nullable ClassLoader loader) {
     String rest = "org.springframework.web.client.";
     fields(hints, rest + "DefaultRestClientBuilder", "requestFactory", "interceptors");
+    fields(hints, rest + "DefaultRestClient", "clientRequestFactory");
+    fields(
+        hints, "org.springframework.http.client.InterceptingClientHttpRequest", "requestFactory");
     for (String client :
         List.of(
             rest + "RestClient", "org.springframework.web.reactive.function.client.WebClient")) {
