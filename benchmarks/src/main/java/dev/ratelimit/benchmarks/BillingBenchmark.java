@@ -108,9 +108,13 @@ record BillingBenchmark(RedisServer redis) {
     LongSummaryStatistics micros = new LongSummaryStatistics();
     long overFive = 0;
     for (Object entry : redis.commands().slowlogGet(100_000)) {
-      long took = (Long) ((List<?>) entry).get(2);
-      micros.accept(took);
-      overFive += took > 5 * SLOW_MICROS ? 1 : 0;
+      List<?> fields = (List<?>) entry;
+      // The limiter calls only scripts. The benchmark's own FLUSHALL is slow too.
+      if (String.valueOf(((List<?>) fields.get(3)).get(0)).startsWith("EVAL")) {
+        long took = (Long) fields.get(2);
+        micros.accept(took);
+        overFive += took > 5 * SLOW_MICROS ? 1 : 0;
+      }
     }
     return "%d Redis calls took over 1 ms, %d over 5 ms, and the slowest %d µs."
         .formatted(micros.getCount(), overFive, Math.max(0, micros.getMax()));

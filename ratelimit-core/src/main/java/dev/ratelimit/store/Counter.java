@@ -3,9 +3,11 @@ package dev.ratelimit.store;
 import dev.ratelimit.limit.Bucket;
 import dev.ratelimit.limit.CalendarQuota;
 import dev.ratelimit.limit.Limit;
+import dev.ratelimit.limit.Periods;
 import dev.ratelimit.limit.TokenBucket;
 import dev.ratelimit.support.Sha256;
 import java.nio.ByteBuffer;
+import org.jspecify.annotations.Nullable;
 
 /** A limit in its place in a policy. It keeps one count for each key. */
 public final class Counter {
@@ -24,6 +26,9 @@ public final class Counter {
   private final long digestHigh;
   private final long digestLow;
   private final Form form;
+
+  /** Kept, since calendar arithmetic would slow each decision. A race only repeats it. */
+  private @Nullable Periods periods;
 
   /** Counters with the same scope and the same {@linkplain Limit#shape shape} share counts. */
   public Counter(String scope, Limit limit) {
@@ -86,6 +91,16 @@ public final class Counter {
   /** Returns the same counts under a limit of the same algorithm. */
   public Counter under(Limit other) {
     return new Counter(this, other, Form.WHOLE);
+  }
+
+  /** Returns a quota's periods around that time. */
+  public Periods periodsAround(long micros) {
+    Periods known = periods;
+    if (known == null || !known.isAround(micros)) {
+      known = Periods.around((CalendarQuota) limit, micros);
+      periods = known;
+    }
+    return known;
   }
 
   public boolean isBan() {

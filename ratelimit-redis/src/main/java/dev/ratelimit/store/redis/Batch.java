@@ -3,13 +3,13 @@ package dev.ratelimit.store.redis;
 import dev.ratelimit.limit.Limit;
 import dev.ratelimit.store.Check;
 import dev.ratelimit.store.CheckResult;
+import dev.ratelimit.store.Counter;
 import dev.ratelimit.store.StoreException;
 import dev.ratelimit.support.MicroClock;
 import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
 import java.util.ArrayList;
 import java.util.HashMap;
-import java.util.IdentityHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.ThreadLocalRandom;
@@ -94,7 +94,8 @@ final class Batch {
     if (routingKey != null) {
       keyNumbers.put(routingKey, 1);
     }
-    IdentityHashMap<Limit, Integer> limitNumbers = new IdentityHashMap<>(4);
+    Map<Limit, Integer> limitNumbers = new HashMap<>();
+    List<Counter> oneForEachLimit = new ArrayList<>();
     ByteBuffer checks =
         ByteBuffer.allocate(checkCount * CHECK_BYTES).order(ByteOrder.LITTLE_ENDIAN);
     for (Request request : sent) {
@@ -107,17 +108,19 @@ final class Batch {
             .putDouble((double) check.cost())
             .putDouble((double) check.token())
             .put((byte) (code(check.action()) + (i == size - 1 ? LAST_OF_REQUEST : 0)));
+        if (limitNumbers.size() > oneForEachLimit.size()) {
+          oneForEachLimit.add(check.counter());
+        }
         if (check.counter().hasClosedPeriod()) {
           keyNumbers.putIfAbsent(
               RedisKeys.ofClosedPeriod(request.keys().get(i)), keyNumbers.size() + 1);
         }
       }
     }
-    Limit[] limits = new Limit[limitNumbers.size()];
-    limitNumbers.forEach((limit, number) -> limits[number - 1] = limit);
+
     int limitBytes = 0;
-    for (Limit limit : limits) {
-      limitBytes += LimitEncoding.bytesOf(limit);
+    for (Counter counter : oneForEachLimit) {
+      limitBytes += LimitEncoding.bytesOf(counter.limit());
     }
     ByteBuffer argument =
         ByteBuffer.allocate(HEADER_BYTES + limitBytes + checks.position())
@@ -129,8 +132,8 @@ final class Batch {
             .putShort((short) limitNumbers.size())
             .putShort((short) (checks.position() / CHECK_BYTES));
 
-    for (Limit limit : limits) {
-      LimitEncoding.put(argument, limit, nowMicros);
+    for (Counter counter : oneForEachLimit) {
+      LimitEncoding.put(argument, counter, nowMicros);
     }
     argument.put(checks.flip());
 

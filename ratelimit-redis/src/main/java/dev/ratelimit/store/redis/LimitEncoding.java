@@ -6,8 +6,10 @@ import dev.ratelimit.limit.Concurrency;
 import dev.ratelimit.limit.FixedWindow;
 import dev.ratelimit.limit.LeakyBucket;
 import dev.ratelimit.limit.Limit;
+import dev.ratelimit.limit.Periods;
 import dev.ratelimit.limit.SlidingCounter;
 import dev.ratelimit.limit.SlidingLog;
+import dev.ratelimit.store.Counter;
 import java.nio.ByteBuffer;
 
 /**
@@ -30,7 +32,8 @@ final class LimitEncoding {
   }
 
   /** Takes Redis's time as far as this node knows it, since Lua knows no calendar. */
-  static void put(ByteBuffer out, Limit limit, long roughlyNowMicros) {
+  static void put(ByteBuffer out, Counter counter, long roughlyNowMicros) {
+    Limit limit = counter.limit();
     if (limit instanceof Bucket bucket) {
       put(
           out,
@@ -42,9 +45,13 @@ final class LimitEncoding {
     } else if (limit instanceof FixedWindow window) {
       put(out, 2, limit, window.periodMicros(), 0, 0);
     } else if (limit instanceof CalendarQuota quota) {
-      putQuota(out, quota, roughlyNowMicros);
-    } else if (limit instanceof SlidingCounter counter) {
-      put(out, 3, limit, counter.periodMicros(), 0, 0);
+      putQuota(
+          out,
+          quota,
+          counter.periodsAround(roughlyNowMicros - CLOCK_MARGIN_MICROS),
+          roughlyNowMicros);
+    } else if (limit instanceof SlidingCounter sliding) {
+      put(out, 3, limit, sliding.periodMicros(), 0, 0);
     } else if (limit instanceof SlidingLog log) {
       put(out, 4, limit, log.periodMicros(), 2L * SlidingLog.MAX_CAPACITY, 0);
     } else {
@@ -52,21 +59,21 @@ final class LimitEncoding {
     }
   }
 
-  private static void putQuota(ByteBuffer out, CalendarQuota quota, long roughlyNowMicros) {
+  private static void putQuota(
+      ByteBuffer out, CalendarQuota quota, Periods periods, long roughlyNowMicros) {
     boolean anchored = quota.anchor() != null;
-    long boundary = quota.startOfPeriod(roughlyNowMicros - CLOCK_MARGIN_MICROS);
+
     put(
         out,
         6,
         quota,
         (quota.soft() ? SOFT : 0) + (anchored ? ANCHORED : 0),
         anchored ? quota.anchoredAt(null).startOfPeriod(roughlyNowMicros) : 0,
-        quota.startOfPeriod(boundary - 1));
-    out.putDouble((double) boundary);
-    for (int i = 0; i < 3; i++) {
-      boundary = quota.endAfter(boundary);
-      out.putDouble((double) boundary);
-    }
+        periods.previous());
+    out.putDouble((double) periods.start())
+        .putDouble((double) periods.next())
+        .putDouble((double) periods.following())
+        .putDouble((double) periods.afterFollowing());
   }
 
   private static void put(ByteBuffer out, int algorithm, Limit limit, long a, long b, long c) {
