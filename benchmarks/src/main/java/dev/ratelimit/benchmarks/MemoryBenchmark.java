@@ -58,8 +58,10 @@ final class MemoryBenchmark {
       redis.commands().flushall();
       double before = settledMemory(redis);
       IntStream.range(0, callers).forEach(contender::admit);
-      long others = redis.commands().dbsize() - callers;
-      Assert.state(others == 0 || others == 1, "Each caller must have one key, beside the marker");
+      long keys = redis.commands().dbsize();
+      Assert.state(
+          keys >= callers && keys % callers <= 1,
+          "Each caller must have as many keys, beside the marker");
       cells.add((settledMemory(redis) - before) / callers);
     }
     Report.row(cells.toArray());
