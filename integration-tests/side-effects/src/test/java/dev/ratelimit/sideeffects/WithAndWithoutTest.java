@@ -39,6 +39,8 @@ class WithAndWithoutTest {
           "(.*\\.)?(DataRedis|Lettuce|lettuce)\\w*(AutoConfiguration|ConnectionConfiguration|Properties|ClientResources|Observation)",
           "redisConnection(Details|Factory)|(reactive)?([sS]tring)?[rR]edisTemplate",
           ".*[rR]edisCacheMeterBinderProvider.*",
+          // It defines a bean only under spring.task.execution.propagate-context.
+          ".*\\$TaskExecutorContextPropagationConfiguration",
           // The health comparison shows that these add no contributor.
           "redisHealthContributor|.*[rR]eactiveHealthContributorRegistry.*",
           // The settings of Netty, and of transaction managers and reactive clients if there are
