@@ -36,26 +36,6 @@ public final class Policy {
       @Nullable BanRule ban,
       List<Threshold> warnAt) {
 
-    /** Creates a behaviour that warns at the default threshold. */
-    public Behavior(
-        List<KeyPart> key,
-        Algorithm algorithm,
-        OnStoreFailure onStoreFailure,
-        Consistency consistency,
-        boolean shadow,
-        StatusMatcher countStatus,
-        @Nullable BanRule ban) {
-      this(
-          key,
-          algorithm,
-          onStoreFailure,
-          consistency,
-          shadow,
-          countStatus,
-          ban,
-          List.of(Threshold.DEFAULT));
-    }
-
     /** Returns the behaviour of a policy that sets nothing else. */
     public static Behavior plain(
         Algorithm algorithm,
@@ -63,19 +43,14 @@ public final class Policy {
         Consistency consistency,
         boolean shadow) {
       return new Behavior(
-          KeyPart.CALLER, algorithm, onStoreFailure, consistency, shadow, StatusMatcher.ALL, null);
-    }
-
-    public Behavior withWarnAt(List<Threshold> thresholds) {
-      return new Behavior(
-          key,
+          KeyPart.CALLER,
           algorithm,
           onStoreFailure,
           consistency,
           shadow,
-          countStatus,
-          ban,
-          List.copyOf(thresholds));
+          StatusMatcher.ALL,
+          null,
+          List.of(Threshold.DEFAULT));
     }
 
     Behavior with(Algorithm other) {

@@ -37,6 +37,7 @@ public final class PolicyRegistry {
       ZoneId zone,
       List<Policy> configured,
       Set<KeyPart> keyParts,
+      boolean countsAParameter,
       AccessList listed,
       Map<String, Policy> bySpelling,
       Map<String, Policy> inline) {}
@@ -56,15 +57,18 @@ public final class PolicyRegistry {
       bySpelling.put(policy.name(), policy);
       bySpelling.put(Names.canonical(policy.name()), policy);
     }
+    Set<KeyPart> keyParts =
+        configured.stream()
+            .flatMap(policy -> policy.behavior().key().stream())
+            .collect(Collectors.toUnmodifiableSet());
     this.snapshot =
         new Snapshot(
             tiers,
             defaults,
             zone,
             List.copyOf(configured),
-            configured.stream()
-                .flatMap(policy -> policy.behavior().key().stream())
-                .collect(Collectors.toUnmodifiableSet()),
+            keyParts,
+            keyParts.stream().anyMatch(part -> part.kind() == KeyPart.Kind.PARAM),
             listed,
             bySpelling,
             new ConcurrentSkipListMap<>());
@@ -81,7 +85,7 @@ public final class PolicyRegistry {
 
   /** Returns whether any key has a {@code param:} part. Only a configured policy's can. */
   public boolean countsAParameter() {
-    return snapshot.keyParts.stream().anyMatch(part -> part.kind() == KeyPart.Kind.PARAM);
+    return snapshot.countsAParameter;
   }
 
   /** Returns the parts of all keys, each once. */

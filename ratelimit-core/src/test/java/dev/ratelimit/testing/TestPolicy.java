@@ -89,8 +89,14 @@ public final class TestPolicy {
         name,
         name,
         new Policy.Behavior(
-                KeyPart.CALLER, algorithm, onStoreFailure, consistency, shadow, countStatus, ban)
-            .withWarnAt(Threshold.parseAll(warnAt)),
+            KeyPart.CALLER,
+            algorithm,
+            onStoreFailure,
+            consistency,
+            shadow,
+            countStatus,
+            ban,
+            Threshold.parseAll(warnAt)),
         TIERS,
         tier -> parser.parse(tier.equals("pro") ? pro : free));
   }

@@ -9,6 +9,7 @@ import dev.ratelimit.policy.KeyPart;
 import dev.ratelimit.policy.OnStoreFailure;
 import dev.ratelimit.policy.Policy;
 import dev.ratelimit.policy.StatusMatcher;
+import dev.ratelimit.policy.Threshold;
 import dev.ratelimit.policy.Tiers;
 import dev.ratelimit.store.LimitKey;
 import dev.ratelimit.support.Names;
@@ -55,7 +56,8 @@ public record OutboundClient(
             Consistency.EXACT,
             false,
             StatusMatcher.ALL,
-            PAUSE);
+            PAUSE,
+            List.of(Threshold.DEFAULT));
     Policy policy =
         new Policy(
             "client:" + name,
