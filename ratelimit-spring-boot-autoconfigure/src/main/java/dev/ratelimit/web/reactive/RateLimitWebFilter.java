@@ -5,6 +5,7 @@ import dev.ratelimit.engine.request.RequestAccount;
 import dev.ratelimit.threads.ReactorBridge;
 import org.springframework.context.ApplicationContext;
 import org.springframework.core.Ordered;
+import org.springframework.http.server.reactive.ServerHttpRequest;
 import org.springframework.http.server.reactive.ServerHttpResponse;
 import org.springframework.web.server.ServerWebExchange;
 import org.springframework.web.server.WebFilter;
@@ -66,8 +67,13 @@ public record RateLimitWebFilter(
     return chain
         .filter(exchange.mutate().response(new ReleasingResponse(response, release)).build())
         .doOnError(current.requestContext()::noteFailure)
-        // A response without a body is sent next. A WebSocket has sent its own.
-        .then(Mono.defer(() -> response.isCommitted() ? Mono.empty() : release));
+        // A response without a body is sent next. A WebSocket keeps its permits.
+        .then(Mono.defer(() -> asksForWebSocket(exchange.getRequest()) ? Mono.empty() : release));
+  }
+
+  private static boolean asksForWebSocket(ServerHttpRequest request) {
+    return "websocket".equalsIgnoreCase(request.getHeaders().getUpgrade())
+        || request.getMethod().matches("CONNECT");
   }
 
   /** Actuator's own server is a child context, which inherits the application's filters. */
