@@ -122,7 +122,7 @@ class SecureRedisTest {
   /** The default user cannot run scripts, so only the documented one can have counted. */
   private static String[] users() throws IOException {
     String documented =
-        Files.readAllLines(Path.of("../docs/redis.md")).stream()
+        Files.readAllLines(Path.of("../docs/reference/redis.md")).stream()
             .filter(line -> line.startsWith("ACL SETUSER "))
             .findFirst()
             .orElseThrow();

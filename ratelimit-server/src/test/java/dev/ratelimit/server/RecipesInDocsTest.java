@@ -13,7 +13,7 @@ class RecipesInDocsTest {
   @ParameterizedTest
   @ValueSource(strings = {"nginx.conf", "Caddyfile", "traefik.yml"})
   void theDocsShowTheRecipeAsItIs(String recipe) throws IOException {
-    assertThat(Files.readString(Path.of("..", "docs", "server.md")))
+    assertThat(Files.readString(Path.of("..", "docs/reference/server.md")))
         .containsIgnoringNewLines(Files.readString(Path.of("recipes", recipe)));
   }
 }

@@ -101,7 +101,7 @@ class DocsTest {
   private static Stream<Example> examples(String language) throws IOException {
     Pattern block = Pattern.compile("(?ms)^ *```" + language + "\\R(.*?)^ *```");
     List<Path> pages = new ArrayList<>(List.of(PROJECT.resolve("README.md")));
-    try (Stream<Path> docs = Files.list(PROJECT.resolve("docs"))) {
+    try (Stream<Path> docs = Files.walk(PROJECT.resolve("docs"))) {
       docs.filter(file -> file.toString().endsWith(".md")).sorted().forEach(pages::add);
     }
     return pages.stream()

@@ -8,7 +8,7 @@ import org.springframework.beans.factory.annotation.Autowired;
 import org.springframework.boot.webmvc.test.autoconfigure.WebMvcTest;
 import org.springframework.test.web.servlet.assertj.MockMvcTester;
 
-/** The example in docs/testing.md. */
+/** The example in docs/guides/testing.md. */
 @WebMvcTest(InvoiceController.class)
 @AutoConfigureRateLimiter
 class InvoiceControllerTest {
