@@ -6,7 +6,7 @@ import dev.ratelimit.policy.Policy;
 import dev.ratelimit.support.InvalidSettingException;
 import java.util.List;
 
-/** Refuses path policies that need more of a request than a proxy tells. */
+/** Stops start-up for a path policy that needs facts that a proxy does not send. */
 final class PathPolicyCheck {
 
   private static final String NO_END =

@@ -43,7 +43,7 @@ public record ServerSettings(
                   : e.getName())
               .toString(),
           null,
-          "Under ratelimit.server go token, actuator-token and max-wait, which is a time such as 1s.");
+          "The settings under ratelimit.server are token, actuator-token and max-wait. max-wait is a time such as 1s.");
     }
     settings.validate();
     return settings;
@@ -72,7 +72,9 @@ public record ServerSettings(
   private static void requireUsable(String name, @Nullable String token) {
     if (token != null && token.contains("${")) {
       throw new InvalidSettingException(
-          PREFIX + "." + name, null, "Set the variable that it names.");
+          PREFIX + "." + name,
+          null,
+          "The value names an environment variable that is not set. Set that variable.");
     } else if (token != null && !token.matches("\\p{Graph}+")) {
       throw new InvalidSettingException(
           PREFIX + "." + name,

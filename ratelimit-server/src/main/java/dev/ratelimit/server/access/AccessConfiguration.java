@@ -17,23 +17,23 @@ import org.springframework.web.server.WebFilter;
 class AccessConfiguration {
 
   @Bean
-  Listeners listeners(Environment environment, SslBundles bundles) {
-    return new Listeners(Binder.get(environment), bundles);
+  PortSettings ports(Environment environment, SslBundles bundles) {
+    return new PortSettings(Binder.get(environment), bundles);
   }
 
   @Bean
-  AccessRules accessRules(Listeners listeners, ServerSettings settings, Environment environment) {
+  PortAccess portAccess(PortSettings ports, ServerSettings settings, Environment environment) {
     List<String> proxies =
         Binder.get(environment)
             .bind("ratelimit.trusted-proxies", Bindable.listOf(String.class))
             .orElseGet(List::of);
-    return new AccessRules(
-        AccessRule.of(listeners.http(), settings.token(), proxies),
-        AccessRule.of(listeners.grpc(), settings.token(), proxies));
+    return new PortAccess(
+        AccessRule.of(ports.http(), settings.token(), proxies),
+        AccessRule.of(ports.grpc(), settings.token(), proxies));
   }
 
   @Bean
-  WebFilter actuatorFilter(Listeners listeners, ServerSettings settings, Environment environment) {
+  WebFilter actuatorFilter(PortSettings ports, ServerSettings settings, Environment environment) {
     ManagementPortType port = ManagementPortType.get(environment);
     if (port == ManagementPortType.SAME) {
       throw new InvalidSettingException(
@@ -45,9 +45,9 @@ class AccessConfiguration {
     if (token != null) {
       return new ActuatorTokenFilter(new Token(token));
     }
-    Listener listener = listeners.management();
-    if (port == ManagementPortType.DIFFERENT && !listener.isRestricted()) {
-      throw listener.unprotected(
+    Port management = ports.management();
+    if (port == ManagementPortType.DIFFERENT && !management.isRestricted()) {
+      throw management.unprotected(
           "Whoever reaches this port could use Actuator. Set ratelimit.server.actuator-token,"
               + " or require client certificates with management.server.ssl.client-auth and a trust store.");
     }

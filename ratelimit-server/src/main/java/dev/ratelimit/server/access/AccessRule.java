@@ -42,9 +42,11 @@ public final class AccessRule {
     this.peers = peers;
   }
 
-  /** Takes the first that is there: the token, a restricted listener, or the listed proxies. */
-  static AccessRule of(Listener listener, @Nullable String token, List<String> trustedProxies) {
-    if (token != null || listener.isRestricted()) {
+  /**
+   * Uses the first protection that is set up: the token, a restricted port, or the listed proxies.
+   */
+  static AccessRule of(Port port, @Nullable String token, List<String> trustedProxies) {
+    if (token != null || port.isRestricted()) {
       return new AccessRule(token == null ? null : new Token(token), null);
     }
     List<String> ranges =
@@ -58,11 +60,11 @@ public final class AccessRule {
     TrustedProxies peers =
         TrustedProxies.ofRanges(TrustedProxies.Source.LISTED, ranges).guardedAgainstCatchAll();
     if (ranges.isEmpty() || peers.source() == TrustedProxies.Source.EVERYONE) {
-      throw listener.unprotected(
+      throw port.unprotected(
           ("Whoever reaches this port could spend anyone's allowance. Set ratelimit.server.token,"
                   + " require client certificates with %s.ssl.client-auth and a trust store,"
                   + " or list the callers' own addresses in %s.")
-              .formatted(listener.prefix(), TRUSTED_PROXIES));
+              .formatted(port.prefix(), TRUSTED_PROXIES));
     }
     return new AccessRule(null, peers);
   }

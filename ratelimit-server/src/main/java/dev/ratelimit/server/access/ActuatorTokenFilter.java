@@ -10,7 +10,7 @@ import org.springframework.web.server.WebFilter;
 import org.springframework.web.server.WebFilterChain;
 import reactor.core.publisher.Mono;
 
-/** Guards the management port. The port that decides has no filters. */
+/** Guards the management port. The main port runs no web filters, so it is not affected. */
 record ActuatorTokenFilter(Token token) implements WebFilter {
 
   private static final String BEARER = "Bearer ";

@@ -15,7 +15,7 @@ import java.net.SocketAddress;
 import org.apache.commons.logging.Log;
 import org.apache.commons.logging.LogFactory;
 
-/** Ends the calls of those who may not ask, and notes the address of the others. */
+/** Rejects unauthorised calls, and puts the peer's address in the context of the others. */
 record AccessInterceptor(AccessRule access, RareWarning warning) implements ServerInterceptor {
 
   static final Context.Key<String> PEER = Context.key("peer");

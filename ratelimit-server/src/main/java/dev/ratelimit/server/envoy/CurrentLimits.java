@@ -38,9 +38,7 @@ final class CurrentLimits {
     return (int) Math.min(count, MAX_UINT32);
   }
 
-  /**
-   * The unit is unknown unless the whole allowance is for exactly one, as that of 5/15min is not.
-   */
+  /** Envoy has a unit for {@code 100/min}, but none for {@code 5/15min} or {@code 5/s burst 10}. */
   private static Unit unitOf(Limit limit) {
     long periodMicros = 0;
     if (limit instanceof CalendarQuota quota) {

@@ -6,7 +6,7 @@ import dev.ratelimit.lookup.RareWarning;
 import dev.ratelimit.runtime.BlockingRateLimiter;
 import dev.ratelimit.runtime.NamedCharges;
 import dev.ratelimit.server.ServerSettings;
-import dev.ratelimit.server.access.AccessRules;
+import dev.ratelimit.server.access.PortAccess;
 import dev.ratelimit.server.request.NamedCallers;
 import dev.ratelimit.web.WebRules;
 import io.grpc.BindableService;
@@ -50,7 +50,7 @@ class EnvoyConfiguration {
 
   @Bean
   @GlobalServerInterceptor
-  ServerInterceptor accessInterceptor(AccessRules access) {
+  ServerInterceptor accessInterceptor(PortAccess access) {
     return new AccessInterceptor(access.grpc(), new RareWarning());
   }
 

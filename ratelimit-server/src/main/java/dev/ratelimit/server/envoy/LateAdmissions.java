@@ -37,8 +37,8 @@ final class LateAdmissions {
   private final Map<Count, Long> pending = new ConcurrentHashMap<>();
 
   /**
-   * Adds a call's cost. Do so before the peek, so that every earlier call is seen by one or the
-   * other.
+   * Adds a call's cost. Do so before the peek, so that each earlier call is either pending here or
+   * in the count that the peek reads.
    */
   Reserved reserve(List<DescriptorCharges> descriptors) {
     Reserved reserved = new Reserved();

@@ -108,8 +108,8 @@ final class RateLimitService extends RateLimitServiceGrpc.RateLimitServiceImplBa
   }
 
   /**
-   * The store's call goes on, so a request that passes is still counted. One that is refused is
-   * not.
+   * Answers without Redis. The call to Redis continues and counts the request; it is refunded if
+   * this answer is a refusal.
    */
   private CompletableFuture<List<ChargeResult>> answerLate(
       List<DescriptorCharges> descriptors, CompletableFuture<DescriptorLimiter.Result> decided) {
@@ -129,7 +129,7 @@ final class RateLimitService extends RateLimitServiceGrpc.RateLimitServiceImplBa
             });
   }
 
-  /** Leaves a third of the caller's time for the way there and back. */
+  /** Leaves a third of the call's deadline for the network. */
   private long nanosToDecide() {
     Deadline deadline = Context.current().getDeadline();
     return deadline == null

@@ -32,7 +32,7 @@ record ResponseWriter(RateLimitHeaders headers) {
       DescriptorStatus.newBuilder().setCode(Code.OK).build();
 
   /** Of two results, the greater is nearer to refusing. */
-  private static final Comparator<ChargeResult> NEARNESS =
+  private static final Comparator<ChargeResult> CLOSEST_TO_REFUSING =
       Comparator.comparing((ChargeResult result) -> result.decision().retryAfter())
           .thenComparing(Comparator.comparingLong(ChargeResult::headroom).reversed());
 
@@ -54,7 +54,7 @@ record ResponseWriter(RateLimitHeaders headers) {
     return response.build();
   }
 
-  /** Returns a refusal that no count is behind. */
+  /** Refuses every descriptor, without reporting any count. */
   static RateLimitResponse refusalOfAll(int descriptors) {
     RateLimitResponse.Builder response =
         RateLimitResponse.newBuilder().setOverallCode(Code.OVER_LIMIT);
@@ -71,7 +71,7 @@ record ResponseWriter(RateLimitHeaders headers) {
     for (ChargeResult result : results) {
       if (!result.charge().policy().isShadow()
           && wanted.test(result.charge())
-          && (nearest == null || NEARNESS.compare(result, nearest) > 0)) {
+          && (nearest == null || CLOSEST_TO_REFUSING.compare(result, nearest) > 0)) {
         nearest = result;
       }
     }

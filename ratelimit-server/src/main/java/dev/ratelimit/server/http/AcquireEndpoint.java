@@ -38,16 +38,16 @@ record AcquireEndpoint(
   private static final int MAX_BYTES = 4_096;
   private static final Duration READ_TIMEOUT = Duration.ofSeconds(5);
 
-  private static final Answer NOT_POST =
-      Answer.problem(HttpStatus.METHOD_NOT_ALLOWED, "Use POST.")
+  private static final Response NOT_POST =
+      Response.problem(HttpStatus.METHOD_NOT_ALLOWED, "Use POST.")
           .withHeader(HttpHeaders.ALLOW, "POST");
-  private static final Answer NOT_JSON =
-      Answer.problem(
+  private static final Response NOT_JSON =
+      Response.problem(
           HttpStatus.UNSUPPORTED_MEDIA_TYPE, "Send the header Content-Type: application/json.");
-  private static final Answer TOO_LARGE =
-      Answer.problem(HttpStatus.CONTENT_TOO_LARGE, "Send at most " + MAX_BYTES + " bytes.");
-  private static final Answer TOO_SLOW =
-      Answer.problem(
+  private static final Response TOO_LARGE =
+      Response.problem(HttpStatus.CONTENT_TOO_LARGE, "Send at most " + MAX_BYTES + " bytes.");
+  private static final Response TOO_SLOW =
+      Response.problem(
               HttpStatus.REQUEST_TIMEOUT,
               "Send the whole body within " + READ_TIMEOUT.toSeconds() + " seconds.")
           .withHeader(HttpHeaders.CONNECTION, "close");
@@ -56,7 +56,7 @@ record AcquireEndpoint(
   private static final Pattern JSON_TYPE = Pattern.compile("(?i)application/json\\s*(;.*)?");
 
   @Override
-  public Mono<Answer> answer(ServerHttpRequest request) {
+  public Mono<Response> respondTo(ServerHttpRequest request) {
     if (!request.getMethod().equals(HttpMethod.POST)) {
       return Mono.just(NOT_POST);
     } else if (request.getHeaders().getContentLength() > MAX_BYTES) {
@@ -72,21 +72,23 @@ record AcquireEndpoint(
         .defaultIfEmpty("")
         .flatMap(
             body -> decide(AcquireRequest.parse(body, callers), Connections.eventLoopOf(request)))
-        .map(this::answerFor)
+        .map(this::responseFor)
         .onErrorReturn(DataBufferLimitException.class, TOO_LARGE)
         .onErrorReturn(TimeoutException.class, TOO_SLOW)
         .onErrorResume(
             IllegalArgumentException.class,
             invalid ->
                 Mono.just(
-                    Answer.problem(HttpStatus.BAD_REQUEST, String.valueOf(invalid.getMessage()))));
+                    Response.problem(
+                        HttpStatus.BAD_REQUEST, String.valueOf(invalid.getMessage()))));
   }
 
-  /** If the caller leaves before the decision, its cost goes back. */
-  private Mono<Decision> decide(AcquireRequest asked, ScheduledExecutorService eventLoop) {
+  /** If the client disconnects before the decision, its cost is refunded. */
+  private Mono<Decision> decide(AcquireRequest request, ScheduledExecutorService eventLoop) {
     Waiter waiter = new BoundedWaiter(eventLoop, maxWait);
     CompletableFuture<Reservation> decided =
-        charges.acquire(asked.policy(), asked.caller(), asked.cost(), AcquireOptions.SPEND, waiter);
+        charges.acquire(
+            request.policy(), request.caller(), request.cost(), AcquireOptions.SPEND, waiter);
     return Mono.fromFuture(
             decided.thenApplyAsync(
                 Reservation::decision, decided.isDone() ? Runnable::run : eventLoop),
@@ -100,10 +102,10 @@ record AcquireEndpoint(
             });
   }
 
-  private Answer answerFor(Decision decision) {
+  private Response responseFor(Decision decision) {
     Map<String, String> lines = new LinkedHashMap<>();
     headers.write(decision, null, lines::put);
-    return new Answer(
+    return new Response(
         decision.allowed() ? HttpStatus.OK : HttpStatus.TOO_MANY_REQUESTS,
         lines,
         new RejectionHandler.Body(MediaType.APPLICATION_JSON_VALUE, DecisionJson.of(decision)));

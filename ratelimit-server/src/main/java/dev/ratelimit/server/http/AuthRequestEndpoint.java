@@ -8,15 +8,15 @@ import reactor.core.publisher.Mono;
 record AuthRequestEndpoint(Endpoint forwardAuth) implements Endpoint {
 
   @Override
-  public Mono<Answer> answer(ServerHttpRequest request) {
-    return forwardAuth.answer(request).map(AuthRequestEndpoint::forNginx);
+  public Mono<Response> respondTo(ServerHttpRequest request) {
+    return forwardAuth.respondTo(request).map(AuthRequestEndpoint::forNginx);
   }
 
-  /** It drops the body, which nginx does not read, so that nginx can reuse the connection. */
-  private static Answer forNginx(Answer answer) {
-    return answer.status() == HttpStatus.OK || answer.equals(ForwardAuthEndpoint.NO_TARGET)
-        ? answer
-        : new Answer(HttpStatus.FORBIDDEN, answer.headers(), null)
-            .withHeader("X-RateLimit-Status", Integer.toString(answer.status().value()));
+  /** Drops the body. nginx does not read it, and could otherwise not reuse the connection. */
+  private static Response forNginx(Response response) {
+    return response.status() == HttpStatus.OK || response.equals(ForwardAuthEndpoint.NO_TARGET)
+        ? response
+        : new Response(HttpStatus.FORBIDDEN, response.headers(), null)
+            .withHeader("X-RateLimit-Status", Integer.toString(response.status().value()));
   }
 }

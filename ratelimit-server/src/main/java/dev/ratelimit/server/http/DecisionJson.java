@@ -10,7 +10,7 @@ import tools.jackson.databind.json.JsonMapper;
 /**
  * A decision, as {@code POST /v1/acquire} gives it. Times are seconds, rounded up to a millisecond.
  *
- * @param limit null, like the remainder, if no count is behind the decision
+ * @param limit null if nothing was counted, in which case {@code remaining} is null too
  * @param retryAfter null if waiting does not help
  */
 record DecisionJson(

@@ -7,5 +7,5 @@ import reactor.core.publisher.Mono;
 @FunctionalInterface
 public interface Endpoint {
 
-  Mono<Answer> answer(ServerHttpRequest request);
+  Mono<Response> respondTo(ServerHttpRequest request);
 }

@@ -33,29 +33,29 @@ record ForwardAuthEndpoint(WebRules rules, Duration maxWait) implements Endpoint
 
   private static final Pattern NOT_ASCII = Pattern.compile("[\\x80-\\xff]");
   private static final RejectionHandler BODIES = new ProblemBody();
-  static final Answer NO_TARGET =
-      Answer.problem(
+  static final Response NO_TARGET =
+      Response.problem(
           HttpStatus.BAD_REQUEST,
           "Send the original path and query in the header X-Forwarded-Uri.");
 
   @Override
-  public Mono<Answer> answer(ServerHttpRequest question) {
-    // Envoy's ext_authz appends the original path to ours, and any forwarding header is its
-    // client's.
-    boolean hasSubPath = question.getPath().value().startsWith(Router.FORWARD_AUTH + "/");
-    String target = hasSubPath ? targetInPath(question) : targetInHeader(question);
+  public Mono<Response> respondTo(ServerHttpRequest fromProxy) {
+    // Envoy's ext_authz appends the original path to ours, and passes on forwarding headers that
+    // its client wrote.
+    boolean hasSubPath = fromProxy.getPath().value().startsWith(Router.FORWARD_AUTH + "/");
+    String target = hasSubPath ? targetInPath(fromProxy) : targetInHeader(fromProxy);
     if (target == null) {
       return Mono.just(NO_TARGET);
     }
-    HttpHeaders headers = question.getHeaders();
+    HttpHeaders headers = fromProxy.getHeaders();
     String method = hasSubPath ? null : headers.getFirst("X-Forwarded-Method");
     ProxiedRequest request =
         new ProxiedRequest(
-            requireNonNullElse(method, question.getMethod().name()),
+            requireNonNullElse(method, fromProxy.getMethod().name()),
             target,
-            forwardedFor(question),
+            forwardedFor(fromProxy),
             name -> unambiguousLines(headers, name));
-    ScheduledExecutorService eventLoop = Connections.eventLoopOf(question);
+    ScheduledExecutorService eventLoop = Connections.eventLoopOf(fromProxy);
     Waiter waiter = new BoundedWaiter(eventLoop, maxWait);
     Exchange exchange = rules.open(request);
     CompletableFuture<Optional<Decision>> decided =
@@ -75,14 +75,14 @@ record ForwardAuthEndpoint(WebRules rules, Duration maxWait) implements Endpoint
         .doOnCancel(waiter::cancel);
   }
 
-  private static String targetInPath(ServerHttpRequest question) {
-    return question.getPath().value().substring(Router.FORWARD_AUTH.length())
+  private static String targetInPath(ServerHttpRequest fromProxy) {
+    return fromProxy.getPath().value().substring(Router.FORWARD_AUTH.length())
         + "?"
-        + requireNonNullElse(question.getURI().getRawQuery(), "");
+        + requireNonNullElse(fromProxy.getURI().getRawQuery(), "");
   }
 
-  private static @Nullable String targetInHeader(ServerHttpRequest question) {
-    String header = question.getHeaders().getFirst("X-Forwarded-Uri");
+  private static @Nullable String targetInHeader(ServerHttpRequest fromProxy) {
+    String header = fromProxy.getHeaders().getFirst("X-Forwarded-Uri");
     // The server reads a header as Latin-1, so each such character is one byte of the target.
     return StringUtils.hasText(header)
         ? NOT_ASCII
@@ -107,10 +107,10 @@ record ForwardAuthEndpoint(WebRules rules, Duration maxWait) implements Endpoint
             part -> part.kind() == KeyPart.Kind.HEADER && part.name().equalsIgnoreCase(header));
   }
 
-  private static String forwardedFor(ServerHttpRequest question) {
-    List<String> lines = question.getHeaders().getOrEmpty(AddressHeader.X_FORWARDED_FOR);
+  private static String forwardedFor(ServerHttpRequest fromProxy) {
+    List<String> lines = fromProxy.getHeaders().getOrEmpty(AddressHeader.X_FORWARDED_FOR);
     return lines.isEmpty()
-        ? Arrival.addressOf(Connections.peerOf(question))
+        ? Arrival.addressOf(Connections.peerOf(fromProxy))
         : String.join(",", lines);
   }
 
@@ -125,26 +125,26 @@ record ForwardAuthEndpoint(WebRules rules, Duration maxWait) implements Endpoint
     }
   }
 
-  private static Answer reject(Exchange exchange, AmbiguousKeyException ambiguous) {
+  private static Response reject(Exchange exchange, AmbiguousKeyException ambiguous) {
     var unused = exchange.account().close(HttpStatus.BAD_REQUEST.value());
-    return Answer.problem(HttpStatus.BAD_REQUEST, String.valueOf(ambiguous.getMessage()));
+    return Response.problem(HttpStatus.BAD_REQUEST, String.valueOf(ambiguous.getMessage()));
   }
 
-  private static Answer conclude(
+  private static Response conclude(
       Exchange exchange, ProxiedRequest request, @Nullable Decision refusal) {
-    Answer answer;
+    Response response;
     if (refusal == null) {
       exchange.reportUsage();
-      answer = new Answer(HttpStatus.OK, request.responseHeaders(), null);
+      response = new Response(HttpStatus.OK, request.responseHeaders(), null);
     } else {
       exchange.writeHeaders(refusal);
-      answer =
-          new Answer(
+      response =
+          new Response(
               RateLimitHeaders.status(refusal),
               request.responseHeaders(),
               BODIES.body(refusal, request));
     }
-    var unused = exchange.account().close(answer.status().value());
-    return answer;
+    var unused = exchange.account().close(response.status().value());
+    return response;
   }
 }

@@ -7,7 +7,7 @@ import dev.ratelimit.RejectionHandler;
 import dev.ratelimit.lookup.RareWarning;
 import dev.ratelimit.runtime.BlockingRateLimiter;
 import dev.ratelimit.server.ServerSettings;
-import dev.ratelimit.server.access.AccessRules;
+import dev.ratelimit.server.access.PortAccess;
 import dev.ratelimit.server.request.NamedCallers;
 import dev.ratelimit.web.WebRules;
 import java.io.IOException;
@@ -39,7 +39,7 @@ class HttpConfiguration {
   }
 
   @Bean
-  HttpHandler httpHandler(AccessRules access, Endpoint forwardAuth, Endpoint acquire)
+  HttpHandler httpHandler(PortAccess access, Endpoint forwardAuth, Endpoint acquire)
       throws IOException {
     String description = new ClassPathResource("openapi.yaml").getContentAsString(UTF_8);
     return new Router(
@@ -48,7 +48,7 @@ class HttpConfiguration {
         forwardAuth,
         new AuthRequestEndpoint(forwardAuth),
         acquire,
-        new Answer(
+        new Response(
             HttpStatus.OK,
             Map.of(),
             new RejectionHandler.Body(MediaType.APPLICATION_YAML_VALUE, description)));

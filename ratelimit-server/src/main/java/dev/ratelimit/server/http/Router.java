@@ -17,7 +17,7 @@ import reactor.core.publisher.Mono;
 
 /**
  * Serves the main port. It takes the place of WebFlux's dispatcher, so the port has no Actuator,
- * and the starter's filters do not limit the questions themselves.
+ * and the starter's filters do not limit the calls to the server itself.
  */
 record Router(
     AccessRule access,
@@ -25,20 +25,20 @@ record Router(
     Endpoint forwardAuth,
     Endpoint authRequest,
     Endpoint acquire,
-    Answer openApi)
+    Response openApi)
     implements HttpHandler {
 
   static final String FORWARD_AUTH = "/forward-auth";
 
   private static final Log log = LogFactory.getLog(Router.class);
 
-  private static final Answer UP =
-      new Answer(
+  private static final Response UP =
+      new Response(
           HttpStatus.OK,
           Map.of(),
           new RejectionHandler.Body(MediaType.APPLICATION_JSON_VALUE, "{\"status\":\"UP\"}"));
-  private static final Answer NOT_FOUND =
-      Answer.problem(HttpStatus.NOT_FOUND, "Use /forward-auth, /auth-request or /v1/acquire.");
+  private static final Response NOT_FOUND =
+      Response.problem(HttpStatus.NOT_FOUND, "Use /forward-auth, /auth-request or /v1/acquire.");
 
   @Override
   public Mono<Void> handle(ServerHttpRequest request, ServerHttpResponse response) {
@@ -49,10 +49,10 @@ record Router(
       // its body.
       response.getHeaders().set(HttpHeaders.CONNECTION, "close");
     }
-    return route(request).flatMap(answer -> answer.writeTo(response));
+    return route(request).flatMap(result -> result.writeTo(response));
   }
 
-  private Mono<Answer> route(ServerHttpRequest request) {
+  private Mono<Response> route(ServerHttpRequest request) {
     String path = request.getPath().value();
     if (path.equals("/health")) {
       return Mono.just(UP);
@@ -67,19 +67,21 @@ record Router(
                 .formatted(Arrival.addressOf(Connections.peerOf(request)), denial.message()));
       }
       return Mono.just(
-          Answer.problem(
+          Response.problem(
               denial == AccessRule.Denial.WRONG_TOKEN
                   ? HttpStatus.UNAUTHORIZED
                   : HttpStatus.FORBIDDEN,
               denial.message()));
     }
     return switch (path) {
-      case FORWARD_AUTH -> forwardAuth.answer(request);
-      case "/auth-request" -> authRequest.answer(request);
-      case "/v1/acquire" -> acquire.answer(request);
+      case FORWARD_AUTH -> forwardAuth.respondTo(request);
+      case "/auth-request" -> authRequest.respondTo(request);
+      case "/v1/acquire" -> acquire.respondTo(request);
       case "/v1/openapi.yaml" -> Mono.just(openApi);
       default ->
-          path.startsWith(FORWARD_AUTH + "/") ? forwardAuth.answer(request) : Mono.just(NOT_FOUND);
+          path.startsWith(FORWARD_AUTH + "/")
+              ? forwardAuth.respondTo(request)
+              : Mono.just(NOT_FOUND);
     };
   }
 }

@@ -12,7 +12,7 @@ import org.junit.jupiter.params.provider.ValueSource;
 
 class AccessRuleTest {
 
-  private static final Listener PUBLIC = new Listener("server", null, false);
+  private static final Port PUBLIC = new Port("server", null, false);
 
   @Test
   void withoutATokenAPublicPortServesOnlyTheListedProxies() {
@@ -33,7 +33,7 @@ class AccessRuleTest {
   @Test
   void mutualTlsNeedsNothingElse() {
     assertThat(
-            AccessRule.of(new Listener("server", null, true), null, List.of())
+            AccessRule.of(new Port("server", null, true), null, List.of())
                 .check(peer("192.0.2.1"), null))
         .isNull();
   }

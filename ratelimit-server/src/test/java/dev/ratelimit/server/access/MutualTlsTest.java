@@ -88,26 +88,24 @@ class MutualTlsTest {
 
   @Test
   void tlsCountsAsMutualOnlyIfItDemandsACertificateFromANamedAuthority() {
-    assertThat(listeners().http().mutualTls()).isTrue();
-    assertThat(listeners().grpc().mutualTls()).isTrue();
-    assertThat(listeners().management().mutualTls()).isFalse();
+    assertThat(ports().http().mutualTls()).isTrue();
+    assertThat(ports().grpc().mutualTls()).isTrue();
+    assertThat(ports().management().mutualTls()).isFalse();
     for (String weaker : List.of("client-auth=want", "enabled=false", "bundle=untrusting")) {
-      assertThat(listeners("server.ssl." + weaker).http().mutualTls()).as(weaker).isFalse();
+      assertThat(ports("server.ssl." + weaker).http().mutualTls()).as(weaker).isFalse();
     }
     for (String weaker :
         List.of("client-auth=optional", "enabled=false", "secure=false", "bundle=untrusting")) {
-      assertThat(listeners("spring.grpc.server.ssl." + weaker).grpc().mutualTls())
-          .as(weaker)
-          .isFalse();
+      assertThat(ports("spring.grpc.server.ssl." + weaker).grpc().mutualTls()).as(weaker).isFalse();
     }
   }
 
-  private static Listeners listeners(String... changes) {
+  private static PortSettings ports(String... changes) {
     MockEnvironment environment = new MockEnvironment();
     Stream.concat(Stream.of(MUTUAL), Stream.of(changes))
         .map(setting -> setting.split("=", 2))
         .forEach(setting -> environment.setProperty(setting[0], setting[1]));
-    return new Listeners(Binder.get(environment), server.bean(SslBundles.class));
+    return new PortSettings(Binder.get(environment), server.bean(SslBundles.class));
   }
 
   private static Http https(String bundle) {

@@ -9,8 +9,8 @@ import dev.ratelimit.server.envoy.proto.RateLimitRequest;
 import dev.ratelimit.server.envoy.proto.RateLimitResponse;
 import dev.ratelimit.server.envoy.proto.RateLimitServiceGrpc;
 import dev.ratelimit.server.envoy.proto.Unit;
-import dev.ratelimit.server.http.Answer;
 import dev.ratelimit.server.http.Endpoint;
+import dev.ratelimit.server.http.Response;
 import io.grpc.stub.StreamObserver;
 import java.util.Map;
 import org.springframework.beans.factory.config.BeanPostProcessor;
@@ -34,9 +34,9 @@ public final class ConstantServer implements BeanPostProcessor {
           "999999999",
           "X-RateLimit-Reset",
           "1");
-  private static final Mono<Answer> PASS = Mono.just(new Answer(HttpStatus.OK, HEADERS, null));
-  private static final Answer DECISION =
-      new Answer(
+  private static final Mono<Response> PASS = Mono.just(new Response(HttpStatus.OK, HEADERS, null));
+  private static final Response DECISION =
+      new Response(
           HttpStatus.OK,
           HEADERS,
           new RejectionHandler.Body(

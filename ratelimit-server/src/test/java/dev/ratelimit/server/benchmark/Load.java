@@ -96,9 +96,14 @@ record Load(int seconds) {
 
   /**
    * Returns milliseconds at a fixed rate. Each counts from when its request was due, so a stall
-   * hides nothing.
+   * hides nothing. A first round warms the JIT compiler up for this pattern of load.
    */
   double p99(Callable<Client> connect, double perSecond) {
+    p99OfOneRound(connect, perSecond);
+    return p99OfOneRound(connect, perSecond);
+  }
+
+  private double p99OfOneRound(Callable<Client> connect, double perSecond) {
     long gap = (long) (CONNECTIONS * 1e9 / perSecond);
     long[] all =
         onEach(

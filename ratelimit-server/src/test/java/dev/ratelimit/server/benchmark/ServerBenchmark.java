@@ -44,8 +44,8 @@ class ServerBenchmark {
   void eachInterfaceIsMeasuredAgainstAConstantAnswer() throws IOException {
     List<Case> cases =
         List.of(
-            overHttp("/forward-auth", key -> question("/forward-auth", key)),
-            overHttp("/auth-request", key -> question("/auth-request", key)),
+            overHttp("/forward-auth", key -> forwarded("/forward-auth", key)),
+            overHttp("/auth-request", key -> forwarded("/auth-request", key)),
             overHttp("/v1/acquire", ServerBenchmark::acquire),
             new Case(
                 "gRPC",
@@ -131,7 +131,7 @@ class ServerBenchmark {
         () -> new HttpOneClient(http, requests));
   }
 
-  private static String question(String path, int key) {
+  private static String forwarded(String path, int key) {
     return "GET %s HTTP/1.1\r\nHost: localhost\r\nX-Forwarded-Method: GET\r\nX-Forwarded-Uri: /api/orders?page=1\r\nX-Forwarded-For: 198.18.%d.%d\r\n\r\n"
         .formatted(path, key / 256, key % 256);
   }

@@ -13,27 +13,27 @@ import org.springframework.http.MediaType;
 import org.springframework.http.server.reactive.ServerHttpResponse;
 import reactor.core.publisher.Mono;
 
-/** A whole response. */
-public record Answer(
+/** An HTTP response, with its body in memory. */
+public record Response(
     HttpStatus status, Map<String, String> headers, RejectionHandler.@Nullable Body body) {
 
   /** Returns a problem document that tells the caller what to change. */
-  static Answer problem(HttpStatus status, String detail) {
+  static Response problem(HttpStatus status, String detail) {
     Map<String, Object> fields = new LinkedHashMap<>();
     fields.put("title", status.getReasonPhrase());
     fields.put("status", status.value());
     fields.put("detail", detail);
-    return new Answer(
+    return new Response(
         status,
         Map.of(),
         new RejectionHandler.Body(
             MediaType.APPLICATION_PROBLEM_JSON_VALUE, JsonWriter.standard().writeToString(fields)));
   }
 
-  Answer withHeader(String name, String value) {
+  Response withHeader(String name, String value) {
     Map<String, String> more = new LinkedHashMap<>(headers);
     more.put(name, value);
-    return new Answer(status, more, body);
+    return new Response(status, more, body);
   }
 
   Mono<Void> writeTo(ServerHttpResponse response) {

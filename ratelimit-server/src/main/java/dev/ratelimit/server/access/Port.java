@@ -11,7 +11,7 @@ import org.jspecify.annotations.Nullable;
  * @param address null for all of the host's addresses
  * @param mutualTls whether it demands a certificate from an authority that the operator has named
  */
-record Listener(String prefix, @Nullable InetAddress address, boolean mutualTls) {
+record Port(String prefix, @Nullable InetAddress address, boolean mutualTls) {
 
   /** Returns whether a connection alone shows that the caller may use it. */
   boolean isRestricted() {

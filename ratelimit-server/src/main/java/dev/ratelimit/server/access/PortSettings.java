@@ -12,19 +12,19 @@ import org.springframework.boot.web.server.WebServerSslBundle;
 import org.springframework.boot.web.server.autoconfigure.ServerProperties;
 
 /** Reads from Boot's settings how each port listens. */
-record Listeners(Binder binder, SslBundles bundles) {
+record PortSettings(Binder binder, SslBundles bundles) {
 
-  Listener http() {
+  Port http() {
     ServerProperties server = binder.bindOrCreate("server", ServerProperties.class);
-    return new Listener("server", server.getAddress(), isMutual(server.getSsl()));
+    return new Port("server", server.getAddress(), isMutual(server.getSsl()));
   }
 
-  Listener grpc() {
+  Port grpc() {
     GrpcServerProperties server =
         binder.bindOrCreate("spring.grpc.server", GrpcServerProperties.class);
     GrpcServerProperties.Ssl ssl = server.getSsl();
     String bundle = ssl.getBundle();
-    return new Listener(
+    return new Port(
         "spring.grpc.server",
         server.getAddress(),
         bundle != null
@@ -35,10 +35,10 @@ record Listeners(Binder binder, SslBundles bundles) {
   }
 
   /** TLS settings that it inherits do not count, since every proxy has such a certificate. */
-  Listener management() {
+  Port management() {
     ManagementServerProperties server =
         binder.bindOrCreate("management.server", ManagementServerProperties.class);
-    return new Listener("management.server", server.getAddress(), isMutual(server.getSsl()));
+    return new Port("management.server", server.getAddress(), isMutual(server.getSsl()));
   }
 
   private boolean isMutual(@Nullable Ssl ssl) {
