@@ -5,15 +5,11 @@ import dev.ratelimit.Caller;
 import dev.ratelimit.CallerResolver;
 import dev.ratelimit.Decision;
 import dev.ratelimit.Permit;
-import dev.ratelimit.RateLimitAdmin;
 import dev.ratelimit.RateLimitExceededException;
 import dev.ratelimit.RateLimited;
 import dev.ratelimit.RateLimiter;
 import dev.ratelimit.RejectionHandler;
-import dev.ratelimit.Usage;
 import dev.ratelimit.reactive.ReactiveRateLimiter;
-import java.time.Instant;
-import java.util.Objects;
 import java.util.Optional;
 import org.springframework.context.annotation.Bean;
 import org.springframework.data.redis.connection.lettuce.LettuceConnectionFactory;
@@ -112,18 +108,5 @@ abstract class Examples {
             caller,
             estimate,
             permit -> model.complete(prompt).delayUntil(done -> permit.settle(done.tokens())));
-  }
-
-  interface Invoices {
-    void addOnce(String customer, Instant periodEnd, long used);
-  }
-
-  static void invoice(RateLimitAdmin admin, Invoices invoices) {
-    admin.usage(new Caller("acme", "pro")).limits().stream()
-        .filter(limit -> limit.policy().equals("plan") && limit.limit().contains("/month"))
-        .map(Usage.LimitUsage::previous)
-        .filter(Objects::nonNull)
-        .findFirst()
-        .ifPresent(month -> invoices.addOnce("acme", month.endedAt(), month.used()));
   }
 }
