@@ -20,7 +20,6 @@ import java.time.LocalDate;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.Objects;
 import java.util.Optional;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.CopyOnWriteArrayList;
@@ -63,16 +62,16 @@ class BillingGuideTest {
   static class Mailer {
     final List<String> sent = new CopyOnWriteArrayList<>();
 
-    void sendQuotaWarning(String key, double percent) {
-      sent.add(key + " " + percent);
+    void sendQuotaWarning(String key, String policy, double percent) {
+      sent.add(key + " " + policy + " " + percent);
     }
   }
 
   static class Invoices {
-    final Map<String, Long> used = new HashMap<>();
+    final Map<String, Long> overages = new HashMap<>();
 
-    void addOnce(String id, Instant periodEnd, long total) {
-      used.putIfAbsent(id + " " + periodEnd, total);
+    void addOnce(String id, String policy, Instant periodEnd, long overage) {
+      overages.putIfAbsent(id + " " + policy + " " + periodEnd, overage);
     }
   }
 
@@ -103,7 +102,7 @@ class BillingGuideTest {
 
     @EventListener
     void warn(RateLimitEvent.QuotaNearlyUsed event) {
-      mailer.sendQuotaWarning(event.key(), event.threshold());
+      mailer.sendQuotaWarning(event.key(), event.policy(), event.threshold());
     }
   }
 
@@ -122,13 +121,13 @@ class BillingGuideTest {
   private final Customers customers = app.bean(Customers.class);
   private final Invoices invoices = new Invoices();
 
-  void invoice(String id, String tier) {
+  void invoice(String id, String tier, long included) {
     admin.usage(new Caller(id, tier)).limits().stream()
         .filter(limit -> limit.policy().equals("plan") && limit.limit().contains("/month"))
         .map(Usage.LimitUsage::previous)
-        .filter(Objects::nonNull)
+        .filter(month -> month != null && month.used() > included)
         .findFirst()
-        .ifPresent(month -> invoices.addOnce(id, month.endedAt(), month.used()));
+        .ifPresent(month -> invoices.addOnce(id, "plan", month.endedAt(), month.used() - included));
   }
 
   @BeforeEach
@@ -154,11 +153,11 @@ class BillingGuideTest {
         .untilAsserted(
             () ->
                 assertThat(app.bean(Mailer.class).sent)
-                    .containsExactly("caller:acme 80.0", "caller:acme 100.0"));
+                    .containsExactly("caller:acme plan 80.0", "caller:acme plan 100.0"));
 
     clock.set(Instant.parse("2027-01-17T00:10:00Z"));
-    invoice("acme", "pro");
-    assertThat(invoices.used).isEqualTo(Map.of("acme 2027-01-17T00:00:00Z", 1_000_250L));
+    invoice("acme", "pro", 1_000_000);
+    assertThat(invoices.overages).isEqualTo(Map.of("acme plan 2027-01-17T00:00:00Z", 250L));
   }
 
   @Test
@@ -171,7 +170,9 @@ class BillingGuideTest {
             () ->
                 assertThat(app.bean(Mailer.class).sent)
                     .containsExactlyInAnyOrder(
-                        "caller:acme 80.0", "caller:acme 100.0", "caller:acme 80.0"));
+                        "caller:acme plan 80.0",
+                        "caller:acme plan 100.0",
+                        "caller:acme plan 80.0"));
   }
 
   @Test

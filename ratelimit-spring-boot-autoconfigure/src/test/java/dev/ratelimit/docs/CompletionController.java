@@ -4,6 +4,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.ratelimit.RateLimited;
 import dev.ratelimit.RateLimiter;
+import jakarta.servlet.http.HttpServletResponse;
 import java.util.Iterator;
 import java.util.stream.Stream;
 import org.springframework.web.bind.annotation.PostMapping;
@@ -39,15 +40,15 @@ class CompletionController {
 
   @PostMapping("/completions/stream")
   @RateLimited(policy = "tokens", costExpression = "#prompt.estimate()")
-  StreamingResponseBody stream(@RequestBody Prompt prompt) {
-    return response -> {
+  StreamingResponseBody stream(@RequestBody Prompt prompt, HttpServletResponse response) {
+    return body -> {
       long used = 0;
       try (Stream<Output> chunks = model.stream(prompt)) {
         for (Iterator<Output> each = chunks.iterator(); each.hasNext(); ) {
           Output chunk = each.next();
           used = chunk.totalTokens();
-          response.write(chunk.text().getBytes(UTF_8));
-          response.flush();
+          body.write(chunk.text().getBytes(UTF_8));
+          response.flushBuffer();
         }
       } finally {
         rateLimiter.settleRequest("tokens", used);

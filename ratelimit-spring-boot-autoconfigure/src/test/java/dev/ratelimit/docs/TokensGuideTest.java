@@ -15,6 +15,7 @@ import java.io.IOException;
 import java.net.InetAddress;
 import java.net.Socket;
 import java.time.Duration;
+import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.AutoClose;
@@ -32,6 +33,7 @@ class TokensGuideTest {
   /** The prompt's text chooses how the model behaves. */
   static class FakeModel implements Model {
     final AtomicInteger lastTotal = new AtomicInteger();
+    final CompletableFuture<Void> resume = new CompletableFuture<>();
 
     @Override
     public Output complete(Prompt prompt) {
@@ -51,8 +53,11 @@ class TokensGuideTest {
                 if (total == 3 && prompt.text().equals("fail")) {
                   throw new IllegalStateException("The model is down");
                 }
+                if (total == 2 && prompt.text().equals("pause")) {
+                  resume.join();
+                }
                 lastTotal.set(total);
-                return new Output("word ".repeat(10_000), total);
+                return new Output("word ", total);
               });
     }
   }
@@ -119,6 +124,16 @@ class TokensGuideTest {
   void aStreamPaysForWhatTheModelProduced() {
     assertThat(post("/completions/stream", "Say hello", 500).status()).isEqualTo(200);
     assertThat(used("2000000/month")).isEqualTo(3);
+  }
+
+  @Test
+  void aChunkReachesTheClientBeforeTheModelProducesTheNext() throws IOException {
+    try (Socket client = openStream("pause")) {
+      assertThat(client.getInputStream().read()).isPositive();
+      assertThat(app.bean(FakeModel.class).lastTotal).hasValue(1);
+    } finally {
+      app.bean(FakeModel.class).resume.complete(null);
+    }
   }
 
   @Test

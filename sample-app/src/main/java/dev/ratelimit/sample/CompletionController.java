@@ -4,6 +4,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.ratelimit.RateLimited;
 import dev.ratelimit.RateLimiter;
+import jakarta.servlet.http.HttpServletResponse;
 import java.util.Arrays;
 import java.util.Collections;
 import java.util.List;
@@ -28,13 +29,15 @@ class CompletionController {
   @PostMapping("/api/completions")
   @RateLimited(policy = "tokens", costExpression = "T(Math).max(#maxTokens, 1)")
   StreamingResponseBody complete(
-      @RequestParam String prompt, @RequestParam(defaultValue = "100") int maxTokens) {
-    return response -> {
+      @RequestParam String prompt,
+      @RequestParam(defaultValue = "100") int maxTokens,
+      HttpServletResponse response) {
+    return body -> {
       int sent = 0;
       try {
         for (String token : answerTo(prompt, maxTokens)) {
-          response.write((token + "\n").getBytes(UTF_8));
-          response.flush();
+          body.write((token + "\n").getBytes(UTF_8));
+          response.flushBuffer();
           sent++;
         }
       } finally {
