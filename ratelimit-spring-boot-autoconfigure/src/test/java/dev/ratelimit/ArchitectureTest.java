@@ -48,14 +48,39 @@ class ArchitectureTest {
     mayUse.put("lookup", List.of("threads"));
     mayUse.put("operations", List.of("lookup"));
     mayUse.put("actuate", List.of("operations"));
-    mayUse.put("web.address", List.of("policy", "web"));
-    mayUse.put("web", List.of("operations", "web.address"));
+    mayUse.put("web.address", List.of("policy"));
+    mayUse.put("web.route", List.of("policy"));
+    mayUse.put("web.response", List.of("lookup"));
+    mayUse.put("web", List.of("operations", "web.address", "web.route", "web.response"));
     mayUse.put("web.graphql", List.of("web"));
     mayUse.put("web.login", List.of("web"));
-    mayUse.put("web.servlet..", List.of("web.login"));
-    mayUse.put("web.reactive", List.of("web.login"));
     mayUse.put("web.openapi", List.of("web"));
+    mayUse.put("web.servlet.container", List.of("web"));
+    mayUse.put("web.servlet.form", List.of("web"));
+    mayUse.put("web.servlet", List.of("web.servlet.container", "web.servlet.form"));
+    mayUse.put("web.servlet.mvc", List.of("web.servlet"));
+    mayUse.put("web.servlet.security", List.of("web.servlet", "web.login"));
+    mayUse.put("web.servlet.websocket", List.of("web.servlet"));
+    mayUse.put("web.reactive.form", List.of("web"));
+    mayUse.put("web.reactive", List.of("web.reactive.form"));
+    mayUse.put("web.reactive.controller", List.of("web.reactive"));
+    mayUse.put("web.reactive.security", List.of("web.reactive", "web.login"));
+    mayUse.put("web.reactive.websocket", List.of("web.reactive"));
+    mayUse.put("autoconfigure.settings", List.of("web", "outbound"));
     mayUse.put("autoconfigure.sideeffects", List.of());
+    mayUse.put(
+        "autoconfigure.web",
+        List.of(
+            "autoconfigure.settings",
+            "aop",
+            "web.graphql",
+            "web.openapi",
+            "web.servlet.mvc",
+            "web.servlet.security",
+            "web.servlet.websocket",
+            "web.reactive.controller",
+            "web.reactive.security",
+            "web.reactive.websocket"));
     for (String name : mayUse.keySet()) {
       layers = layers.layer(name).definedBy("dev.ratelimit." + name);
     }
@@ -95,7 +120,7 @@ class ArchitectureTest {
   void onlyTheServletAdapterAndTheWiringKnowServlets() {
     noClasses()
         .that()
-        .resideOutsideOfPackages("..web.servlet..", "..autoconfigure")
+        .resideOutsideOfPackages("..web.servlet..", "..autoconfigure", "..autoconfigure.web")
         .should()
         .dependOnClassesThat()
         .resideInAnyPackage("jakarta.servlet..", "org.springframework.web.servlet..")
@@ -107,7 +132,11 @@ class ArchitectureTest {
     noClasses()
         .that()
         .resideOutsideOfPackages(
-            "..web.reactive", "..autoconfigure", "dev.ratelimit.client", "dev.ratelimit.outbound")
+            "..web.reactive..",
+            "..autoconfigure",
+            "..autoconfigure.web",
+            "dev.ratelimit.client",
+            "dev.ratelimit.outbound")
         .should()
         .dependOnClassesThat()
         .resideInAnyPackage(

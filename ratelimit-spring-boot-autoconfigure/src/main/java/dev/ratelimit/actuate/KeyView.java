@@ -4,7 +4,7 @@ import dev.ratelimit.Decision;
 import dev.ratelimit.admin.KeyUsage;
 import dev.ratelimit.admin.LimiterAdmin;
 import dev.ratelimit.operations.SettingsView;
-import dev.ratelimit.operations.Subject;
+import dev.ratelimit.operations.Target;
 import dev.ratelimit.policy.Access;
 import dev.ratelimit.policy.KeyOverride;
 import dev.ratelimit.policy.Policy;
@@ -16,18 +16,18 @@ import java.util.List;
 import java.util.Map;
 import java.util.stream.IntStream;
 
-/** One key's page in the endpoint. */
+/** The endpoint's response for one key. */
 record KeyView(LimiterAdmin admin, SettingsView settings, Overview overview) {
 
-  Map<String, Object> describe(Policy policy, Subject who, long cost) {
-    LimitKey limitKey = who.limitKey();
-    KeyUsage state = admin.inspect(policy, limitKey, who.terms(), cost);
+  Map<String, Object> describe(Policy policy, Target target, long cost) {
+    LimitKey limitKey = target.limitKey();
+    KeyUsage state = admin.inspect(policy, limitKey, target.terms(), cost);
     KeyOverride override = admin.overrides().find(policy, limitKey.label());
     Map<String, Object> view = new LinkedHashMap<>();
     view.put("policy", policy.handle());
     view.put("key", limitKey.label());
     view.put("tier", state.allowance().tier());
-    if (who.tierSource() == Subject.TierSource.DEFAULT && override == null) {
+    if (target.tierSource() == Target.TierSource.DEFAULT && override == null) {
       view.put("tierIsAssumed", true);
     }
     view.put("status", status(state, settings.accessOf(limitKey)));

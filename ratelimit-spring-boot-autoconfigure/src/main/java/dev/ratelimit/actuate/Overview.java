@@ -16,7 +16,7 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 
-/** The endpoint's first page. */
+/** The endpoint's overview of the store, the policies, the top keys and the overrides. */
 record Overview(PolicyRegistry policies, Engine engine, SettingsView settings) {
 
   private static final int LISTED_KEYS = 100;
@@ -39,7 +39,7 @@ record Overview(PolicyRegistry policies, Engine engine, SettingsView settings) {
     return view;
   }
 
-  /** Describes an override, with the permanent one that lies beneath it. */
+  /** Describes an override, and the permanent override that it temporarily hides. */
   Map<String, Object> describe(KeyOverride override) {
     Map<String, Object> view = describeAlone(override);
     KeyOverride beneath = engine.admin().overrides().beneath(override);

@@ -5,7 +5,7 @@ import dev.ratelimit.admin.OverrideSync;
 import dev.ratelimit.limit.PeriodParser;
 import dev.ratelimit.operations.DefaultRateLimitAdmin;
 import dev.ratelimit.operations.SettingsView;
-import dev.ratelimit.operations.Subject;
+import dev.ratelimit.operations.Target;
 import dev.ratelimit.operations.UsageView;
 import dev.ratelimit.policy.KeyOverride;
 import dev.ratelimit.policy.Policy;
@@ -53,14 +53,15 @@ public final class RateLimitEndpoint {
     engine.admin().topKeys().watch();
   }
 
-  /** With a key it shows that caller's usage, and otherwise the overview. */
+  /** Shows the overview, or one caller's usage if a key is given. */
   @ReadOperation
   public WebEndpointResponse<Map<String, Object>> overview(
       @Nullable String key, @Nullable String tier) {
     return answer(
-        () -> key == null ? overview.describe() : usage(admin.subjects().readCaller(key, tier)));
+        () -> key == null ? overview.describe() : usage(admin.targets().readCaller(key, tier)));
   }
 
+  /** Shows one key's state without charging it. JMX exposes this method's name. */
   @ReadOperation
   public WebEndpointResponse<Map<String, Object>> look(
       @Selector String policy, @Nullable String key, @Nullable String tier, @Nullable String cost) {
@@ -72,7 +73,7 @@ public final class RateLimitEndpoint {
           overrides.refresh();
           return keyView.describe(
               found,
-              admin.subjects().read(found, key, tier, true),
+              admin.targets().read(found, key, tier, true),
               cost == null ? 1 : Long.parseLong(cost));
         });
   }
@@ -83,9 +84,9 @@ public final class RateLimitEndpoint {
     return answer(
         policy,
         found -> {
-          Subject who = admin.subjects().read(found, key, null, true);
-          admin.reset(found, who, author(security));
-          return keyView.describe(found, who, 1);
+          Target target = admin.targets().read(found, key, null, true);
+          admin.reset(found, target, author(security));
+          return keyView.describe(found, target, 1);
         });
   }
 
@@ -102,21 +103,21 @@ public final class RateLimitEndpoint {
         policy,
         found -> {
           if (tier == null && limits == null) {
-            Assert.isNull(ttl, "A ttl goes with a tier or limits.");
-            Assert.isNull(reason, "A reason goes with a tier or limits.");
+            Assert.isNull(ttl, "To set a ttl, also give a tier or limits.");
+            Assert.isNull(reason, "To set a reason, also give a tier or limits.");
             return remove(security, found, key);
           }
           LimitOverride override =
-              new LimitOverride(tier, limits, ttl == null ? null : life(ttl), reason);
-          Subject who = admin.subjects().read(found, key, null, false);
-          admin.override(found, who, override, author(security));
-          return keyView.describe(found, who, 1);
+              new LimitOverride(tier, limits, ttl == null ? null : parseTtl(ttl), reason);
+          Target target = admin.targets().read(found, key, null, false);
+          admin.override(found, target, override, author(security));
+          return keyView.describe(found, target, 1);
         });
   }
 
-  private Map<String, Object> usage(Subject who) {
-    Map<String, Object> view = UsageView.of(admin.usage(who));
-    if (who.tierSource() != Subject.TierSource.CURRENT) {
+  private Map<String, Object> usage(Target target) {
+    Map<String, Object> view = UsageView.of(admin.usage(target));
+    if (target.tierSource() != Target.TierSource.CURRENT) {
       view.put("tierIsAssumed", true);
     }
     return view;
@@ -154,7 +155,7 @@ public final class RateLimitEndpoint {
     }
   }
 
-  private static Duration life(String ttl) {
+  private static Duration parseTtl(String ttl) {
     try {
       return PeriodParser.parse(ttl.strip().toLowerCase(Locale.ROOT));
     } catch (IllegalArgumentException e) {

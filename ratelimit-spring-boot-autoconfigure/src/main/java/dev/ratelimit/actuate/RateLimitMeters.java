@@ -27,7 +27,10 @@ import java.util.function.Supplier;
 import java.util.function.ToLongFunction;
 import java.util.stream.Stream;
 
-/** Records what the engine does. Every tag comes from a closed set; none holds a caller. */
+/**
+ * Publishes the limiter's meters. Every tag has a bounded set of values, and none identifies a
+ * caller.
+ */
 public final class RateLimitMeters implements EngineListener {
 
   private final MeterRegistry registry;
@@ -47,13 +50,13 @@ public final class RateLimitMeters implements EngineListener {
     this.overloads =
         Counter.builder("ratelimit.overloads")
             .description(
-                "Reactive requests and calls turned away because the limiter's queue was full")
+                "Reactive requests and calls that were refused because the limiter's queue was full")
             .register(registry);
     for (ReplayListener.Outcome outcome : ReplayListener.Outcome.values()) {
       replays.put(
           outcome,
           Counter.builder("ratelimit.replay.counts")
-              .description("Counts that Redis was told of after an outage")
+              .description("Counts that were replayed to Redis after an outage")
               .tag("outcome", tag(outcome))
               .register(registry));
     }
@@ -90,7 +93,7 @@ public final class RateLimitMeters implements EngineListener {
         .register(registry);
     FunctionCounter.builder(
             "ratelimit.contracts.invalid", policies, known -> (double) known.invalidContractTotal())
-        .description("Lookups of a contract whose limits are not valid, or name no policy")
+        .description("Contract lookups that returned invalid limits or an unknown policy")
         .register(registry);
     for (Policy policy : policies.all()) {
       policy.allowances().forEach(this::attach);

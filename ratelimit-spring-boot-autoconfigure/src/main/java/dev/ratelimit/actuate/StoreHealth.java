@@ -4,12 +4,12 @@ import dev.ratelimit.runtime.Engine;
 import java.util.Map;
 
 /**
- * Shows an outage without asking the store. Its status then is one that Boot leaves out of the
- * overall health: the node still serves, and must not be taken out of service.
+ * Reports an outage without calling the store. Boot leaves the status {@code DEGRADED} out of the
+ * overall health, so a node that still serves requests stays in service.
  */
 public final class StoreHealth {
 
-  /** A health, in types that every version of Boot can take. */
+  /** A health report that does not depend on the version of Boot. */
   public record Report(String status, Map<String, Object> details) {}
 
   private final Engine engine;

@@ -10,7 +10,8 @@ import org.springframework.boot.actuate.endpoint.web.WebEndpointResponse;
 import org.springframework.util.StringUtils;
 
 /**
- * Refuses the fields that Actuator would drop: without a misspelt one, an override is a removal.
+ * Rejects unknown fields in a write operation. Actuator would ignore them, and an override with a
+ * misspelt {@code limits} would then remove the existing one.
  */
 public final class UnknownFields implements OperationInvokerAdvisor {
 

@@ -61,7 +61,8 @@ final class ArgumentExpression {
     try {
       this.expression = PARSER.parseRaw(text);
     } catch (org.springframework.expression.ParseException e) {
-      throw new IllegalArgumentException("This is not SpEL: " + e.getSimpleMessage(), e);
+      throw new IllegalArgumentException(
+          "The expression is not valid SpEL: " + e.getSimpleMessage(), e);
     }
     check(expression.getAST(), true);
     this.callsOut = callsOut(expression.getAST());
@@ -83,7 +84,7 @@ final class ArgumentExpression {
     return expression.getValue(context);
   }
 
-  /** Takes the bean's type, which may fill in the method's generics. */
+  /** Registers reflection hints. The bean's type resolves the method's generic parameters. */
   void registerHints(ReflectionHints hints, Class<?> beanType) {
     new ExpressionHints(
             hints,
@@ -105,7 +106,10 @@ final class ArgumentExpression {
         || IntStream.range(0, node.getChildCount()).anyMatch(i -> callsOut(node.getChild(i)));
   }
 
-  /** SpEL reads an unknown variable as null, which would quietly count by something else. */
+  /**
+   * Rejects unknown names. SpEL would read an unknown variable as null, and the call would silently
+   * be counted by its caller.
+   */
   private void check(SpelNode node, boolean onRoot) {
     String text = node.toStringAST();
     if (node instanceof VariableReference
@@ -118,7 +122,7 @@ final class ArgumentExpression {
     }
     if (onRoot && (node instanceof PropertyOrFieldReference || node instanceof MethodReference)) {
       throw new IllegalArgumentException(
-          "'" + text + "' refers to nothing. Write #name for a parameter, or 'text' in quotes.");
+          "'" + text + "' is not defined. Write #name for a parameter, or 'text' for a literal.");
     }
     if (node instanceof BeanReference && !beans.containsBean(text.substring(1).replace("'", ""))) {
       throw new IllegalArgumentException("There is no bean " + text + ".");

@@ -54,13 +54,14 @@ final class AsyncResults {
   }
 
   /**
-   * Returns a result that charges and calls for each subscription, since that is when the work
-   * happens: never for an unused fallback, and again for each retry. The request is the one in the
-   * subscriber's context, else that of the subscriber's thread, else that of the method's caller.
+   * Returns a result that charges and calls the method on each subscription. So an unused fallback
+   * costs nothing, and each retry is charged. The request is taken from the subscriber's context,
+   * else from the subscriber's thread, else from the method's caller.
    */
-  Object perSubscription(LimitedMethod method, Preparation charge, ProxyMethodInvocation call) {
+  Object perSubscription(
+      LimitedMethod method, Preparation preparation, ProxyMethodInvocation call) {
     RequestScope ofCaller = shared(requests.scope());
-    Supplier<Subscription> subscriptions = () -> new Subscription(method, charge, bridge);
+    Supplier<Subscription> subscriptions = () -> new Subscription(method, preparation, bridge);
     if (ResultKind.isKotlinFlow(call.getMethod().getReturnType())) {
       return Coroutines.perCollection(
           subscriptions,
@@ -69,7 +70,7 @@ final class AsyncResults {
                       ofCaller,
                       scope ->
                           subscription
-                              .pay(scope)
+                              .charge(scope)
                               .flatMap(paid -> result(scope, () -> call.invocableClone().proceed()))
                               .flux())
                   .singleOrEmpty());
@@ -79,12 +80,12 @@ final class AsyncResults {
         .fromFlux(inRequest(ofCaller, scope -> charged(subscriptions.get(), scope, method, call)));
   }
 
-  /** Charges and calls a method that returns a future on threads that may block. */
-  CompletableFuture<Object> offThread(Preparation charge, PaidWork work) {
+  /** Charges and calls a future-returning method, on a thread that may block. */
+  CompletableFuture<Object> offThread(Preparation preparation, PaidWork work) {
     RequestScope scope = shared(requests.scope());
     // Return a copy, so that cancelling it cannot skip work that has already been charged.
     return bridge
-        .decide(waiter -> charge.forRequest(scope).charge(waiter))
+        .decide(waiter -> preparation.forRequest(scope).charge(waiter))
         .map(PreparedCall.Decided::requireAllowed)
         .publishOn(Schedulers.boundedElastic())
         .flatMap(paid -> result(scope, () -> work.run(paid)))
@@ -114,7 +115,7 @@ final class AsyncResults {
     // A cancelled coroutine runs on until it next suspends, and keeps its permits until then.
     AtomicReference<CompletableFuture<Void>> coroutine = new AtomicReference<>(Futures.DONE);
     return subscription
-        .pay(scope)
+        .charge(scope)
         .flatMap(
             paid ->
                 result(

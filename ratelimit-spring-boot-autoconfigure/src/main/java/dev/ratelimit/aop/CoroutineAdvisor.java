@@ -68,7 +68,7 @@ public final class CoroutineAdvisor extends StaticMethodMatcherPointcutAdvisor {
                     .anyMatch(
                         method ->
                             Annotations.roleOf(method, type) == Annotations.Role.SERVICE
-                                && !ResultKind.hasContext(method)));
+                                && !ResultKind.of(method).hasContext()));
   }
 
   private Object inRequest(ProxyMethodInvocation call) {

@@ -20,7 +20,10 @@ import org.jspecify.annotations.Nullable;
 import org.springframework.aop.ProxyMethodInvocation;
 import reactor.core.publisher.Mono;
 
-/** What Reactor's types cannot tell of Kotlin's. Loaded only where coroutines are present. */
+/**
+ * Calls suspend functions and flows where Reactor's adapters are not enough. Loaded only where
+ * coroutines are present.
+ */
 final class Coroutines {
 
   private Coroutines() {}
@@ -82,7 +85,10 @@ final class Coroutines {
     }
   }
 
-  /** Spring hides the job that it starts. A thread context element sees it, when it first runs. */
+  /**
+   * Observes the job that Spring starts but does not expose. A thread context element sees the job
+   * when it first runs.
+   */
   private static final class JobWatcher extends AbstractCoroutineContextElement
       implements ThreadContextElement<Unit> {
 

@@ -25,7 +25,7 @@ final class ExpressionAotProcessor implements BeanRegistrationAotProcessor {
           if (!text.isEmpty()) {
             expressions.add(
                 InvalidSettingException.parsing(
-                    RuleReader.placeOf(specific, type),
+                    RuleReader.locationOf(specific, type),
                     text,
                     spel -> new ArgumentExpression(spel, specific, bean.getBeanFactory())));
           }

@@ -30,14 +30,15 @@ final class LimitedMethod implements MethodRules {
   private static final Object[] NO_ARGUMENTS = {};
 
   /**
-   * The filter can pay fixed rules in advance. Computed ones need the call's arguments, or wait.
+   * The filter can charge fixed rules in advance. Computed rules need the call's arguments, or may
+   * wait.
    */
   private record Rules(List<Rule> fixed, List<Rule> computed, AcquireOptions options) {}
 
   private final Function<PolicyRegistry, List<Rule>> reader;
   private volatile Rules rules;
 
-  private final String place;
+  private final String location;
   private final Annotations.Role role;
   private final ResultKind resultKind;
   private final @Nullable ReactiveResult reactiveResult;
@@ -49,7 +50,7 @@ final class LimitedMethod implements MethodRules {
       Function<PolicyRegistry, List<Rule>> reader,
       PolicyRegistry policies) {
     this.reader = reader;
-    this.place = RuleReader.placeOf(method, type);
+    this.location = RuleReader.locationOf(method, type);
     this.role = Annotations.roleOf(method, type);
     this.resultKind = resultKindOf(method);
     this.reactiveResult = resultKind.isReactive() ? ReactiveResult.of(method) : null;
@@ -104,8 +105,8 @@ final class LimitedMethod implements MethodRules {
         && Stream.concat(rules.fixed.stream(), rules.computed.stream())
             .anyMatch(Rule::countsTheCaller)) {
       log.warn(
-          "%s was called outside of a request, on the thread '%s'. All such calls share one count. For a count for each caller, make it a suspend function or return a Mono, run it on one of Spring's task executors, or give the annotation a key."
-              .formatted(place, Thread.currentThread().getName()));
+          "%s was called outside of a request, on the thread '%s'. All such calls share one count. To count each caller separately, give the annotation a key, run the method on one of Spring's task executors, return a Mono, or make it a suspend function."
+              .formatted(location, Thread.currentThread().getName()));
     }
   }
 
@@ -118,13 +119,15 @@ final class LimitedMethod implements MethodRules {
       Assert.isTrue(
           role != Annotations.Role.MESSAGE_HANDLER || method.getReturnType() != Callable.class,
           "The limiter cannot tell when a Callable's work ends. Return its value, or a CompletableFuture.");
-      return ResultKind.of(method);
+      ResultKind kind = ResultKind.of(method);
+      kind.requireSupported(method);
+      return kind;
     } catch (IllegalArgumentException e) {
       // A handler method holds its permits until the response ends, whatever it returns.
       if (isHandler()) {
         return ResultKind.PLAIN;
       }
-      throw new InvalidSettingException(place, null, String.valueOf(e.getMessage()));
+      throw new InvalidSettingException(location, null, String.valueOf(e.getMessage()));
     }
   }
 

@@ -57,7 +57,7 @@ public final class LimitedMethods implements MethodRules.Finder, BeanPostProcess
     return bean;
   }
 
-  /** Covers the lazy and scoped beans. */
+  /** Parses the annotations of lazy and scoped beans, which do not exist yet. */
   public void readBeansNotYetCreated() {
     for (String name : beans.getBeanNamesForType(Object.class, true, false)) {
       Class<?> type = beans.containsSingleton(name) ? null : beans.getType(name, false);

@@ -70,7 +70,10 @@ record PreparedCall(
         }
       };
 
-  /** A {@code deferred} charge may come on another thread, so its caller is read now. */
+  /**
+   * Prepares a call. A {@code deferred} charge may run on another thread, so its caller is read
+   * now.
+   */
   static PreparedCall of(
       Engine engine,
       LimitedMethod method,

@@ -75,7 +75,7 @@ record Rule(
   private LimitKey limitKey(@Nullable Object value, RequestContext requestContext) {
     if (value != null && !OVERRIDES_TO_STRING.get(value.getClass())) {
       throw new IllegalStateException(
-          "The key '%s' gave a %s, which has no toString(), so each call would count apart. Name one of its properties."
+          "The key '%s' evaluated to a %s, which has no toString(), so every call would get its own count. Use one of its properties as the key."
               .formatted(key, value.getClass().getName()));
     }
     String text = value == null ? "" : ObjectUtils.nullSafeToString(value);

@@ -30,7 +30,7 @@ final class RuleReader {
   private final Class<?> type;
   private final PolicyRegistry policies;
   private final ConfigurableBeanFactory beans;
-  private final String place;
+  private final String location;
   private final Map<String, Integer> inlineKeysSeen = new HashMap<>();
   private final Set<List<Object>> chargesSeen = new HashSet<>();
 
@@ -39,10 +39,10 @@ final class RuleReader {
     this.type = type;
     this.policies = policies;
     this.beans = beans;
-    this.place = placeOf(method, type);
+    this.location = locationOf(method, type);
   }
 
-  static String placeOf(Method method, Class<?> type) {
+  static String locationOf(Method method, Class<?> type) {
     return "@RateLimited on " + type.getName() + "." + method.getName();
   }
 
@@ -52,7 +52,7 @@ final class RuleReader {
         !Modifier.isPrivate(modifiers)
             && !Modifier.isStatic(modifiers)
             && !Modifier.isFinal(modifiers),
-        "A proxy cannot reach a private, static or final method. Remove that modifier, or in Kotlin add open.");
+        "Spring's proxies cannot intercept a private, static or final method. Remove that modifier, or in Kotlin add open.");
     require(
         !Modifier.isFinal(type.getModifiers()) || type.getInterfaces().length > 0,
         "A proxy cannot extend a final class. Remove final, or in Kotlin add open.");
@@ -69,10 +69,10 @@ final class RuleReader {
         "Give cost or costExpression, not both.");
     require(
         annotation.algorithm().isEmpty() || !annotation.value().isEmpty(),
-        "algorithm goes with own limits; a policy has its own.");
+        "The attribute algorithm applies only to limits in the annotation itself. Remove it, and set the algorithm on the policy.");
     if (fixedCost && annotation.cost() < 0) {
       throw new InvalidSettingException(
-          place + ", cost", annotation.cost(), "A cost is 0 or more.");
+          location + ", cost", annotation.cost(), "The cost must be 0 or more.");
     }
     Policy policy = policy(annotation);
     require(
@@ -84,21 +84,23 @@ final class RuleReader {
     return new Rule(
         policy,
         policies.listed(),
-        // Changed settings are read into a registry that lends the one in force only its policies.
+        // On a refresh, 'policies' is a temporary registry. Only the bean knows the contracts.
         beans.getBean(PolicyRegistry.class)::termsOf,
         expression("key", annotation.key()),
         annotation.cost(),
         expression("costExpression", annotation.costExpression()),
-        InvalidSettingException.parsing(place + ", maxWait", annotation.maxWait(), this::maxWait));
+        InvalidSettingException.parsing(
+            location + ", maxWait", annotation.maxWait(), this::maxWait));
   }
 
   private Policy policy(RateLimited annotation) {
     if (annotation.value().isEmpty()) {
       String name = annotation.policy().isEmpty() ? Policy.PLAN : annotation.policy();
       return InvalidSettingException.parsing(
-          place + ", policy", name, text -> policies.named(resolve(text)));
+          location + ", policy", name, text -> policies.named(resolve(text)));
     }
-    // Part of the stored format. It leaves the limits out, so that a change keeps what was used.
+    // This text is part of the stored format. It omits the limits, so that counts survive when the
+    // limits change.
     String scope =
         "%s#%s(%s) %s %s"
             .formatted(
@@ -114,18 +116,20 @@ final class RuleReader {
         annotation.algorithm().isEmpty()
             ? null
             : InvalidSettingException.parsing(
-                place + ", algorithm",
+                location + ", algorithm",
                 annotation.algorithm(),
                 text -> Algorithm.parse(resolve(text)));
     return InvalidSettingException.parsing(
-        place, annotation.value(), text -> policies.inline(name, scope, resolve(text), algorithm));
+        location,
+        annotation.value(),
+        text -> policies.inline(name, scope, resolve(text), algorithm));
   }
 
   private @Nullable ArgumentExpression expression(String attribute, String text) {
     return text.isEmpty()
         ? null
         : InvalidSettingException.parsing(
-            place + ", " + attribute, text, spel -> new ArgumentExpression(spel, method, beans));
+            location + ", " + attribute, text, spel -> new ArgumentExpression(spel, method, beans));
   }
 
   private Duration maxWait(String written) {
@@ -143,7 +147,7 @@ final class RuleReader {
 
   private void require(boolean condition, String action) {
     if (!condition) {
-      throw new InvalidSettingException(place, null, action);
+      throw new InvalidSettingException(location, null, action);
     }
   }
 }

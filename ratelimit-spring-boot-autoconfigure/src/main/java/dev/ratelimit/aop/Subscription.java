@@ -13,7 +13,7 @@ import reactor.core.publisher.Mono;
 final class Subscription {
 
   private final LimitedMethod method;
-  private final AsyncResults.Preparation charge;
+  private final AsyncResults.Preparation preparation;
   private final ReactorBridge bridge;
 
   /** Completes even if the permits are granted after the subscriber has cancelled. */
@@ -22,14 +22,14 @@ final class Subscription {
   private final AtomicBoolean ended = new AtomicBoolean();
   private volatile @Nullable RequestScope scope;
 
-  Subscription(LimitedMethod method, AsyncResults.Preparation charge, ReactorBridge bridge) {
+  Subscription(LimitedMethod method, AsyncResults.Preparation preparation, ReactorBridge bridge) {
     this.method = method;
-    this.charge = charge;
+    this.preparation = preparation;
     this.bridge = bridge;
   }
 
   /** Charges the call to a request, or to none. Fails with its refusal. */
-  Mono<MethodCall> pay(@Nullable RequestScope request) {
+  Mono<MethodCall> charge(@Nullable RequestScope request) {
     scope = request;
     // Blocking code waits on its own thread, and so keeps its thread-locals. Other threads of a
     // request never wait: one may be Redis's event loop, which Reactor does not mark as
@@ -40,9 +40,9 @@ final class Subscription {
             : method.resultKind() != ResultKind.COROUTINE && !AsyncResults.onEventLoop();
     Mono<PreparedCall.Decided> decided =
         mayWait
-            ? Mono.fromSupplier(() -> keep(charge.forRequest(request).chargeAndWait()))
+            ? Mono.fromSupplier(() -> keep(preparation.forRequest(request).chargeAndWait()))
             : bridge.decide(
-                waiter -> charge.forRequest(request).charge(waiter).thenApply(this::keep));
+                waiter -> preparation.forRequest(request).charge(waiter).thenApply(this::keep));
     return decided.map(PreparedCall.Decided::requireAllowed);
   }
 

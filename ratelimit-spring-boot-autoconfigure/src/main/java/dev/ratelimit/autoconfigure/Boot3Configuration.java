@@ -4,9 +4,9 @@ import dev.ratelimit.actuate.StoreHealth;
 import dev.ratelimit.outbound.LimitingFilter;
 import dev.ratelimit.outbound.LimitingInterceptor;
 import dev.ratelimit.outbound.RestTemplateHook;
-import dev.ratelimit.web.servlet.JettyPeer;
-import dev.ratelimit.web.servlet.TomcatPeerValve;
-import dev.ratelimit.web.servlet.TomcatThreads;
+import dev.ratelimit.web.servlet.container.JettyPeer;
+import dev.ratelimit.web.servlet.container.TomcatPeerValve;
+import dev.ratelimit.web.servlet.container.TomcatThreads;
 import java.util.Map;
 import org.apache.catalina.Context;
 import org.apache.catalina.connector.Connector;
@@ -136,7 +136,7 @@ class Boot3Configuration {
         builder.getMethod("withDetails", Map.class).invoke(health, report.details());
         return builder.getMethod("build").invoke(health);
       } catch (ReflectiveOperationException e) {
-        throw new LinkageError("Not the Health of Boot 3", e);
+        throw new LinkageError("The class Health does not have the methods of Spring Boot 3", e);
       }
     }
   }

@@ -3,6 +3,8 @@ package dev.ratelimit.autoconfigure;
 import dev.ratelimit.ApiKeyResolver;
 import dev.ratelimit.CallerResolver;
 import dev.ratelimit.ContractResolver;
+import dev.ratelimit.autoconfigure.settings.Settings;
+import dev.ratelimit.autoconfigure.settings.SettingsInForce;
 import dev.ratelimit.lookup.CachedResolver;
 import dev.ratelimit.lookup.CallerTerms;
 import dev.ratelimit.lookup.Contracts;
@@ -10,7 +12,7 @@ import dev.ratelimit.lookup.LookupSettings;
 import dev.ratelimit.lookup.ResolvedApiKeys;
 import dev.ratelimit.operations.DefaultRateLimitAdmin;
 import dev.ratelimit.operations.SettingsView;
-import dev.ratelimit.operations.Subjects;
+import dev.ratelimit.operations.Targets;
 import dev.ratelimit.policy.PolicyRegistry;
 import dev.ratelimit.runtime.Engine;
 import dev.ratelimit.runtime.ThreadPool;
@@ -26,7 +28,7 @@ import org.springframework.context.annotation.Bean;
 import org.springframework.context.annotation.Configuration;
 import org.springframework.util.function.SingletonSupplier;
 
-/** The caches of the application's resolvers, and what an operator can do about a caller. */
+/** The caches for the application's resolvers, and the admin API. */
 @Configuration(proxyBeanMethods = false)
 class CallerConfiguration {
 
@@ -45,7 +47,8 @@ class CallerConfiguration {
     Supplier<ApiKeyResolver> resolver = lazily(ApiKeyResolver.class, context);
     return resolver == null
         ? null
-        : following(engine, new ResolvedApiKeys(key -> resolver.get().resolve(key), lookups));
+        : subscribedToRefreshes(
+            engine, new ResolvedApiKeys(key -> resolver.get().resolve(key), lookups));
   }
 
   @Bean("dev.ratelimit.rateLimitContracts")
@@ -61,15 +64,19 @@ class CallerConfiguration {
             policies, resolver == null ? null : caller -> resolver.get().resolve(caller), lookups);
     contracts.configure(inForce.get().contracts());
     inForce.add(next -> () -> contracts.configure(next.contracts()));
-    return following(engine, contracts);
+    return subscribedToRefreshes(engine, contracts);
   }
 
-  /** Also runs under lazy initialization, and so tells the registry of the contracts. */
+  /**
+   * Connects the contracts to the policy registry. This bean is created even under lazy
+   * initialization.
+   */
   @Bean("dev.ratelimit.rateLimitCallerStartUp")
   SmartInitializingSingleton rateLimitCallerStartUp(
       Contracts contracts, PolicyRegistry policies, ApplicationContext context) {
     policies.setTermsSource(contracts::termsOf);
-    // A second resolver of one kind stops start-up, and not the first request.
+    // Resolving the beans now makes a duplicate resolver fail start-up, instead of the first
+    // request.
     return () ->
         Stream.of(ApiKeyResolver.class, ContractResolver.class)
             .forEach(type -> context.getBeanProvider(type).ifAvailable(resolver -> {}));
@@ -100,7 +107,7 @@ class CallerConfiguration {
     return new DefaultRateLimitAdmin(
         policies,
         engine.admin(),
-        new Subjects(policies, engine.admin(), settings, terms, resolvers.stream().toList()));
+        new Targets(policies, engine.admin(), settings, terms, resolvers.stream().toList()));
   }
 
   private static boolean hasCallerResolver(ApplicationContext context) {
@@ -109,7 +116,8 @@ class CallerConfiguration {
   }
 
   /**
-   * Returns null if there is no such bean. It is looked up late, since it may need the limiter's.
+   * Returns a lazy reference to a bean, or null if there is none. It is lazy because the bean may
+   * depend on the limiter's beans.
    */
   private static <T> @Nullable Supplier<T> lazily(Class<T> type, ApplicationContext context) {
     return BeanFactoryUtils.beanNamesForTypeIncludingAncestors(context, type).length == 0
@@ -117,7 +125,7 @@ class CallerConfiguration {
         : SingletonSupplier.of(() -> context.getBean(type));
   }
 
-  private static <T extends CachedResolver> T following(Engine engine, T resolver) {
+  private static <T extends CachedResolver> T subscribedToRefreshes(Engine engine, T resolver) {
     engine.admin().overrides().onRefresh(resolver::refresh);
     engine.admin().overrides().onMissedRefreshes(resolver::refreshAll);
     return resolver;

@@ -1,15 +1,17 @@
 package dev.ratelimit.autoconfigure;
 
 import dev.ratelimit.Caller;
+import dev.ratelimit.autoconfigure.settings.Settings;
+import dev.ratelimit.autoconfigure.settings.SettingsInForce;
 import dev.ratelimit.operations.SettingsView;
 import dev.ratelimit.policy.Access;
 import dev.ratelimit.policy.Policy;
 import dev.ratelimit.store.LimitKey;
 import dev.ratelimit.support.Names;
 import dev.ratelimit.support.Sha256;
-import dev.ratelimit.web.PathPolicy;
-import dev.ratelimit.web.Route;
 import dev.ratelimit.web.address.ClientAddresses;
+import dev.ratelimit.web.route.PathPolicy;
+import dev.ratelimit.web.route.Route;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;

@@ -5,8 +5,11 @@ import static java.util.Objects.requireNonNullElse;
 import dev.ratelimit.RateLimiter;
 import dev.ratelimit.admin.EventPublisher;
 import dev.ratelimit.aop.LimitedMethods;
-import dev.ratelimit.autoconfigure.RateLimitProperties.ClockSource;
-import dev.ratelimit.autoconfigure.RateLimitProperties.StoreType;
+import dev.ratelimit.autoconfigure.settings.RateLimitProperties;
+import dev.ratelimit.autoconfigure.settings.RateLimitProperties.ClockSource;
+import dev.ratelimit.autoconfigure.settings.RateLimitProperties.StoreType;
+import dev.ratelimit.autoconfigure.settings.Settings;
+import dev.ratelimit.autoconfigure.settings.SettingsInForce;
 import dev.ratelimit.policy.Policy;
 import dev.ratelimit.policy.PolicyRegistry;
 import dev.ratelimit.runtime.BlockingRateLimiter;
@@ -51,7 +54,7 @@ class EngineConfiguration {
 
   private static final Log log = LogFactory.getLog(RateLimitAutoConfiguration.class);
 
-  private static final int MOST_WAITING_BY_DEFAULT = 2_000;
+  private static final int DEFAULT_MAX_WAITING = 2_000;
 
   /** Tomcat keeps about this much for a request in progress. */
   private static final int BYTES_PER_WAITING_REQUEST = 128 * 1_024;
@@ -73,8 +76,8 @@ class EngineConfiguration {
   SettingsInForce rateLimitSettingsInForce(
       Settings first, Engine engine, LimitedMethods methods, ApplicationContext context) {
     SettingsInForce settings = new SettingsInForce(first);
-    // First the annotations, which add policies; but they change last, once the overrides are on
-    // those.
+    // The annotations are parsed first, because they add policies. They are applied last, once the
+    // engine has attached the overrides to the new policies.
     settings.add(
         next -> {
           Runnable annotations = methods.reread(next.policies());
@@ -120,7 +123,8 @@ class EngineConfiguration {
   @ConditionalOnMissingBean
   RateLimiter rateLimiter(
       Engine engine, PolicyRegistry policies, ObjectProvider<RequestScope.Finder> requests) {
-    // Looked up late: the web's beans need the application's resolvers, which may need this one.
+    // The lookup is lazy, because the web beans need the application's resolvers, which may need
+    // this bean.
     Supplier<RequestScope.Finder> finder =
         SingletonSupplier.of(() -> requests.getIfAvailable(() -> RequestScope.Finder.NONE));
     return new BlockingRateLimiter(engine, policies, () -> finder.get().current());
@@ -183,7 +187,7 @@ class EngineConfiguration {
             properties.memory().maxKeys(), maxSize != null ? maxSize.toBytes() : quarterOfHeap),
         requireNonNullElse(
             properties.maxWaiting(),
-            (int) Math.min(MOST_WAITING_BY_DEFAULT, quarterOfHeap / BYTES_PER_WAITING_REQUEST)));
+            (int) Math.min(DEFAULT_MAX_WAITING, quarterOfHeap / BYTES_PER_WAITING_REQUEST)));
   }
 
   private static Store redisStore(

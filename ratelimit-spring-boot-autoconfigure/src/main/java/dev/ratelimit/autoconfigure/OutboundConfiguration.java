@@ -1,6 +1,8 @@
 package dev.ratelimit.autoconfigure;
 
-import dev.ratelimit.autoconfigure.RateLimitProperties.StoreType;
+import dev.ratelimit.autoconfigure.settings.RateLimitProperties.StoreType;
+import dev.ratelimit.autoconfigure.settings.Settings;
+import dev.ratelimit.autoconfigure.settings.SettingsInForce;
 import dev.ratelimit.outbound.ApacheClientHook;
 import dev.ratelimit.outbound.ClientRoutes;
 import dev.ratelimit.outbound.LimitingFilter;
@@ -75,17 +77,17 @@ class OutboundConfiguration {
     return new RestTemplateHook(SingletonSupplier.of(() -> interceptor.getObject()));
   }
 
-  /** Throws if the settings have clients that came too late for the application's HTTP clients. */
+  /** Throws if the first client was added after the application's HTTP clients had been built. */
   static void requireActiveFor(Settings settings, ApplicationContext context) {
     if (!settings.clients().clients().isEmpty() && !context.containsLocalBean(CLIENTS)) {
       throw new InvalidSettingException(
           "ratelimit.clients",
           null,
-          "The application's HTTP clients were set up without any. Restart it; with AOT, also have a client in the settings at build time.");
+          "The application started without any ratelimit.clients, so its HTTP clients cannot be limited. Restart it. With AOT, also have a client in the settings at build time.");
     }
   }
 
-  /** Is a {@link SettingsInForce.Part}. */
+  /** Prepares a change of clients, as a {@link SettingsInForce.Part}. */
   static Runnable prepareChange(Settings next, Engine engine, ApplicationContext context) {
     requireActiveFor(next, context);
     boolean any = !next.clients().clients().isEmpty();
@@ -124,7 +126,7 @@ class OutboundConfiguration {
   }
 
   /**
-   * Boot hands its customizers to groups of HTTP interfaces too, so those are only finished here.
+   * Boot also applies its customizers to HTTP interface groups, so those only need the final step.
    */
   @Configuration(proxyBeanMethods = false)
   @ConditionalOnClass(RestClientCustomizer.class)

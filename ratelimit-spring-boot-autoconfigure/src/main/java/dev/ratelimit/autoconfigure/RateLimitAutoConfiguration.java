@@ -2,6 +2,13 @@ package dev.ratelimit.autoconfigure;
 
 import dev.ratelimit.RateLimitAdmin;
 import dev.ratelimit.RateLimiter;
+import dev.ratelimit.autoconfigure.web.GraphQlConfiguration;
+import dev.ratelimit.autoconfigure.web.OpenApiConfiguration;
+import dev.ratelimit.autoconfigure.web.PropagationConfiguration;
+import dev.ratelimit.autoconfigure.web.ReactiveConfiguration;
+import dev.ratelimit.autoconfigure.web.ServletConfiguration;
+import dev.ratelimit.autoconfigure.web.UsagePathConfiguration;
+import dev.ratelimit.autoconfigure.web.WebConfiguration;
 import dev.ratelimit.operations.NoOpRateLimitAdmin;
 import dev.ratelimit.runtime.NoOpRateLimiter;
 import org.springframework.boot.autoconfigure.AutoConfiguration;
@@ -14,7 +21,7 @@ import org.springframework.context.annotation.Configuration;
 import org.springframework.context.annotation.Import;
 import org.springframework.core.type.AnnotatedTypeMetadata;
 
-/** Wires the rate limiter. */
+/** Configures the rate limiter from the settings under {@code ratelimit}. */
 @AutoConfiguration(
     afterName = {
       "org.springframework.boot.data.redis.autoconfigure.DataRedisAutoConfiguration",

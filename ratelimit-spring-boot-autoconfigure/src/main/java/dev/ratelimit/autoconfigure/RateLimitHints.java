@@ -1,9 +1,11 @@
 package dev.ratelimit.autoconfigure;
 
 import dev.ratelimit.RateLimited;
+import dev.ratelimit.autoconfigure.settings.RateLimitProperties;
 import dev.ratelimit.autoconfigure.sideeffects.RedisHealth;
 import dev.ratelimit.threads.TaskExecutors;
 import dev.ratelimit.web.graphql.BlockingResolvers;
+import java.lang.reflect.Field;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 import org.springframework.aop.framework.AopProxyUtils;
@@ -20,6 +22,25 @@ import org.springframework.util.ClassUtils;
 final class RateLimitHints implements RuntimeHintsRegistrar {
 
   private static final String FACTORIES = "org.springframework.data.redis.connection.";
+
+  private static final String SECURITY = "org.springframework.security.web.";
+
+  private static final List<String> SECURITY_FILTERS =
+      List.of(
+          "authentication.AbstractAuthenticationProcessingFilter",
+              "authentication.AuthenticationFilter",
+          "authentication.logout.LogoutFilter",
+              "authentication.ui.DefaultLogoutPageGeneratingFilter",
+          "authentication.www.BasicAuthenticationFilter", "server.WebFilterChainProxy",
+          "server.authentication.AuthenticationWebFilter",
+              "server.authentication.logout.LogoutWebFilter",
+          "server.ui.LoginPageGeneratingWebFilter", "server.ui.LogoutPageGeneratingWebFilter");
+
+  private static final List<String> STUBBED_REQUESTS =
+      List.of(
+          "jakarta.servlet.http.HttpServletRequest",
+          "org.springframework.http.server.reactive.ServerHttpRequest",
+          "org.springframework.web.server.ServerWebExchange");
 
   @Override
   public void registerHints(RuntimeHints hints, @Nullable ClassLoader loader) {
@@ -48,6 +69,9 @@ final class RateLimitHints implements RuntimeHintsRegistrar {
         });
     outbound(hints, loader);
     boot3(hints, loader);
+    if (ClassUtils.isPresent(SECURITY + "SecurityFilterChain", loader)) {
+      security(hints, loader);
+    }
   }
 
   private static void settings(RuntimeHints hints) {
@@ -92,10 +116,30 @@ final class RateLimitHints implements RuntimeHintsRegistrar {
             Boot3Configuration.REST_TEMPLATE,
             Boot3Configuration.WEB_CLIENT,
             Boot3Configuration.HEALTH_INDICATOR)) {
-      if (ClassUtils.isPresent(type, loader)) {
-        methods(hints, loader, type);
-        hints.proxies().registerJdkProxy(TypeReference.of(type));
+      proxy(hints, loader, type);
+    }
+  }
+
+  /**
+   * Registers the fields and the stub requests through which Spring Security's filters are read.
+   */
+  private static void security(RuntimeHints hints, @Nullable ClassLoader loader) {
+    for (String filter : SECURITY_FILTERS) {
+      try {
+        for (Field field : ClassUtils.forName(SECURITY + filter, loader).getDeclaredFields()) {
+          hints.reflection().registerField(field);
+        }
+      } catch (ClassNotFoundException | LinkageError e) {
+        // The filter belongs to the web stack that the application does not have.
       }
+    }
+    STUBBED_REQUESTS.forEach(type -> proxy(hints, loader, type));
+  }
+
+  private static void proxy(RuntimeHints hints, @Nullable ClassLoader loader, String type) {
+    if (ClassUtils.isPresent(type, loader)) {
+      methods(hints, loader, type);
+      hints.proxies().registerJdkProxy(TypeReference.of(type));
     }
   }
 

@@ -17,7 +17,7 @@ import org.springframework.context.annotation.Configuration;
 import org.springframework.core.ReactiveAdapterRegistry;
 import reactor.core.publisher.Mono;
 
-/** The reactive face, in any application that has Reactor, and also when limiting is off. */
+/** The reactive API. It exists in any application that has Reactor, even when limiting is off. */
 @Configuration(proxyBeanMethods = false)
 @ConditionalOnClass(Mono.class)
 class ReactorConfiguration {

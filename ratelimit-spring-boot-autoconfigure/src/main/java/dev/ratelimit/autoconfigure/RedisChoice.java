@@ -2,6 +2,7 @@ package dev.ratelimit.autoconfigure;
 
 import static java.util.Objects.requireNonNull;
 
+import dev.ratelimit.autoconfigure.settings.RateLimitProperties;
 import dev.ratelimit.support.InvalidSettingException;
 import dev.ratelimit.support.Sha256;
 import java.util.Arrays;
@@ -16,7 +17,7 @@ import org.springframework.data.redis.connection.RedisConnectionFactory;
 import org.springframework.util.ClassUtils;
 import org.springframework.util.StringUtils;
 
-/** Chooses the Redis that holds the counts, and the place in it. */
+/** Chooses the Redis connection factory and the key prefix. */
 final class RedisChoice {
 
   /** A connection factory with this name is for limits, whatever others there are. */
@@ -24,7 +25,10 @@ final class RedisChoice {
 
   private RedisChoice() {}
 
-  /** Returns ours by name, else the only or primary one, else Boot's by name, else the first. */
+  /**
+   * Returns the first that exists of: the limiter's own factory, the only or primary one, Boot's,
+   * and any other.
+   */
   static @Nullable RedisConnectionFactory factory(ListableBeanFactory beans) {
     List<String> names = List.of(beans.getBeanNamesForType(RedisConnectionFactory.class));
     RedisConnectionFactory factory =
@@ -59,7 +63,7 @@ final class RedisChoice {
     if (StringUtils.hasText(prefix)) {
       return StringUtils.trimTrailingCharacter(prefix.strip(), ':');
     }
-    // Two nameless applications must not share counts, while the nodes of one must.
+    // Two applications without a name must not share counts, but the nodes of one application must.
     String mainClasses =
         Arrays.stream(context.getBeanNamesForAnnotation(EnableAutoConfiguration.class))
             .map(name -> ClassUtils.getUserClass(requireNonNull(context.getType(name))).getName())

@@ -1,5 +1,6 @@
 package dev.ratelimit.autoconfigure;
 
+import dev.ratelimit.autoconfigure.settings.SettingsInForce;
 import org.springframework.boot.autoconfigure.condition.ConditionalOnClass;
 import org.springframework.cloud.context.environment.EnvironmentChangeEvent;
 import org.springframework.context.ApplicationListener;
@@ -12,7 +13,7 @@ import org.springframework.core.env.Environment;
 @ConditionalOnClass(EnvironmentChangeEvent.class)
 class RefreshConfiguration {
 
-  /** On any change, since a placeholder can tie a limit to any property. */
+  /** Rereads the settings on any change, since a placeholder can tie a limit to any property. */
   @Bean("dev.ratelimit.rateLimitRefresh")
   ApplicationListener<EnvironmentChangeEvent> rateLimitRefresh(
       SettingsInForce settings, Environment environment) {

@@ -1,4 +1,4 @@
-/** Settings and wiring. */
+/** The auto-configuration, and the beans that need no web stack. */
 @NullMarked
 package dev.ratelimit.autoconfigure;
 

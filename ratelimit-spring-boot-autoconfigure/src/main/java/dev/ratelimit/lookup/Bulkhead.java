@@ -16,14 +16,14 @@ import java.util.concurrent.TimeoutException;
 import java.util.function.LongSupplier;
 
 /**
- * Lets a few threads at a time into code that may be slow. The others wait in turn while the queue
- * moves, so a burst gets through and a hang holds nobody else for long.
+ * Limits the number of threads in code that may be slow. Other threads queue for as long as the
+ * queue advances. So a burst gets through, but code that hangs does not hold the queue for long.
  */
 final class Bulkhead {
-  /** Work that takes this long is written off, so that a call which never returns costs no slot. */
+  /** Work that takes this long gives up its slot, so that a hung call cannot keep it for ever. */
   static final long OVERDUE_MICROS = 30_000_000;
 
-  /** Bounds the threads that are inside, written off or not. */
+  /** Bounds the running threads, including those that are overdue. */
   private static final int THREADS_PER_SLOT = 4;
 
   /** One thread's turn. */
@@ -33,9 +33,9 @@ final class Bulkhead {
   }
 
   private final int slots;
-  private final long maxWaitNanos;
-  private final long longestWaitNanos;
-  private final Semaphore waitingPlaces;
+  private final long stallTimeoutNanos;
+  private final long totalTimeoutNanos;
+  private final Semaphore waiterPermits;
   private final ThreadPool pool;
   private final MicroClock clock;
 
@@ -46,20 +46,20 @@ final class Bulkhead {
   /**
    * Creates a bulkhead.
    *
-   * @param maxWait how long threads wait for a queue that does not move
-   * @param longestWait how long they wait for one that does
+   * @param stallTimeout how long a thread waits while the queue does not advance
+   * @param totalTimeout how long a thread waits in all
    */
   Bulkhead(
       int slots,
-      Duration maxWait,
-      Duration longestWait,
-      int waitingPlaces,
+      Duration stallTimeout,
+      Duration totalTimeout,
+      int maxWaiters,
       ThreadPool pool,
       MicroClock clock) {
     this.slots = slots;
-    this.maxWaitNanos = maxWait.toNanos();
-    this.longestWaitNanos = longestWait.toNanos();
-    this.waitingPlaces = new Semaphore(waitingPlaces);
+    this.stallTimeoutNanos = stallTimeout.toNanos();
+    this.totalTimeoutNanos = totalTimeout.toNanos();
+    this.waiterPermits = new Semaphore(maxWaiters);
     this.pool = pool;
     this.clock = clock;
   }
@@ -67,13 +67,15 @@ final class Bulkhead {
   /** Runs the work on this thread. Returns false if its turn did not come. */
   boolean run(Runnable work) {
     Turn turn = new Turn();
-    long deadline = System.nanoTime() + longestWaitNanos;
-    // The server's pool makes up for this thread, whether it waits or hangs inside.
+    long deadline = System.nanoTime() + totalTimeoutNanos;
+    // The server's pool grows by one thread, whether this one waits in the queue or hangs in the
+    // work.
     pool.waiting(1);
     try {
       join(turn);
       await(
-          turn.granted, () -> Math.min(deadline - System.nanoTime(), maxWaitLeft(lastEntryNanos)));
+          turn.granted,
+          () -> Math.min(deadline - System.nanoTime(), stallTimeoutLeft(lastEntryNanos)));
       if (!stopWaiting(turn)) {
         return false;
       }
@@ -87,10 +89,10 @@ final class Bulkhead {
 
   /** Waits for another thread's work, until that has taken too long. */
   void await(CompletableFuture<Void> work, long startNanos) {
-    if (maxWaitLeft(startNanos) > 0) {
+    if (stallTimeoutLeft(startNanos) > 0) {
       pool.waiting(1);
       try {
-        await(work, () -> maxWaitLeft(startNanos));
+        await(work, () -> stallTimeoutLeft(startNanos));
       } finally {
         pool.waiting(-1);
       }
@@ -98,7 +100,7 @@ final class Bulkhead {
   }
 
   private void await(CompletableFuture<Void> event, LongSupplier nanosLeft) {
-    if (event.isDone() || !waitingPlaces.tryAcquire()) {
+    if (event.isDone() || !waiterPermits.tryAcquire()) {
       return;
     }
     try {
@@ -106,18 +108,18 @@ final class Bulkhead {
         try {
           event.get(left, TimeUnit.NANOSECONDS);
         } catch (TimeoutException | ExecutionException e) {
-          // The loop looks again, since the queue may have moved.
+          // The loop checks again, since the queue may have advanced.
         }
       }
     } catch (InterruptedException e) {
       Thread.currentThread().interrupt();
     } finally {
-      waitingPlaces.release();
+      waiterPermits.release();
     }
   }
 
-  private long maxWaitLeft(long sinceNanos) {
-    return maxWaitNanos - (System.nanoTime() - sinceNanos);
+  private long stallTimeoutLeft(long sinceNanos) {
+    return stallTimeoutNanos - (System.nanoTime() - sinceNanos);
   }
 
   private synchronized void join(Turn turn) {

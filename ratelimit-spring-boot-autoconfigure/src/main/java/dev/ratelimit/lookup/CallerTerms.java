@@ -8,7 +8,7 @@ import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Says whose contract applies to a key.
+ * Decides whose contract applies to a key.
  *
  * @param takenIds the ids that API keys or the application's resolvers may own
  */

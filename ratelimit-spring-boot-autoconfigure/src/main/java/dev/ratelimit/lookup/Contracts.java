@@ -1,7 +1,6 @@
 package dev.ratelimit.lookup;
 
 import com.github.benmanes.caffeine.cache.Cache;
-import com.github.benmanes.caffeine.cache.Caffeine;
 import dev.ratelimit.Caller;
 import dev.ratelimit.Contract;
 import dev.ratelimit.ContractResolver;
@@ -24,12 +23,12 @@ public final class Contracts implements CachedResolver {
 
   private final PolicyRegistry policies;
   private final @Nullable ContractResolver resolver;
-  private final UnknownKeyThrottle throttle;
+  private final LookupThrottle throttle;
   private final ResolverCache<Caller, Terms> resolved;
 
   /**
-   * The callers whose first lookup has just failed, so that one of them cannot use up the ration of
-   * all.
+   * The callers whose first lookup has just failed. They are not retried at once, so one caller
+   * cannot exhaust the throttle that all share.
    */
   private final Cache<String, Boolean> failed;
 
@@ -46,15 +45,9 @@ public final class Contracts implements CachedResolver {
   public Contracts(
       PolicyRegistry policies, @Nullable ContractResolver resolver, LookupSettings settings) {
     this.policies = policies;
-    this.failed =
-        Caffeine.newBuilder()
-            .maximumSize(MAX_FAILED)
-            .expireAfterWrite(Duration.ofSeconds(1))
-            .ticker(() -> settings.clock().nowMicros() * 1_000)
-            .executor(Runnable::run)
-            .build();
+    this.failed = settings.expiringKeys(MAX_FAILED, Duration.ofSeconds(1));
     this.resolver = resolver;
-    this.throttle = new UnknownKeyThrottle(settings.clock());
+    this.throttle = new LookupThrottle(settings.clock());
     this.resolved = new ResolverCache<>(ContractResolver.class, settings, throttle);
   }
 
@@ -103,8 +96,9 @@ public final class Contracts implements CachedResolver {
   }
 
   /**
-   * The contract also outlasts a change of tier. An anchor that may have moved must not be moved
-   * back.
+   * Returns the terms to use while the resolver fails. The last contract still applies after a
+   * change of tier. After a refresh its billing anchor is dropped, since the anchor may have
+   * changed.
    */
   private Terms lastKnownTerms(Caller caller) {
     Terms latest = resolved.latestAbout(caller.id());
@@ -153,7 +147,7 @@ public final class Contracts implements CachedResolver {
     }
 
     @Override
-    public boolean mayAskFirst() {
+    public boolean allowsFirstLookup() {
       return failed.getIfPresent(caller.id()) == null && throttle.allowRefresh();
     }
 

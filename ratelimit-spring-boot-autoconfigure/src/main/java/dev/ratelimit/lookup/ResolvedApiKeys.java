@@ -1,7 +1,6 @@
 package dev.ratelimit.lookup;
 
 import com.github.benmanes.caffeine.cache.Cache;
-import com.github.benmanes.caffeine.cache.Caffeine;
 import dev.ratelimit.ApiKeyResolver;
 import dev.ratelimit.Caller;
 import dev.ratelimit.store.LimitKey;
@@ -9,7 +8,8 @@ import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
 /**
- * An {@link ApiKeyResolver}'s answers, by the keys' digests. Lookups of invented keys are rationed.
+ * Caches an {@link ApiKeyResolver}'s answers by the keys' digests, and throttles lookups of unknown
+ * keys.
  */
 public final class ResolvedApiKeys implements CachedResolver {
 
@@ -17,23 +17,17 @@ public final class ResolvedApiKeys implements CachedResolver {
   private static final int MAX_UNKNOWN = 10_000;
 
   private final ApiKeyResolver resolver;
-  private final UnknownKeyThrottle throttle;
+  private final LookupThrottle throttle;
   private final ResolverCache<String, Caller> known;
 
-  /** Apart from the known ones, which a flood of invented keys must not push out. */
+  /** A separate cache, so that a flood of unknown keys cannot evict the known ones. */
   private final Cache<String, Boolean> unknown;
 
   public ResolvedApiKeys(ApiKeyResolver resolver, LookupSettings settings) {
     this.resolver = resolver;
-    this.throttle = new UnknownKeyThrottle(settings.clock());
+    this.throttle = new LookupThrottle(settings.clock());
     this.known = new ResolverCache<>(ApiKeyResolver.class, settings, throttle);
-    this.unknown =
-        Caffeine.newBuilder()
-            .maximumSize(MAX_UNKNOWN)
-            .expireAfterWrite(settings.timeToLive())
-            .ticker(() -> settings.clock().nowMicros() * 1_000)
-            .executor(Runnable::run)
-            .build();
+    this.unknown = settings.expiringKeys(MAX_UNKNOWN, settings.timeToLive());
   }
 
   /** Returns the key's owner, or null. It may block. */
@@ -46,7 +40,7 @@ public final class ResolvedApiKeys implements CachedResolver {
     return found == null ? null : found.value();
   }
 
-  /** The caller may also have got a key that was unknown until now. */
+  /** Also forgets the unknown keys, since the caller may have been given one of them. */
   @Override
   public void refresh(String callerId) {
     known.refresh(callerId);
@@ -91,13 +85,14 @@ public final class ResolvedApiKeys implements CachedResolver {
     }
 
     @Override
-    public boolean mayAskFirst() {
+    public boolean allowsFirstLookup() {
       if (unknown.getIfPresent(digest) != null) {
         return false;
       }
       boolean allowed = throttle.allowFor(address);
       if (!allowed) {
-        known.warn(() -> "So many API keys have no owner that some are not looked up.");
+        known.warn(
+            () -> "Too many requests have unknown API keys, so some keys are not being looked up.");
       }
       return allowed;
     }

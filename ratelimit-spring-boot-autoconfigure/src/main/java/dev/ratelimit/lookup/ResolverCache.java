@@ -20,15 +20,15 @@ import org.apache.commons.logging.LogFactory;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Stands between requests and one of the application's resolvers. It caches answers, bounds the
- * lookups, and keeps the last answer for as long as the resolver cannot give a new one.
+ * Caches the answers of one of the application's resolvers, and bounds the concurrent lookups.
+ * While the resolver fails, the last answer stays in use.
  */
 final class ResolverCache<K, V> {
 
   private static final Log log = LogFactory.getLog(ResolverCache.class);
   private static final int MAX_KNOWN = 250_000;
 
-  // Together fewer than the ten connections of Boot's default pool.
+  // Together these use fewer than the ten connections of Boot's default database pool.
   private static final int FIRST_LOOKUPS = 5;
   private static final int REFRESHES = 3;
 
@@ -36,16 +36,18 @@ final class ResolverCache<K, V> {
 
   /** One question for the resolver. */
   interface Query<V> {
-    /** Calls the resolver. Returns null if it knows nobody. */
+    /** Calls the resolver. Returns null if the key is unknown to it. */
     @Nullable Answer<V> ask();
 
     /** Returns whether the resolver may be asked about a key that has no last answer. */
-    boolean mayAskFirst();
+    boolean allowsFirstLookup();
 
-    /** Is told that such a lookup has failed. */
+    /** Called when such a lookup has failed. */
     void onFirstLookupFailed();
 
-    /** Is told that the resolver knows nobody, and whether the key had no last answer either. */
+    /**
+     * Called when the key is unknown to the resolver. It is the first lookup if nothing was cached.
+     */
     default void onNoAnswer(boolean first) {}
   }
 
@@ -72,7 +74,12 @@ final class ResolverCache<K, V> {
    * @param failedMicros when a later lookup last failed
    */
   private record Known<V>(
-      V value, Owner<V> owner, long refreshesBefore, long askedMicros, long failedMicros) {}
+      V value, Owner<V> owner, long refreshesBefore, long askedMicros, long failedMicros) {
+
+    Known<V> failedAt(long micros) {
+      return new Known<>(value, owner, refreshesBefore, askedMicros, micros);
+    }
+  }
 
   private record Lookup(
       CompletableFuture<Void> done, Thread thread, long startNanos, long startMicros) {}
@@ -80,14 +87,15 @@ final class ResolverCache<K, V> {
   private final String resolverName;
   private final long ttlMicros;
   private final MicroClock clock;
-  private final UnknownKeyThrottle throttle;
+  private final LookupThrottle throttle;
 
-  // Apart, so that no flood of invented keys keeps a revoked one from being refreshed.
+  // Separate bulkheads, so that a flood of unknown keys cannot delay the refresh of a revoked key.
   private final Bulkhead firstLookups;
   private final Bulkhead refreshes;
 
   /**
-   * Entries outlive their time to live, since a key that once had an answer is not an invented one.
+   * Entries stay after their time to live, so that a key that once had an answer is never throttled
+   * as unknown.
    */
   private final Cache<K, Known<V>> known =
       Caffeine.newBuilder().maximumSize(MAX_KNOWN).executor(Runnable::run).build();
@@ -96,7 +104,7 @@ final class ResolverCache<K, V> {
   private final Cache<String, Owner<V>> owners =
       Caffeine.newBuilder().weakValues().executor(Runnable::run).build();
 
-  /** So that a burst with one key makes one lookup. Bounded by the bulkheads. */
+  /** Lets concurrent requests with one key share one lookup. Bounded by the bulkheads. */
   private final Map<K, Lookup> inProgress = new ConcurrentHashMap<>();
 
   private final RareWarning warning = new RareWarning();
@@ -105,19 +113,24 @@ final class ResolverCache<K, V> {
   private volatile long refreshCount;
   private volatile long allRefreshedAt;
 
-  ResolverCache(Class<?> resolverType, LookupSettings settings, UnknownKeyThrottle throttle) {
+  ResolverCache(Class<?> resolverType, LookupSettings settings, LookupThrottle throttle) {
     this.resolverName = resolverType.getSimpleName();
     this.ttlMicros = TimeUnit.MICROSECONDS.convert(settings.timeToLive());
     this.clock = settings.clock();
     this.throttle = throttle;
-    int places = settings.pool() == null ? 50 : 1_000;
+    int maxWaiters = settings.pool() == null ? 50 : 1_000;
     ThreadPool threads = requireNonNullElse(settings.pool(), change -> {});
     this.firstLookups =
         new Bulkhead(
-            FIRST_LOOKUPS, Duration.ofSeconds(5), Duration.ofSeconds(30), places, threads, clock);
+            FIRST_LOOKUPS,
+            Duration.ofSeconds(5),
+            Duration.ofSeconds(30),
+            maxWaiters,
+            threads,
+            clock);
     this.refreshes =
         new Bulkhead(
-            REFRESHES, Duration.ofMillis(500), Duration.ofSeconds(1), places, threads, clock);
+            REFRESHES, Duration.ofMillis(500), Duration.ofSeconds(1), maxWaiters, threads, clock);
   }
 
   /** Returns the answer if it needs no lookup, and otherwise null. */
@@ -135,7 +148,7 @@ final class ResolverCache<K, V> {
       NonBlocking.mayBlock();
       Bulkhead bulkhead = known.getIfPresent(key) == null ? firstLookups : refreshes;
       if (running(key) == null && !bulkhead.run(() -> lookUp(key, query))) {
-        warn(() -> "The %s is too slow for the requests that arrive.".formatted(resolverName));
+        warn(() -> "The %s is too slow to keep up with the requests.".formatted(resolverName));
       }
       Lookup shared = running(key);
       // A resolver that calls an annotated bean must not wait for itself.
@@ -189,7 +202,9 @@ final class ResolverCache<K, V> {
 
   void warn(Supplier<String> problem) {
     if (warning.claim()) {
-      log.warn(problem.get() + " Known callers keep their last answer; others get none.");
+      log.warn(
+          problem.get()
+              + " Callers with a cached answer keep it. Other callers get no answer for now.");
     }
   }
 
@@ -206,11 +221,11 @@ final class ResolverCache<K, V> {
   private boolean mayLookUp(K key, Query<V> query) {
     Known<V> last = known.getIfPresent(key);
     return last == null
-        ? query.mayAskFirst()
+        ? query.allowsFirstLookup()
         : !isFresh(last) && ageMicros(last.failedMicros) >= RETRY_MICROS && throttle.allowRefresh();
   }
 
-  /** Does nothing if another thread is at it. */
+  /** Looks the key up, unless another thread is already doing so. */
   private void lookUp(K key, Query<V> query) {
     Lookup mine =
         new Lookup(
@@ -223,7 +238,7 @@ final class ResolverCache<K, V> {
       return;
     }
     try {
-      // While this thread waited, the answer may have come or the ration run out.
+      // While this thread waited, the answer may have arrived or the throttle may have closed.
       if (mayLookUp(key, query)) {
         ask(key, query, mine);
       }
@@ -238,7 +253,7 @@ final class ResolverCache<K, V> {
     try {
       Answer<V> answer = query.ask();
       if (!lookup.equals(inProgress.get(key))) {
-        // It was overdue, and a later lookup knows better.
+        // This lookup was overdue, and a later one has replaced it.
         return;
       }
       if (answer != null) {
@@ -254,24 +269,14 @@ final class ResolverCache<K, V> {
         query.onNoAnswer(known.asMap().remove(key) == null);
       }
     } catch (Exception e) {
-      // A resolver in Kotlin can throw checked ones too.
-      if (known
-              .asMap()
-              .computeIfPresent(
-                  key,
-                  (unused, last) ->
-                      new Known<>(
-                          last.value,
-                          last.owner,
-                          last.refreshesBefore,
-                          last.askedMicros,
-                          clock.nowMicros()))
+      // A resolver in Kotlin can also throw checked exceptions.
+      if (known.asMap().computeIfPresent(key, (unused, last) -> last.failedAt(clock.nowMicros()))
           == null) {
         query.onFirstLookupFailed();
       } else {
         throttle.countFailedRefresh();
       }
-      // Without the message, which may quote an API key.
+      // The exception's message is left out, because it may contain an API key.
       warn(
           () ->
               "The %s threw %s at %s."
@@ -282,7 +287,10 @@ final class ResolverCache<K, V> {
     }
   }
 
-  /** A caller who is new here may have been refreshed during the lookup, so any refresh counts. */
+  /**
+   * Records the answer for its caller. A caller who is new to the cache may have been refreshed
+   * during the lookup, so any refresh in that time makes the answer stale.
+   */
   private synchronized Owner<V> ownerOf(Answer<V> answer, long refreshesBefore) {
     Caller caller = answer.caller;
     Owner<V> owner =

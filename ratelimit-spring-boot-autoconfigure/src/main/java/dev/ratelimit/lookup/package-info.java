@@ -1,4 +1,4 @@
-/** The caches and guards between requests and the application's resolvers. */
+/** Caches and limits the calls to the application's API key and contract resolvers. */
 @NullMarked
 package dev.ratelimit.lookup;
 

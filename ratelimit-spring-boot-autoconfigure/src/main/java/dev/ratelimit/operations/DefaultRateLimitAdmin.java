@@ -28,7 +28,8 @@ import org.springframework.transaction.support.TransactionSynchronizationManager
 import org.springframework.util.Assert;
 
 /**
- * The {@link RateLimitAdmin} bean. The endpoint calls the forms that also take a change's author.
+ * The {@link RateLimitAdmin} bean. The endpoint calls the overloads that also take the author of a
+ * change.
  */
 public final class DefaultRateLimitAdmin implements RateLimitAdmin {
 
@@ -37,73 +38,73 @@ public final class DefaultRateLimitAdmin implements RateLimitAdmin {
 
   private final PolicyRegistry policies;
   private final LimiterAdmin admin;
-  private final Subjects subjects;
+  private final Targets targets;
 
-  public DefaultRateLimitAdmin(PolicyRegistry policies, LimiterAdmin admin, Subjects subjects) {
+  public DefaultRateLimitAdmin(PolicyRegistry policies, LimiterAdmin admin, Targets targets) {
     this.policies = policies;
     this.admin = admin;
-    this.subjects = subjects;
+    this.targets = targets;
   }
 
-  public Subjects subjects() {
-    return subjects;
+  public Targets targets() {
+    return targets;
   }
 
   @Override
   public Usage usage(Caller caller) {
-    return usage(subjects.of(caller));
+    return usage(targets.of(caller));
   }
 
   @Override
   public Usage usage(String key) {
-    return usage(subjects.readCaller(key, null));
+    return usage(targets.readCaller(key, null));
   }
 
-  public Usage usage(Subject who) {
-    LimitKey.Kind kind = who.limitKey().kind();
+  public Usage usage(Target target) {
+    LimitKey.Kind kind = target.limitKey().kind();
     List<UsageReader.Subject> counts =
         UsageView.policiesToShow(policies)
             .filter(policy -> counts(policy, kind))
-            .map(policy -> new UsageReader.Subject(policy, who.limitKey()))
+            .map(policy -> new UsageReader.Subject(policy, target.limitKey()))
             .toList();
-    String name = kind == LimitKey.Kind.CALLER ? who.name() : who.limitKey().label();
-    return Futures.await(admin.usage().read(name, who.terms(), counts));
+    String name = kind == LimitKey.Kind.CALLER ? target.name() : target.limitKey().label();
+    return Futures.await(admin.usage().read(name, target.terms(), counts));
   }
 
   @Override
   public void reset(String policy, Caller caller) {
-    inStore(() -> reset(policies.withHandle(policy), subjects.of(caller), APPLICATION));
+    inStore(() -> reset(policies.withHandle(policy), targets.of(caller), APPLICATION));
   }
 
   @Override
   public void reset(String policy, String key) {
     Policy found = policies.withHandle(policy);
-    inStore(() -> reset(found, subjects.read(found, key, null, true), APPLICATION));
+    inStore(() -> reset(found, targets.read(found, key, null, true), APPLICATION));
   }
 
-  public void reset(Policy policy, Subject who, String author) {
+  public void reset(Policy policy, Target target, String author) {
     audit(
         policy,
-        who.limitKey().label(),
+        target.limitKey().label(),
         "reset",
         author,
-        () -> admin.reset(policy, who.limitKey(), who.terms()));
+        () -> admin.reset(policy, target.limitKey(), target.terms()));
   }
 
   @Override
   public void override(String policy, String key, LimitOverride override) {
     Policy found = policies.withHandle(policy);
-    inStore(() -> override(found, subjects.read(found, key, null, false), override, APPLICATION));
+    inStore(() -> override(found, targets.read(found, key, null, false), override, APPLICATION));
   }
 
-  public void override(Policy policy, Subject who, LimitOverride override, String author) {
+  public void override(Policy policy, Target target, LimitOverride override, String author) {
     String tier = override.tier() == null ? "" : policies.tiers().require(override.tier());
     String limits = requireNonNullElse(override.limits(), "").strip();
     String reason = requireNonNullElse(override.reason(), "").strip();
     Duration ttl = override.ttl();
     audit(
         policy,
-        who.limitKey().label(),
+        target.limitKey().label(),
         "override with %s%s%s%s"
             .formatted(
                 tier,
@@ -111,7 +112,7 @@ public final class DefaultRateLimitAdmin implements RateLimitAdmin {
                 ttl == null ? "" : " for " + ttl.toString().substring(2).toLowerCase(Locale.ROOT),
                 reason.isEmpty() ? "" : " (" + reason + ")"),
         author,
-        () -> admin.overrides().set(policy, who.limitKey(), tier, limits, ttl, reason));
+        () -> admin.overrides().set(policy, target.limitKey(), tier, limits, ttl, reason));
   }
 
   @Override
@@ -137,7 +138,7 @@ public final class DefaultRateLimitAdmin implements RateLimitAdmin {
     KeyOverride listed = key == null ? null : overrides.find(policy, key);
     return listed != null
         ? listed
-        : overrides.find(policy, subjects.read(policy, key, null, true).limitKey().label());
+        : overrides.find(policy, targets.read(policy, key, null, true).limitKey().label());
   }
 
   public void remove(Policy policy, KeyOverride override, String author) {
@@ -176,7 +177,7 @@ public final class DefaultRateLimitAdmin implements RateLimitAdmin {
       admin.overrides().announceRefresh(callerId);
     } catch (StoreException e) {
       log.warn(
-          "Redis failed (%s), so other nodes see a caller's change only when it is back, or when their cached answers expire."
+          "Redis failed (%s), so other nodes will not see the caller's change until Redis is back or their cached answers expire."
               .formatted(e.getMessage()));
     }
   }

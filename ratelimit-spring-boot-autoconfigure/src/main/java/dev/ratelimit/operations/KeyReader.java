@@ -42,9 +42,9 @@ final class KeyReader {
   /**
    * Returns the key.
    *
-   * @param mayGuess whether a bare name may stand for a user or a value, if only that is in use. A
-   *     client chooses those names, so nothing is granted on a guess.
-   * @throws IllegalArgumentException whose message is the fix
+   * @param mayGuess whether a bare name may stand for a user or a value, if only that is in use.
+   *     Clients choose those names, so it is false when an override is set.
+   * @throws IllegalArgumentException with a message that says what to write instead
    */
   LimitKey read(Policy policy, @Nullable String typed, boolean mayGuess) {
     List<KeyPart> parts = policy.behavior().key();
@@ -56,10 +56,10 @@ final class KeyReader {
           "This policy counts everyone together. Its only key is 'global'.");
       return LimitKey.EVERYONE;
     } else if (everyone && parts.equals(KeyPart.CALLER)) {
-      // What an annotated method counts outside of a request.
+      // An annotated method uses this key for calls outside of a request.
       Assert.isTrue(
           admin.isInUse(policy, LimitKey.EVERYONE),
-          "This policy counts each caller apart. Name one.");
+          "This policy counts each caller separately. Give a caller as the key.");
       return LimitKey.EVERYONE;
     } else if (key.isEmpty() || key.length() > LONGEST_KEY) {
       throw new IllegalArgumentException(GIVE_A_KEY);
@@ -84,7 +84,7 @@ final class KeyReader {
         limitKey.kind() != LimitKey.Kind.CALLER
             || prefixOf(key) != null
             || settings.apiKeyOwner(key) != null;
-    return certain ? limitKey : byUse(policy, limitKey, key, mayGuess);
+    return certain ? limitKey : disambiguate(policy, limitKey, key, mayGuess);
   }
 
   /**
@@ -111,7 +111,7 @@ final class KeyReader {
     }
   }
 
-  private LimitKey byUse(Policy policy, LimitKey caller, String name, boolean mayGuess) {
+  private LimitKey disambiguate(Policy policy, LimitKey caller, String name, boolean mayGuess) {
     List<LimitKey> inUse =
         NAMED.stream()
             .map(kind -> new LimitKey(kind, name))
@@ -123,7 +123,7 @@ final class KeyReader {
       return inUse.isEmpty() ? new LimitKey(LimitKey.Kind.VALUE, name) : inUse.get(0);
     }
     throw new IllegalArgumentException(
-        "Say whom you mean, with caller:, user: or value: in front. In use with that name: "
+        "The key is ambiguous. Put caller:, user: or value: in front of it. The prefixes in use with that name are "
             + inUse.stream().map(limitKey -> limitKey.kind().prefix()).toList()
             + ".");
   }
@@ -133,7 +133,7 @@ final class KeyReader {
     String name = written == null ? text : text.substring(written.prefix().length()).strip();
     Assert.isTrue(
         written != null || settings.address(name) != null || !RANGE.matcher(name).matches(),
-        "A key is one address. Put a range in ratelimit.blocked or ratelimit.exempt.");
+        "A key must be a single address. Put a range in ratelimit.blocked or ratelimit.exempt.");
     LimitKey.Kind kind = written != null ? written : kindOf(part, name);
     if (kind == LimitKey.Kind.EVERYONE) {
       return LimitKey.EVERYONE;

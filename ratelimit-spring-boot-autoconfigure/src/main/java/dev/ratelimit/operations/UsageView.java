@@ -19,7 +19,8 @@ public final class UsageView {
   private UsageView() {}
 
   /**
-   * Leaves out the policies that refuse nothing, and annotations' own limits on their arguments.
+   * Returns the policies whose usage is shown. It omits shadow policies, the usage path's own, and
+   * limits in annotations that count by an argument.
    */
   public static Stream<Policy> policiesToShow(PolicyRegistry policies) {
     return policies.all().stream()

@@ -14,8 +14,8 @@ import org.springframework.http.HttpMethod;
  * Keeps Apache HttpClient from retrying a client's 429 or 503 by itself. It would sleep for any
  * {@code Retry-After}, send an uncounted request, and hide the pause from the other nodes.
  *
- * <p>Its retry step is shown another status. So the application's own retry strategy stays in place
- * for other URLs and for broken connections.
+ * <p>This hook hides the status from the retry step and restores it afterwards. So the
+ * application's own retry strategy stays in place for other URLs and for broken connections.
  */
 public final class ApacheClientHook implements BeanPostProcessor {
 

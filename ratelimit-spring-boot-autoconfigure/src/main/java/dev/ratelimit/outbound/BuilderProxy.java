@@ -7,8 +7,9 @@ import org.aopalliance.intercept.MethodInterceptor;
 import org.springframework.aop.framework.ProxyFactory;
 
 /**
- * Lets the limiter have the last word on a client's builder. Boot's customizers run first, and the
- * application may then replace the request factory, or add the filter that sets a key's header.
+ * Lets the limiter make the last change to a client's builder. After Boot's customizers have run,
+ * the application may still replace the request factory, or add the filter that sets a key's
+ * header.
  *
  * @param build builds a client from the builder as the application has left it
  */

@@ -13,7 +13,10 @@ import org.springframework.http.client.ClientHttpRequestFactory;
 import org.springframework.http.client.ClientHttpResponse;
 import org.springframework.util.FastByteArrayOutputStream;
 
-/** A request that makes a real one for each attempt, and hands its body on without reading it. */
+/**
+ * A request that creates a real request for each attempt, and passes its body on without reading
+ * it.
+ */
 final class LimitedRequest extends AbstractClientHttpRequest implements StreamingHttpOutputMessage {
 
   private final URI url;
@@ -22,7 +25,7 @@ final class LimitedRequest extends AbstractClientHttpRequest implements Streamin
   private final LimitingInterceptor interceptor;
   private @Nullable Body body;
 
-  /** For a converter that writes at once, which Spring's own requests buffer too. */
+  /** The body from a converter that writes immediately. Spring's own requests buffer it too. */
   private record Buffered(FastByteArrayOutputStream bytes) implements Body {
     @Override
     public void writeTo(OutputStream output) throws IOException {

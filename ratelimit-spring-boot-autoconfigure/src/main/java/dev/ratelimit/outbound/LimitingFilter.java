@@ -11,7 +11,7 @@ import org.springframework.web.reactive.function.client.ExchangeFunction;
 import reactor.core.publisher.Mono;
 import reactor.core.scheduler.Schedulers;
 
-/** Limits the calls of {@code WebClient}. A call that waits has no thread. */
+/** Limits the calls of {@code WebClient}. A waiting call blocks no thread. */
 public final class LimitingFilter implements OutboundRateLimitFilter {
 
   private final OutboundClients clients;

@@ -121,7 +121,7 @@ public final class LimitingInterceptor implements OutboundRateLimitInterceptor {
     call.sending();
   }
 
-  /** Leaves requests of no client wholly to the factory that it wraps. */
+  /** Passes requests that match no client straight to the factory that it wraps. */
   private final class LimitedFactory extends AbstractClientHttpRequestFactoryWrapper {
 
     LimitedFactory(ClientHttpRequestFactory factory) {

@@ -12,7 +12,7 @@ import org.springframework.http.HttpHeaders;
 import org.springframework.http.HttpMethod;
 import org.springframework.http.HttpStatus;
 
-/** The clients in force, and the way from an HTTP request to the engine. */
+/** Holds the configured clients, and connects HTTP requests to the engine. */
 public final class OutboundClients {
 
   /** The attribute of a request that is being charged, which tells a second hook to pass it on. */

@@ -42,14 +42,17 @@ public record UrlPattern(String method, String origin, PathPattern path) {
   private static final Pattern SEVERAL_METHODS =
       Pattern.compile("(?i)(?:GET|HEAD|POST|PUT|PATCH|DELETE|OPTIONS|TRACE)(?:$| *[,|]| +[a-z]+ )");
 
-  /** It does not match if an {@code @} leaves it unclear where the user ends. */
+  /**
+   * Finds the origin in a text. It does not match if an {@code @} makes the end of the user info
+   * ambiguous.
+   */
   private static final Pattern ORIGIN_IN_TEXT =
       Pattern.compile("[\\w ,|]*?(\\w+://)(?:[^/?#]*@)?([\\w.*:\\[\\]-]*+)[^@]*");
 
   /**
    * Parses a pattern. A path without wildcards is a prefix, so no path means the whole host.
    *
-   * @throws IllegalArgumentException whose message is the fix
+   * @throws IllegalArgumentException with a message that says what to write instead
    */
   public static UrlPattern parse(String text) {
     Matcher parts = SYNTAX.matcher(text.strip());
@@ -60,7 +63,7 @@ public record UrlPattern(String method, String origin, PathPattern path) {
     if (!parts.matches()) {
       throw new IllegalArgumentException(
           text.contains("${")
-              ? "Set the variable that it names."
+              ? "The placeholder has no value. Set the variable that it names."
               : "Write a scheme, a host and a path pattern, as in https://api.example.com/**, with no user or query.");
     }
     String method = requireNonNullElse(parts.group("method"), "").toUpperCase(Locale.ROOT);
@@ -90,7 +93,10 @@ public record UrlPattern(String method, String origin, PathPattern path) {
     return parts.matches() ? parts.group(1) + parts.group(2) : null;
   }
 
-  /** It reads the authority, since a URI has no host if that has an underscore. */
+  /**
+   * Returns the URL's origin. It reads the authority, since {@code URI} gives no host for a name
+   * with an underscore.
+   */
   static String originOf(URI url) {
     String authority = requireNonNullElse(url.getRawAuthority(), "");
     return origin(

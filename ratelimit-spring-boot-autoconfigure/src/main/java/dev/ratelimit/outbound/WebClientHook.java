@@ -21,10 +21,14 @@ public final class WebClientHook implements BeanPostProcessor {
 
   @Override
   public Object postProcessAfterInitialization(Object bean, String name) {
-    if (bean instanceof WebClient.Builder builder && oursIn(builder).isEmpty()) {
+    if (!(bean instanceof WebClient.Builder builder)) {
+      return bean;
+    }
+    if (oursIn(builder).isEmpty()) {
       builder.filter(filter.get());
     }
-    return bean instanceof WebClient.Builder builder && !oursIn(builder).isEmpty()
+    // A mock keeps no filters.
+    return !oursIn(builder).isEmpty()
         ? new BuilderProxy<>(
                 WebClient.Builder.class, WebClient.class, last -> finish(last.clone()).build())
             .around(builder)

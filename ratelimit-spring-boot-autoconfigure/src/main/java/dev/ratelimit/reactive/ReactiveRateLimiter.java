@@ -11,8 +11,8 @@ import reactor.core.publisher.Flux;
 import reactor.core.publisher.Mono;
 
 /**
- * {@link RateLimiter} for code that must not block, on the same counts. Inject it wherever Reactor
- * is present; it is thread-safe.
+ * The non-blocking form of {@link RateLimiter}. The two share their counts. This bean is
+ * thread-safe, and exists in any application that has Reactor.
  *
  * <p>Nothing is charged until a result is subscribed to, and each subscription is charged. An
  * unknown policy or a negative cost fails the result with an {@link IllegalArgumentException}.
@@ -34,20 +34,26 @@ public interface ReactiveRateLimiter {
     return tryAcquire(policy, caller, 1);
   }
 
-  /** Charges all limits or none. See {@link RateLimiter#tryAcquire(String, Caller, long)}. */
+  /**
+   * Charges {@code cost} to all of the policy's limits, or to none if any refuses it. See {@link
+   * RateLimiter#tryAcquire(String, Caller, long)}.
+   */
   Mono<Decision> tryAcquire(String policy, Caller caller, long cost);
 
   /**
-   * Waits until the cost fits. See {@link RateLimiter#tryAcquire(String, Caller, long, Duration)}.
+   * Charges {@code cost}, waiting up to {@code timeout} for it to fit. See {@link
+   * RateLimiter#tryAcquire(String, Caller, long, Duration)}.
    */
   Mono<Decision> tryAcquire(String policy, Caller caller, long cost, Duration timeout);
 
-  /** Gives what a cost of 1 for {@code key} would be told now, without spending it. */
+  /** Returns the decision that a cost of 1 for {@code key} would get now, without charging it. */
   default Mono<Decision> peek(String policy, String key) {
     return peek(policy, new Caller(key, null));
   }
 
-  /** Gives what a cost of 1 for {@code caller} would be told now, without spending it. */
+  /**
+   * Returns the decision that a cost of 1 for {@code caller} would get now, without charging it.
+   */
   Mono<Decision> peek(String policy, Caller caller);
 
   /**
@@ -60,7 +66,7 @@ public interface ReactiveRateLimiter {
     return withPermitMany(policy, caller, cost, work).singleOrEmpty();
   }
 
-  /** As {@link #withPermit}, for a stream. */
+  /** Does the same as {@link #withPermit}, for work that emits many values. */
   <T> Flux<T> withPermitMany(
       String policy,
       Caller caller,
@@ -68,8 +74,9 @@ public interface ReactiveRateLimiter {
       Function<ReactivePermit, ? extends Publisher<T>> work);
 
   /**
-   * Sets what the subscriber's WebFlux request costs a policy in all. Outside of one it fails with
-   * an {@link IllegalStateException}. See {@link RateLimiter#settleRequest}.
+   * Replaces what the subscriber's WebFlux request was charged under a policy with the true total
+   * cost. Outside of a request, the result fails with an {@link IllegalStateException}. See {@link
+   * RateLimiter#settleRequest}.
    */
   Mono<Void> settleRequest(String policy, long cost);
 }

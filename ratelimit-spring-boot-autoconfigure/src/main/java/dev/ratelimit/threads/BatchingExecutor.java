@@ -5,10 +5,10 @@ import java.util.concurrent.ConcurrentLinkedQueue;
 import java.util.concurrent.Executor;
 import java.util.concurrent.atomic.AtomicBoolean;
 
-/** Runs tasks in order on another executor, which it wakes once for all that have gathered. */
+/** Runs tasks in order on another executor, with one submission for each batch of tasks. */
 final class BatchingExecutor implements Executor {
 
-  /** After so many, the other executor's own tasks get a turn. */
+  /** After this many tasks, the other executor's own tasks get a turn. */
   private static final int TASKS_PER_RUN = 256;
 
   private final Executor target;

@@ -9,7 +9,10 @@ import org.springframework.core.ReactiveAdapterRegistry;
 import reactor.core.publisher.Flux;
 import reactor.core.publisher.Hooks;
 
-/** Changes how Spring turns a Kotlin {@link Flow} into a Flux. Loaded only where it can. */
+/**
+ * Changes how Spring turns a Kotlin {@link Flow} into a Flux. Loaded only where coroutines are
+ * present.
+ */
 public final class KotlinFlows {
 
   private static final ReactiveAdapter SPRING_ADAPTER =
@@ -26,9 +29,9 @@ public final class KotlinFlows {
   }
 
   /**
-   * Merely because the starter brings the library for context propagation, Spring would put all
-   * thread-locals into the flow, which restores them on the wrong thread. So that is left to
-   * applications that ask for it.
+   * Converts a flow. The starter brings the context propagation library, so Spring would put all
+   * thread-locals into the flow, which restores them on the wrong thread. Spring's adapter is
+   * therefore used only if the application has enabled automatic propagation.
    */
   private static Flux<?> toFlux(Flow<?> flow) {
     return Hooks.isAutomaticContextPropagationEnabled()

@@ -6,9 +6,8 @@ import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Runs the preparation of a decision on a thread that must not wait. Code that would wait says so
- * first, which abandons the attempt. It is repeated once it can go on, so it must have no side
- * effects.
+ * Prepares a decision on a thread that must not block. Code that is about to block calls this class
+ * first, which aborts the attempt. The attempt is repeated later, so it must have no side effects.
  */
 public final class NonBlocking {
 

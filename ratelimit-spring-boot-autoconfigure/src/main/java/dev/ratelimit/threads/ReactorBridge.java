@@ -19,20 +19,23 @@ import reactor.core.publisher.MonoSink;
 import reactor.core.scheduler.Schedulers;
 
 /**
- * Turns a decision's future into a {@link Mono}. The decision starts on the subscriber's thread,
- * and if this node can make it, ends there too. Otherwise the subscriber continues on its request's
- * event loop, on Reactor's parallel scheduler, or on a thread that may block; never on Redis's.
+ * Turns a decision's future into a {@link Mono}. A decision that this node can make locally
+ * completes on the subscriber's thread. Otherwise the subscriber continues on its request's event
+ * loop, on Reactor's parallel scheduler, or on a thread that may block. It never continues on
+ * Redis's I/O thread.
  */
 public final class ReactorBridge implements AutoCloseable {
 
   private static final int THREADS = 256;
 
-  /** More than a server has, since each of its threads may wait for a subscriber that blocks. */
+  /**
+   * More threads than a server has, since each server thread may wait for a subscriber that blocks.
+   */
   private static final int SUBSCRIBER_THREADS = 1_024;
 
   private static final int MAX_QUEUED = 50_000;
 
-  /** Stands for the policy where a full queue refuses a request before any is known. */
+  /** The policy name in a refusal for a full queue, when no policy is known yet. */
   private static final String OVERLOAD = "overload";
 
   /** For the application's resolvers and handlers, which may block. */

@@ -38,7 +38,10 @@ public abstract class RequestScope {
           }
         };
 
-    /** Also gives a request that has ended, or a client could hang up to escape its limits. */
+    /**
+     * Returns the current request, even if it has ended. Otherwise a client could disconnect to
+     * escape its limits.
+     */
     @Nullable RequestScope scope();
 
     /** Returns whether requests belong to no thread, and run on event loops. */
@@ -95,7 +98,7 @@ public abstract class RequestScope {
   /** Returns the request in a form that is safe to use on the current thread. */
   public abstract RequestContext requestContext();
 
-  /** Gets ready for use on other threads, and returns this scope. */
+  /** Prepares this scope for use on other threads, and returns it. */
   public RequestScope share() {
     return this;
   }

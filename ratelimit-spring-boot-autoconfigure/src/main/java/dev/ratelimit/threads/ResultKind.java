@@ -3,6 +3,7 @@ package dev.ratelimit.threads;
 import java.lang.reflect.Method;
 import java.util.concurrent.CompletionStage;
 import java.util.concurrent.Flow;
+import org.jspecify.annotations.Nullable;
 import org.reactivestreams.Publisher;
 import org.springframework.core.KotlinDetector;
 import org.springframework.core.MethodParameter;
@@ -35,39 +36,30 @@ public enum ResultKind {
 
   private static final String KOTLIN_FLOW = "kotlinx.coroutines.flow.Flow";
 
-  /**
-   * Returns the method's kind.
-   *
-   * @throws IllegalArgumentException with the fix, if the end of its work cannot be seen
-   */
+  /** Returns the method's kind. */
   public static ResultKind of(Method method) {
     Class<?> type = method.getReturnType();
     if (KotlinDetector.isSuspendingFunction(method) || isKotlinFlow(type)) {
-      return ofCoroutine(method);
+      return COROUTINE;
     } else if (CompletionStage.class.isAssignableFrom(type)) {
       return FUTURE;
-    }
-    ReactiveAdapter adapter = ReactiveAdapterRegistry.getSharedInstance().getAdapter(type);
-    if (adapter == null && !Flow.Publisher.class.isAssignableFrom(type)) {
+    } else if (adapterFor(type) == null && !Flow.Publisher.class.isAssignableFrom(type)) {
       return PLAIN;
     }
-    Assert.isTrue(
-        adapter != null && REACTOR_PRESENT,
-        "A reactive result needs Reactor. Add the dependency io.projectreactor:reactor-core.");
-    Assert.isTrue(
-        type.isAssignableFrom(adapter.getReactiveType()),
-        () ->
-            "The limiter cannot return a %s. Declare the result as %s."
-                .formatted(type.getName(), adapter.getReactiveType().getName()));
-    return hasContext(method) ? REACTOR : ADAPTED;
+    return type.getName().matches("reactor\\..*|org\\.reactivestreams\\..*") ? REACTOR : ADAPTED;
   }
 
-  /** As {@link #hasContext()}, without checking that the method can be limited. */
-  public static boolean hasContext(Method method) {
-    Class<?> type = method.getReturnType();
-    return KotlinDetector.isSuspendingFunction(method)
-        || isKotlinFlow(type)
-        || type.getName().matches("reactor\\..*|org\\.reactivestreams\\..*");
+  /**
+   * Checks that the limiter can tell when the work of a method of this kind ends.
+   *
+   * @throws IllegalArgumentException if it cannot, with a message that says how to fix that
+   */
+  public void requireSupported(Method method) {
+    if (this == COROUTINE) {
+      requireCoroutineSupport(method);
+    } else if (isReactive()) {
+      requireAdapter(method.getReturnType());
+    }
   }
 
   public static boolean isKotlinFlow(Class<?> type) {
@@ -84,14 +76,29 @@ public enum ResultKind {
     return this == REACTOR || this == COROUTINE;
   }
 
-  private static ResultKind ofCoroutine(Method method) {
+  private static void requireAdapter(Class<?> type) {
+    ReactiveAdapter adapter = adapterFor(type);
+    Assert.isTrue(
+        adapter != null && REACTOR_PRESENT,
+        "A reactive result needs Reactor. Add the dependency io.projectreactor:reactor-core.");
+    Assert.isTrue(
+        type.isAssignableFrom(adapter.getReactiveType()),
+        () ->
+            "The limiter cannot return a %s. Declare the result as %s."
+                .formatted(type.getName(), adapter.getReactiveType().getName()));
+  }
+
+  private static @Nullable ReactiveAdapter adapterFor(Class<?> type) {
+    return ReactiveAdapterRegistry.getSharedInstance().getAdapter(type);
+  }
+
+  private static void requireCoroutineSupport(Method method) {
     Assert.isTrue(
         COROUTINES_PRESENT && KotlinDetector.isKotlinReflectPresent(),
         "Spring's proxies need two libraries for coroutines. Add the dependencies org.jetbrains.kotlinx:kotlinx-coroutines-reactor and org.jetbrains.kotlin:kotlin-reflect.");
     Assert.isTrue(
         !Publisher.class.isAssignableFrom(new MethodParameter(method, -1).getParameterType()),
         "Spring's proxies cannot return a publisher from a suspend function. Remove suspend, or return a Flow.");
-    return COROUTINE;
   }
 
   private static boolean isPresent(String className) {

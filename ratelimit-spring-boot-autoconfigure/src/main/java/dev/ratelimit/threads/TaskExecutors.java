@@ -13,7 +13,8 @@ import org.springframework.scheduling.concurrent.ThreadPoolTaskExecutor;
 public final class TaskExecutors implements BeanPostProcessor {
 
   /**
-   * The executors have no getter for it. Boot 3 would drop the application's beside a second bean.
+   * The field that holds an executor's decorator, which has no getter. A decorator bean is no
+   * option, because Boot 3 would then ignore the application's own.
    */
   public static final String DECORATOR_FIELD = "taskDecorator";
 

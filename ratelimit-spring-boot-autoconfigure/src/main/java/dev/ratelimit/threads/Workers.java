@@ -11,16 +11,17 @@ import java.util.concurrent.atomic.AtomicInteger;
 
 /**
  * A bounded pool for blocking work that comes from event loops. A thread that waits for a slot or a
- * lookup does not count toward the bound; whatever lets it wait bounds those.
+ * lookup does not count toward the bound. The wait queue and the bulkheads bound those threads.
  *
- * <p>Waking threads is most of what a decision costs. So a submitter wakes one only if none is on
- * its way, that one wakes the next, and a thread that is done takes more work without sleeping.
+ * <p>Waking threads is most of what a decision costs. So a submitter wakes a thread only if none is
+ * already waking. Each woken thread wakes the next, and a thread that is done takes more work
+ * without sleeping.
  */
 public final class Workers implements AutoCloseable {
 
   private final ThreadPoolExecutor threads;
   private final Queue<Runnable> queue = new ConcurrentLinkedQueue<>();
-  private final AtomicInteger freePlaces;
+  private final AtomicInteger freeCapacity;
   private final AtomicInteger freeThreads;
   private final AtomicBoolean waking = new AtomicBoolean();
 
@@ -28,7 +29,7 @@ public final class Workers implements AutoCloseable {
   public Workers(String namePrefix, int maxThreads, int maxQueued) {
     AtomicInteger started = new AtomicInteger();
     this.freeThreads = new AtomicInteger(maxThreads);
-    this.freePlaces = new AtomicInteger(maxQueued);
+    this.freeCapacity = new AtomicInteger(maxQueued);
     this.threads =
         new ThreadPoolExecutor(
             0,
@@ -39,7 +40,10 @@ public final class Workers implements AutoCloseable {
             task -> new Worker(task, namePrefix + started.incrementAndGet()));
   }
 
-  /** Returns a pool that makes up for any worker that waits, and leaves other threads to theirs. */
+  /**
+   * Returns a pool that adds a thread for each worker that waits, and delegates other threads to
+   * {@code others}.
+   */
   public static ThreadPool compensating(ThreadPool others) {
     return change -> {
       if (Thread.currentThread() instanceof Worker worker) {
@@ -52,7 +56,7 @@ public final class Workers implements AutoCloseable {
 
   /** Queues a task, unless the queue is full. Does not block. */
   public boolean offer(Runnable task) {
-    boolean room = freePlaces.getAndUpdate(free -> free > 0 ? free - 1 : free) > 0;
+    boolean room = freeCapacity.getAndUpdate(free -> free > 0 ? free - 1 : free) > 0;
     if (room) {
       queue.add(task);
       wake();
@@ -60,14 +64,14 @@ public final class Workers implements AutoCloseable {
     return room;
   }
 
-  /** Queues a task that follows from an accepted one, which is what bounds it. */
+  /** Queues a task even if the queue is full. Use it only to continue a task that was accepted. */
   public void add(Runnable task) {
-    freePlaces.decrementAndGet();
+    freeCapacity.decrementAndGet();
     queue.add(task);
     wake();
   }
 
-  /** Lets the threads go, but still runs late tasks: they may release permits. */
+  /** Stops the idle threads. Late tasks still run, because they may release permits. */
   @Override
   public void close() {
     threads.setKeepAliveTime(0, TimeUnit.SECONDS);
@@ -90,7 +94,7 @@ public final class Workers implements AutoCloseable {
     waking.set(false);
     try {
       for (Runnable task; freeThreads.get() >= 0 && (task = queue.poll()) != null; ) {
-        freePlaces.incrementAndGet();
+        freeCapacity.incrementAndGet();
         wake();
         task.run();
         // An interrupt is meant for one task.

@@ -1,4 +1,6 @@
-/** Where reactive callers meet the engine, and the threads for application code that may block. */
+/**
+ * Carries a request across threads, connects Reactor to the engine, and runs code that may block.
+ */
 @NullMarked
 package dev.ratelimit.threads;
 

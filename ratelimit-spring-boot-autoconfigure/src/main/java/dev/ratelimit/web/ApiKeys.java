@@ -37,7 +37,7 @@ public final class ApiKeys {
     if (key == null || key.isEmpty()) {
       return null;
     }
-    // Comparing digests, the time of a lookup tells nothing about a key.
+    // Digests are compared, so that the time of a lookup reveals nothing about a key.
     String digest = Sha256.hex(key);
     Caller caller = byDigest.get(digest);
     return caller != null || resolved == null ? caller : resolved.find(key, digest, address);

@@ -29,7 +29,10 @@ import org.springframework.web.method.HandlerMethod;
 record ArgumentTypes(
     Map<String, TypeDescriptor> pathVariables, Map<String, TypeDescriptor> parameters) {
 
-  /** Not the application's own classes, whose converters may query a database. */
+  /**
+   * The types that are converted. The application's own classes are not, since their converters may
+   * query a database.
+   */
   private static final List<Class<?>> VALUE_TYPES =
       List.of(
           Number.class,
@@ -69,7 +72,7 @@ record ArgumentTypes(
     }
   }
 
-  /** Spring fills a form object from both. */
+  /** Adds a form object's field, which Spring binds from both parameters and path variables. */
   private void addField(Field field) {
     put(parameters, field.getName(), new TypeDescriptor(field));
     put(pathVariables, field.getName(), new TypeDescriptor(field));

@@ -14,7 +14,10 @@ import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 import org.springframework.util.StringUtils;
 
-/** Says who is calling: the application's answer, an API key's owner, the user, or the address. */
+/**
+ * Identifies the caller. It tries the application's resolver, the API key, the signed-in user and
+ * the address, in that order.
+ */
 public record Callers(
     @Nullable CallerResolver resolver,
     ApiKeys apiKeys,

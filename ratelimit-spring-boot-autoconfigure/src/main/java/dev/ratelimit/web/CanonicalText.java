@@ -2,7 +2,7 @@ package dev.ratelimit.web;
 
 import java.math.BigDecimal;
 
-/** Gives equal values one text, which is the plain way to write them. */
+/** Formats equal values as the same text, so that 1.50 and 1.5 share a count. */
 final class CanonicalText {
 
   /** Past this, writing a number such as 1e999999999 in full would exhaust the heap. */

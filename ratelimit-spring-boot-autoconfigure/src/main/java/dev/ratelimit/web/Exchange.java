@@ -18,6 +18,9 @@ import dev.ratelimit.store.LimitKey;
 import dev.ratelimit.support.Lists;
 import dev.ratelimit.web.address.AddressHeader;
 import dev.ratelimit.web.address.ClientAddresses;
+import dev.ratelimit.web.response.Refusals;
+import dev.ratelimit.web.route.PathPolicy;
+import dev.ratelimit.web.route.Route;
 import io.micrometer.common.KeyValue;
 import io.micrometer.observation.Observation;
 import java.util.ArrayList;
@@ -55,7 +58,10 @@ public final class Exchange implements RequestContext {
   private volatile @Nullable Terms terms;
   private volatile ClientAddresses.@Nullable Client client;
 
-  /** The path that {@link #actuatorRoute} is about; a filter between ours may rewrite it. */
+  /**
+   * The path for which {@link #actuatorRoute} was computed. A filter between our two may rewrite
+   * it.
+   */
   private volatile @Nullable List<PathContainer> checkedPath;
 
   private volatile boolean actuatorRoute;
@@ -83,7 +89,7 @@ public final class Exchange implements RequestContext {
     return other;
   }
 
-  /** Makes it find out again who is calling. */
+  /** Discards the cached caller, so that it is identified again. */
   public void forgetCaller() {
     identity = null;
     terms = null;
@@ -93,7 +99,7 @@ public final class Exchange implements RequestContext {
     return callers.addresses().header();
   }
 
-  /** Sets the headers of a refusal, whoever gave it. */
+  /** Sets the headers of a refusal, whether the filter or the application's code refused. */
   public void writeHeaders(Decision refusal) {
     report(refusal, account.limitBehind(refusal));
   }
@@ -103,7 +109,8 @@ public final class Exchange implements RequestContext {
    * If not, it need not admit the request. Does not block.
    */
   public boolean arriveAt(boolean beforeAuthentication) {
-    // An annotated bean that authentication itself called saw no user yet.
+    // If authentication itself called an annotated bean, the caller was cached before there was a
+    // user.
     forgetCaller();
     Access access = addressAccess();
     boolean mayBeBlocked =
@@ -146,7 +153,10 @@ public final class Exchange implements RequestContext {
     };
   }
 
-  /** Hears of a failure on its way out. Security may answer a rejected login with a redirect. */
+  /**
+   * Notes an exception that is leaving the application. Spring Security may answer a rejected login
+   * with a redirect, so the status alone would not show it.
+   */
   public void noteFailure(Throwable failure) {
     if (SECURITY
         && Refusals.causes(failure).anyMatch(cause -> cause instanceof AuthenticationException)) {
@@ -154,7 +164,10 @@ public final class Exchange implements RequestContext {
     }
   }
 
-  /** Notes the name that a login has submitted, and returns what the policies on user names ask. */
+  /**
+   * Notes the name that a login has submitted, and returns the charges of the policies that count
+   * user names.
+   */
   public List<Charge> loginCharges(String name) {
     username = name;
     return name.isBlank() || addressAccess() == Access.EXEMPT
@@ -320,7 +333,10 @@ public final class Exchange implements RequestContext {
     };
   }
 
-  /** Without a user it is the caller, since unrelated callers can share an address. */
+  /**
+   * Returns the user, or else the caller. The address would not do, since unrelated callers can
+   * share one.
+   */
   private LimitKey user() {
     LimitKey user = Callers.keyOf(request.principal());
     return user != null ? user : identity().limitKey();
@@ -338,7 +354,7 @@ public final class Exchange implements RequestContext {
     return rules.arguments().parameter(request, name, request.parameter(name));
   }
 
-  /** The handler, not the path: a client can invent any number of paths. */
+  /** Identifies the route by its handler, because a client can invent any number of paths. */
   private LimitKey route() {
     WebRequest.Handler handler = request.handler();
     return new LimitKey(LimitKey.Kind.ROUTE, handler == null ? "" : handler.id());

@@ -16,8 +16,8 @@ import org.springframework.util.function.SingletonSupplier;
 import org.springframework.web.method.HandlerMethod;
 
 /**
- * Spells a path variable or parameter as the value that its handler receives: 0123 is 123 to a
- * long.
+ * Normalizes a path variable or parameter to the value that its handler receives. For example, 0123
+ * and 123 are the same to a {@code long}.
  */
 public final class HandlerArguments {
 
@@ -25,7 +25,8 @@ public final class HandlerArguments {
   private static final int LONGEST_BIG_NUMBER = 1_000;
 
   /**
-   * The last two spare a request the search for its handler, if no handler would convert its value.
+   * The argument types of all controllers. The last two components let a request skip the search
+   * for its handler if no handler would convert its value.
    */
   private record Index(
       Map<Method, ArgumentTypes> byMethod,

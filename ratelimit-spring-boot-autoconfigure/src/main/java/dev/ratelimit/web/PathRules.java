@@ -3,6 +3,9 @@ package dev.ratelimit.web;
 import static java.util.Objects.requireNonNullElse;
 
 import dev.ratelimit.policy.Policy;
+import dev.ratelimit.web.route.PathPolicy;
+import dev.ratelimit.web.route.PrefixIndex;
+import dev.ratelimit.web.route.Route;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
@@ -12,7 +15,7 @@ import org.jspecify.annotations.Nullable;
 import org.springframework.http.HttpHeaders;
 import org.springframework.http.server.PathContainer;
 
-/** Who is calling, and the policies that apply by path, under one version of the settings. */
+/** The caller identification and the path policies of one version of the settings. */
 public final class PathRules {
 
   /** A policy that applies to a request, and what the request costs it. */
@@ -22,7 +25,7 @@ public final class PathRules {
   private final List<PathPolicy> policies;
   private final PrefixIndex<PathPolicy> index;
   private final Map<String, PathPolicy> byPolicy = new HashMap<>();
-  private final boolean countsAttempts;
+  private final boolean anyBeforeAuthentication;
 
   public PathRules(Callers callers, List<PathPolicy> policies) {
     this.callers = callers;
@@ -30,7 +33,7 @@ public final class PathRules {
     this.index =
         PrefixIndex.of(policies, policy -> policy.paths().stream().map(Route::patternText));
     policies.forEach(policy -> byPolicy.put(policy.policy().name(), policy));
-    this.countsAttempts =
+    this.anyBeforeAuthentication =
         policies.stream()
             .anyMatch(policy -> policy.phase() == PathPolicy.Phase.BEFORE_AUTHENTICATION);
   }
@@ -44,12 +47,12 @@ public final class PathRules {
   }
 
   /** Returns the policies that apply before authentication, or after it. */
-  List<Match> match(Exchange exchange, WebRequest request, boolean attempts) {
-    return isSkipped(exchange, request, attempts)
+  List<Match> match(Exchange exchange, WebRequest request, boolean beforeAuthentication) {
+    return isSkipped(exchange, request, beforeAuthentication)
         ? List.of()
         : match(
             request,
-            attempts
+            beforeAuthentication
                 ? PathPolicy.Phase.BEFORE_AUTHENTICATION
                 : PathPolicy.Phase.AFTER_AUTHENTICATION);
   }
@@ -73,13 +76,13 @@ public final class PathRules {
     return byPolicy.get(policy.name());
   }
 
-  private boolean isSkipped(Exchange exchange, WebRequest request, boolean attempts) {
+  private boolean isSkipped(Exchange exchange, WebRequest request, boolean beforeAuthentication) {
     return byPolicy.isEmpty()
-        || (attempts && !countsAttempts)
+        || (beforeAuthentication && !anyBeforeAuthentication)
         || isPreflight(request)
-        // Actuator's routes must not be a place to guess passwords.
+        // Credentials sent to Actuator are counted, or its routes could be used to guess passwords.
         || (exchange.isActuatorRoute()
-            && !(attempts && request.header(HttpHeaders.AUTHORIZATION) != null));
+            && !(beforeAuthentication && request.header(HttpHeaders.AUTHORIZATION) != null));
   }
 
   /** A policy may match two variants of one path, at different costs. */
@@ -93,7 +96,7 @@ public final class PathRules {
     matches.add(match);
   }
 
-  /** A browser's preflight has no credentials and no body; an imitation that has is counted. */
+  /** Returns whether this is a real CORS preflight, which has no credentials and no body. */
   private boolean isPreflight(WebRequest request) {
     return request.method().equals("OPTIONS")
         && request.header(HttpHeaders.ORIGIN) != null

@@ -16,9 +16,9 @@ public final class PrincipalTiers {
 
   private static final String AUTHORITY_PREFIX = "TIER_";
   private static final boolean SECURITY =
-      present("org.springframework.security.core.Authentication");
-  private static final boolean OAUTH =
-      present("org.springframework.security.oauth2.core.ClaimAccessor");
+      ClassUtils.isPresent(
+          "org.springframework.security.core.Authentication",
+          PrincipalTiers.class.getClassLoader());
 
   private final Tiers tiers;
   private final String claim;
@@ -29,15 +29,15 @@ public final class PrincipalTiers {
   }
 
   /**
-   * Returns the first tier that the token's claim names, else that an authority does. If none is
-   * known, it returns an unknown one or null, and both get the default tier.
+   * Returns the first known tier in the token's claim, or else in the user's authorities. If none
+   * is known, it returns an unknown tier or null, and the user gets the default tier.
    */
   @Nullable String of(Principal principal) {
     if (!SECURITY || !(principal instanceof Authentication user)) {
       return null;
     }
     String unknown = null;
-    if (OAUTH && user.getPrincipal() instanceof ClaimAccessor token) {
+    if (TokenClaims.AVAILABLE && user.getPrincipal() instanceof ClaimAccessor token) {
       Object value = token.getClaims().get(claim);
       for (Object entry :
           value instanceof Collection<?> list ? list : Collections.singleton(value)) {
@@ -60,9 +60,5 @@ public final class PrincipalTiers {
       }
     }
     return unknown;
-  }
-
-  private static boolean present(String className) {
-    return ClassUtils.isPresent(className, PrincipalTiers.class.getClassLoader());
   }
 }

@@ -6,6 +6,7 @@ import dev.ratelimit.admin.UsageReader;
 import dev.ratelimit.operations.UsageView;
 import dev.ratelimit.policy.KeyPart;
 import dev.ratelimit.policy.PolicyRegistry;
+import dev.ratelimit.web.route.Route;
 import java.util.EnumSet;
 import java.util.List;
 import java.util.Set;

@@ -11,7 +11,10 @@ import java.util.Map;
 import org.jspecify.annotations.Nullable;
 import org.springframework.http.server.PathContainer;
 
-/** What the rules need from a web stack's request. */
+/**
+ * What the rules need to know about a request. The defaults suit one that no controller of this
+ * application will handle, such as a copy or a proxy's request.
+ */
 public interface WebRequest extends ClientRequest {
 
   /**
@@ -27,13 +30,19 @@ public interface WebRequest extends ClientRequest {
   Arrival arrival(AddressHeader header);
 
   /** Returns the controller method that will handle the request, or null. It may be costly. */
-  @Nullable Handler handler();
+  default @Nullable Handler handler() {
+    return null;
+  }
 
-  /** Returns what that method charges, or null if nothing. It is cheap if nothing. */
-  @Nullable MethodRules handlerRules();
+  /** Returns the rules of that method's annotations, or null. It is cheap if there are none. */
+  default @Nullable MethodRules handlerRules() {
+    return null;
+  }
 
   /** Returns the context of the request's Micrometer observation, or null. */
-  Observation.@Nullable Context observation();
+  default Observation.@Nullable Context observation() {
+    return null;
+  }
 
   /** Sets a header of the response. */
   void setResponseHeader(String name, String value);

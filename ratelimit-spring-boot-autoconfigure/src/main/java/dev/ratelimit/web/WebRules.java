@@ -4,6 +4,10 @@ import dev.ratelimit.engine.request.RequestAccount;
 import dev.ratelimit.runtime.BlockingWaiter;
 import dev.ratelimit.runtime.Engine;
 import dev.ratelimit.web.address.AddressHeader;
+import dev.ratelimit.web.response.RateLimitHeaders;
+import dev.ratelimit.web.route.PathPolicy;
+import dev.ratelimit.web.route.PrefixIndex;
+import dev.ratelimit.web.route.Route;
 import java.time.Duration;
 import java.util.List;
 import java.util.function.Supplier;
@@ -14,7 +18,10 @@ import org.springframework.util.function.SingletonSupplier;
 /** All that is needed to decide a web request, on any stack. */
 public final class WebRules {
 
-  /** If a client leaves during a WebSocket's handshake, the server tells no handler. */
+  /**
+   * How long to wait for a WebSocket to open. The server tells no handler if a client leaves during
+   * the handshake.
+   */
   public static final Duration SOCKET_OPEN_TIMEOUT = Duration.ofSeconds(5);
 
   private final Engine engine;
@@ -52,7 +59,7 @@ public final class WebRules {
     paths = changed;
   }
 
-  /** Returns those in force now. */
+  /** Returns the path policies that are in force. */
   public List<PathPolicy> pathPolicies() {
     return paths.policies();
   }

@@ -1,4 +1,6 @@
-/** Routes, callers, headers and bodies, with no servlet or reactive type. */
+/**
+ * Identifies a web request's caller and works out its charges, with no servlet or reactive type.
+ */
 @NullMarked
 package dev.ratelimit.web;
 

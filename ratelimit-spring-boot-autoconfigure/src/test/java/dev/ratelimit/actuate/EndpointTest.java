@@ -146,11 +146,11 @@ class EndpointTest {
           plan | {'key':'x','limits':''}                   | 400 | Give from 1
           plan | {'key':'x','limits':'5/s','tier':'pro'}   | 400 | not both
           plan | {'key':'x','limits':'5/s','ttl':60}       | 400 | ttl must be a time
-          plan | {'key':'x','ttl':'1h'}                    | 400 | ttl goes with
+          plan | {'key':'x','ttl':'1h'}                    | 400 | To set a ttl
           plan | {'key':'x','teir':'pro'}                  | 400 | no field 'teir'
           plan | {'key':'x','tier':'pro','expires':'1h'}   | 400 | no field 'expires'
           site | {'key':'x','limits':'blocked'}            | 400 | everyone together
-          plan | {'key':'global','limits':'blocked'}       | 400 | each caller apart
+          plan | {'key':'global','limits':'blocked'}       | 400 | each caller separately
           plan | {'key':'10.0.0.0/8','limits':'blocked'}   | 400 | ratelimit.blocked
           EndpointTest.Mail.send | {'key':'x','tier':'pro'} | 400 | value: in front
           plan | {'key':'x'}                               | 400 | no override

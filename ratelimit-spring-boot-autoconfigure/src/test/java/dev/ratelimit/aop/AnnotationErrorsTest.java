@@ -27,18 +27,18 @@ class AnnotationErrorsTest {
       quoteCharacter = '`',
       textBlock =
           """
-          @RateLimited("1/s") private void m() {}                           | Bad.m. A proxy cannot reach
-          @RateLimited("1/s") public static void m() {}                     | A proxy cannot reach
-          @RateLimited("1/s") public final void m() {}                      | A proxy cannot reach
+          @RateLimited("1/s") private void m() {}                           | Bad.m. proxies cannot intercept
+          @RateLimited("1/s") public static void m() {}                     | proxies cannot intercept
+          @RateLimited("1/s") public final void m() {}                      | proxies cannot intercept
           @RateLimited("1/fortnight") void m() {}                           | Bad.m = '1/fortnight'
           @RateLimited(policy = "reprots") void m() {}                      | name one of [reports]
           @RateLimited(value = "1/s", algorithm = "gcra") void m() {}       | Use one of [token-bucket,
-          @RateLimited(policy = "reports", algorithm = "fixed-window") void m() {} | goes with own limits
+          @RateLimited(policy = "reports", algorithm = "fixed-window") void m() {} | applies only to limits in the annotation
           @RateLimited void m() {}                                          | Define ratelimit.tiers
           @RateLimited(value = "1/s", policy = "reports") void m() {}       | limits or a policy
           @RateLimited(value = "1/s", cost = -1) void m() {}                | cost = '-1'
           @RateLimited(value = "1/s", cost = 1, costExpression = "1") void m() {} | cost or costExpression
-          @RateLimited(value = "1/s", key = "#a +") void m(int a) {}        | not SpEL
+          @RateLimited(value = "1/s", key = "#a +") void m(int a) {}        | not valid SpEL
           @RateLimited(value = "1/s", key = "#emial") void m(int email) {}  | no parameter #emial. It has [email]
           @RateLimited(value = "1/s", key = "email") void m(int email) {}   | Write #name
           @RateLimited(value = "1/s", key = "@nope.id()") void m() {}       | no bean @nope

@@ -8,6 +8,8 @@ import static org.springframework.aot.hint.predicate.RuntimeHintsPredicates.reso
 
 import dev.ratelimit.Caller;
 import dev.ratelimit.RateLimited;
+import dev.ratelimit.autoconfigure.settings.RateLimitProperties;
+import jakarta.servlet.http.HttpServletRequest;
 import java.io.IOException;
 import java.util.List;
 import java.util.Map;
@@ -27,6 +29,7 @@ import org.springframework.core.io.support.PathMatchingResourcePatternResolver;
 import org.springframework.data.redis.connection.jedis.JedisConnectionFactory;
 import org.springframework.data.redis.connection.lettuce.LettuceConnectionFactory;
 import org.springframework.javapoet.ClassName;
+import org.springframework.security.web.authentication.www.BasicAuthenticationFilter;
 import org.springframework.web.reactive.result.method.annotation.RequestMappingHandlerAdapter;
 
 /** What AOT processing yields. The compatibility application runs the result. */
@@ -113,6 +116,9 @@ class AotTest {
                 reflection().onFieldAccess(RequestMappingHandlerAdapter.class, "scheduler"),
                 reflection()
                     .onMethodInvocation(HealthContributorRegistry.class, "unregisterContributor"),
+                reflection()
+                    .onFieldAccess(BasicAuthenticationFilter.class, "authenticationManager"),
+                proxies().forInterfaces(HttpServletRequest.class),
                 proxies().forInterfaces(RateLimited.class)))
         .allMatch(hint -> hint.test(hints));
   }

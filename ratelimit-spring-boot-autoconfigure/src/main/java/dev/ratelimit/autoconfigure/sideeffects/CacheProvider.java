@@ -4,7 +4,8 @@ import java.util.List;
 import java.util.Locale;
 
 /**
- * Boot's cache providers from Redis on, in its order of preference, with the types that show each.
+ * Boot's cache providers from Redis down, in Boot's order of preference, with the types that
+ * indicate each.
  */
 enum CacheProvider {
   REDIS(

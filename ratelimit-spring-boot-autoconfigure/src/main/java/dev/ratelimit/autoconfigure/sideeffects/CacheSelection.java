@@ -17,11 +17,11 @@ import org.springframework.data.redis.connection.RedisConnectionFactory;
 import org.springframework.util.ClassUtils;
 
 /**
- * Keeps the cache on the provider that the application means.
+ * Keeps the cache provider that the application would have without the starter.
  *
- * <p>Boot chooses first. Only a choice of Redis or Caffeine by the class path can be the starter's
- * doing. That choice is replaced by the one provider that the application's settings and beans
- * show.
+ * <p>Boot chooses first. If it chose Redis or Caffeine from the class path, the starter may be the
+ * cause. That choice is then replaced by the provider that the application's settings and beans
+ * indicate.
  */
 final class CacheSelection {
 
@@ -63,7 +63,7 @@ final class CacheSelection {
     }
   }
 
-  /** Returns each provider that something shows, with the words that name that thing. */
+  /** Returns each provider for which there is evidence, with a description of that evidence. */
   private Map<CacheProvider, String> evidence(String bootPackage) {
     Map<CacheProvider, String> evidence = new EnumMap<>(CacheProvider.class);
     for (CacheProvider provider : CacheProvider.values()) {

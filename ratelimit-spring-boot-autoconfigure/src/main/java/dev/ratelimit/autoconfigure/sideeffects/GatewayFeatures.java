@@ -63,7 +63,8 @@ final class GatewayFeatures {
       return;
     }
     if (storesRoutes || routesMayComeLater()) {
-      // The role tells RedisUse that these are only kept in reserve.
+      // The role tells RedisUse that these beans are not in use, and are kept only for future
+      // routes.
       unused.forEach(
           name -> beans.factory().getBeanDefinition(name).setRole(BeanDefinition.ROLE_SUPPORT));
     } else {

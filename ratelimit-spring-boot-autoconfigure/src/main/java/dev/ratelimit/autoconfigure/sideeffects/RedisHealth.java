@@ -15,16 +15,16 @@ import org.springframework.data.redis.connection.RedisConnectionFactory;
 import org.springframework.util.ReflectionUtils;
 
 /**
- * Keeps the limiter's Redis out of Boot's Redis health indicator. There it would take every node
- * out of service in an outage that the limiter rides out.
+ * Keeps the limiter's Redis out of Boot's Redis health indicator. Otherwise an outage that the
+ * limiter can survive would take every node out of service.
  *
  * <p>It runs after Boot has checked the members of health groups, and before the web server starts.
  */
 public final class RedisHealth implements SmartLifecycle {
 
   /**
-   * Each registry with its type of composite. Those of Boot 4 and 3 have only their methods in
-   * common.
+   * Maps each type of health registry to its type of composite. Boot 3 and 4 have the same methods
+   * on different types.
    */
   public static final Map<String, String> REGISTRIES =
       Map.of(
@@ -44,7 +44,7 @@ public final class RedisHealth implements SmartLifecycle {
   private final String limitersFactory;
   private volatile boolean running;
 
-  /** Takes the name of the connection factory that is for limits alone, which need not exist. */
+  /** Takes the name of the limiter's own connection factory, which need not exist. */
   public RedisHealth(
       ConfigurableListableBeanFactory factory, Environment environment, String limitersFactory) {
     this.beans = new Beans(factory);

@@ -20,7 +20,9 @@ import org.springframework.beans.factory.support.RootBeanDefinition;
  */
 final class SingleModuleClassLoader extends ClassLoader {
 
-  /** A bean of this name says that Spring Data saw the starter's modules all the same. */
+  /**
+   * A bean of this name records that the starter's modules could not be hidden from Spring Data.
+   */
   static final String STRICT_MODE = Beans.PREFIX + "strictRepositoryMode";
 
   private final RedisRepositories repositories;

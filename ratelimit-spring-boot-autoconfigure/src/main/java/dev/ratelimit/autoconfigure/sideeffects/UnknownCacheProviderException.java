@@ -12,7 +12,7 @@ final class UnknownCacheProviderException extends RuntimeException {
     super(
         "Caching is enabled and spring.cache.type is not set. The rate limiter's starter brings Spring Data Redis and Caffeine, so the class path no longer shows which cache provider you mean. "
             + (evidence.isEmpty()
-                ? "No setting or bean shows it either."
+                ? "No setting or bean indicates a provider either."
                 : evidence.entrySet().stream()
                     .map(entry -> entry.getKey().type() + " by " + entry.getValue())
                     .collect(Collectors.joining(", and ", "Several are suggested: ", "."))));

@@ -19,8 +19,8 @@ import org.springframework.data.redis.connection.lettuce.LettuceConnectionFactor
 /** Reads what the application's connection factory says about its Redis. */
 final class Factories {
   /**
-   * For connecting and for replies. A handshake in a cold JVM can take far longer than a request
-   * may wait.
+   * The shortest timeout for connecting and for replies. A handshake in a cold JVM can take far
+   * longer than a request may wait.
    */
   private static final Duration MIN_TIMEOUT = Duration.ofSeconds(2);
 

@@ -8,7 +8,7 @@ import inet.ipaddr.format.util.DualIPv4v6Tries;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
-/** CIDR ranges and single addresses. A lookup takes no longer in thousands than in a few. */
+/** CIDR ranges and single addresses. The time of a lookup does not depend on their number. */
 public final class AddressRanges {
 
   /** No wildcards, and no {@code 10.1} for {@code 10.0.0.1}. */
@@ -32,7 +32,7 @@ public final class AddressRanges {
 
   public static IPAddress parseRange(String text) {
     IPAddress range = new IPAddressString(text, STRICT).getAddress();
-    // A mask that is no prefix would stand for one address, and not the one written.
+    // A netmask that is not a prefix would be read as a single, different address.
     if (range == null || (text.contains("/") && !range.isPrefixed())) {
       throw new IllegalArgumentException("Write an address or a CIDR range, such as 10.0.0.0/8.");
     }
@@ -51,7 +51,7 @@ public final class AddressRanges {
       host = host.substring(0, colon);
     }
     if (host.contains("/")) {
-      // Before parsing, since the library throws on a prefix length that overflows.
+      // This is checked before parsing, since the library throws on a prefix length that overflows.
       return null;
     }
     int zone = host.indexOf('%');

@@ -5,7 +5,7 @@ import java.net.SocketAddress;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Where a request came from, before anything has believed its forwarding headers.
+ * Where a request came from, before any forwarding header has been applied.
  *
  * @param peer the address at the other end of the connection
  * @param forwarded every line of the {@link AddressHeader}, joined by commas

@@ -27,7 +27,7 @@ public final class ClientAddresses {
   /**
    * A request's client.
    *
-   * @param access that of the whole address, not of what it is counted as
+   * @param access whether the full address is exempt or blocked, even if it is counted by its /64
    */
   public record Client(LimitKey countedAs, Access access) {
     private Client withoutExemption() {
@@ -74,16 +74,13 @@ public final class ClientAddresses {
     return warning.get();
   }
 
-  /**
-   * Returns what an address, or the /64 that one is counted as, is counted as; null if it is
-   * neither.
-   */
+  /** Returns the key for an address or for an IPv6 /64 prefix, or null if the text is neither. */
   public static @Nullable LimitKey countedAs(String text) {
     IPAddress address = parseCounted(text);
     return address == null ? null : limitKey(address);
   }
 
-  /** Returns the access of what {@link #countedAs} gave; for a /64, that of its first address. */
+  /** Returns whether an address key is exempt or blocked. A /64 is judged by its first address. */
   public Access accessOf(LimitKey counted) {
     IPAddress address = parseCounted(counted.id());
     return address == null ? Access.ORDINARY : accessOf(address);
@@ -134,7 +131,7 @@ public final class ClientAddresses {
               ? Optional.empty()
               : hop(header.addressIn(forwarded.substring(comma + 1, end)));
       if (previous.isEmpty()) {
-        // The proxy stands in for a client that it does not name.
+        // The proxy gave no valid address for its client, so the proxy itself is counted.
         return hop.client.withoutExemption();
       }
       hop = previous.get();

@@ -8,7 +8,7 @@ import java.util.stream.Stream;
 import org.springframework.util.StringUtils;
 
 /**
- * The proxies whose word on a client's address is believed.
+ * The proxies that are trusted to report a client's address.
  *
  * @param description the ranges or patterns, for operators
  * @param asPeer says whether an address is a proxy's when a connection comes from it
@@ -32,17 +32,18 @@ public record TrustedProxies(
               "fc00::/7",
               "fe80::/10"));
 
-  /** Who chose the proxies. */
+  /** Where the list of proxies came from. */
   public enum Source {
     /** They are listed in {@code ratelimit.trusted-proxies}. */
     LISTED,
     /**
-     * They follow from the application's own forwarding. A client may be in such wide ranges too.
+     * They come from the server's forwarding settings. Those ranges are wide, and may include
+     * clients.
      */
     APPLICATION,
     /** A list matches every address, so that a client's entries cannot be told from a proxy's. */
     EVERYONE,
-    /** Nobody did, so there are none. */
+    /** No setting names any proxy, so none is trusted. */
     UNSET
   }
 
@@ -75,8 +76,9 @@ public record TrustedProxies(
   }
 
   /**
-   * A list that matches everyone, such as {@code .*} or {@code 0.0.0.0/0}, would let a client's own
-   * entries count.
+   * Guards against a list that matches everyone, such as {@code .*} or {@code 0.0.0.0/0}, which
+   * would let a client forge its address. Such a list trusts any peer, but only private addresses
+   * in the header.
    */
   public TrustedProxies guardedAgainstCatchAll() {
     boolean everyone =

@@ -25,7 +25,7 @@ import reactor.core.scheduler.Schedulers;
 public record BlockingResolvers(BiFunction<Method, Class<?>, @Nullable ResultKind> kinds)
     implements BeanPostProcessor {
 
-  /** It has no getter. */
+  /** The field that holds the configurer's predicate, which has no getter. */
   public static final String PREDICATE_FIELD = "blockingMethodPredicate";
 
   @Override

@@ -4,9 +4,9 @@ import static java.util.Objects.requireNonNull;
 
 import dev.ratelimit.Decision;
 import dev.ratelimit.RateLimitExceededException;
-import dev.ratelimit.web.ProblemBody;
-import dev.ratelimit.web.RateLimitHeaders;
-import dev.ratelimit.web.Refusals;
+import dev.ratelimit.web.response.ProblemBody;
+import dev.ratelimit.web.response.RateLimitHeaders;
+import dev.ratelimit.web.response.Refusals;
 import graphql.ErrorClassification;
 import graphql.GraphQLError;
 import graphql.GraphqlErrorBuilder;

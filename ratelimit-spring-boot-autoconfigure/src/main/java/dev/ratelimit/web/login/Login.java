@@ -7,7 +7,8 @@ import java.util.concurrent.CompletableFuture;
 import org.jspecify.annotations.Nullable;
 
 /**
- * One check of credentials that may go ahead. The web stack reports how it ends. No method blocks.
+ * One check of credentials that the limiter has allowed. The web stack reports its outcome. No
+ * method blocks.
  */
 public final class Login {
 

@@ -54,7 +54,8 @@ public final class Logins {
   }
 
   /**
-   * Returns the outcome of an identical check in progress. If there is none, it offers this one's.
+   * Returns the outcome of an identical check in progress. If there is none, it registers this
+   * check and returns null.
    */
   private @Nullable CompletableFuture<Boolean> share(
       Authentication submitted, List<Charge> charges, CompletableFuture<Boolean> accepted) {

@@ -1,6 +1,6 @@
 package dev.ratelimit.web.login;
 
-import dev.ratelimit.web.Route;
+import dev.ratelimit.web.route.Route;
 import java.util.List;
 import java.util.function.Predicate;
 import java.util.regex.MatchResult;
@@ -11,7 +11,7 @@ import java.util.regex.Pattern;
  */
 public interface SecurityFilters {
 
-  /** Where a filter checks passwords if that is not known, or is on every path. */
+  /** The route of a filter that checks passwords on every path, or on unknown paths. */
   Route ANYWHERE = Route.limited("/**");
 
   /** Passes every check of credentials through {@link Logins} from now on. It may be repeated. */
@@ -28,8 +28,8 @@ public interface SecurityFilters {
   }
 
   /**
-   * Returns the routes of a form login. A matcher shows its paths only in its text, so each is put
-   * to the test. If that fails, the login may be anywhere.
+   * Returns the routes of a form login. A matcher shows its paths only in its text, so each path is
+   * verified against the matcher. If that fails, the login may be anywhere.
    */
   static List<Route> formRoutes(Object matcher, Predicate<String> matchesPost) {
     List<String> paths =

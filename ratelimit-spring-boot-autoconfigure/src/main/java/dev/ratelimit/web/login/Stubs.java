@@ -26,7 +26,7 @@ public final class Stubs {
     return type.cast(Proxy.newProxyInstance(type.getClassLoader(), new Class<?>[] {type}, handler));
   }
 
-  /** Returns false too if the question needs more of a request than a stub has. */
+  /** Returns the answer, or false if the question needs more of a request than a stub has. */
   public static boolean isCertain(BooleanSupplier question) {
     try {
       return question.getAsBoolean();

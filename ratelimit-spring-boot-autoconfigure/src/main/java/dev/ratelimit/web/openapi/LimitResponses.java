@@ -3,7 +3,7 @@ package dev.ratelimit.web.openapi;
 import static java.util.Objects.requireNonNullElse;
 import static org.springframework.http.MediaType.APPLICATION_PROBLEM_JSON_VALUE;
 
-import dev.ratelimit.web.RateLimitHeaders;
+import dev.ratelimit.web.response.RateLimitHeaders;
 import io.swagger.v3.oas.models.Operation;
 import io.swagger.v3.oas.models.headers.Header;
 import io.swagger.v3.oas.models.media.ArraySchema;
@@ -30,14 +30,14 @@ record LimitResponses(boolean problemBody) {
         (status, response) -> {
           boolean refused = status.equals(REFUSED);
           if (response.get$ref() == null && (refused || status.startsWith("2"))) {
-            headers.meanings().stream()
+            headers.descriptions().stream()
                 .filter(header -> refused || !header.name().equals(HttpHeaders.RETRY_AFTER))
                 .forEach(header -> add(header, response));
           }
         });
   }
 
-  private static void add(RateLimitHeaders.Meaning header, ApiResponse response) {
+  private static void add(RateLimitHeaders.Description header, ApiResponse response) {
     if (response.getHeaders() == null || !response.getHeaders().containsKey(header.name())) {
       Schema<?> schema =
           header.numeric() ? new IntegerSchema().format("int64") : new StringSchema();

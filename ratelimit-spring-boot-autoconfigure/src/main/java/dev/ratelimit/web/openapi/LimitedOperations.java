@@ -4,9 +4,9 @@ import static java.util.Objects.requireNonNullElse;
 
 import dev.ratelimit.engine.request.MethodRules;
 import dev.ratelimit.policy.Policy;
-import dev.ratelimit.web.PathPolicy;
-import dev.ratelimit.web.Route;
 import dev.ratelimit.web.WebRules;
+import dev.ratelimit.web.route.PathPolicy;
+import dev.ratelimit.web.route.Route;
 import io.swagger.v3.oas.models.OpenAPI;
 import io.swagger.v3.oas.models.Operation;
 import io.swagger.v3.oas.models.Paths;

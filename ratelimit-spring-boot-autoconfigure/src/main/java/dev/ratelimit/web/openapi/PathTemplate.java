@@ -2,7 +2,7 @@ package dev.ratelimit.web.openapi;
 
 import static java.util.Objects.requireNonNullElse;
 
-import dev.ratelimit.web.Route;
+import dev.ratelimit.web.route.Route;
 import org.jspecify.annotations.Nullable;
 import org.springframework.http.server.PathContainer;
 

@@ -1,7 +1,7 @@
 package dev.ratelimit.web.reactive;
 
 import dev.ratelimit.RateLimitExceededException;
-import dev.ratelimit.web.RefusalHandlers;
+import dev.ratelimit.web.response.RefusalHandlers;
 import java.util.List;
 import org.springframework.context.ApplicationContext;
 import org.springframework.core.ReactiveAdapterRegistry;

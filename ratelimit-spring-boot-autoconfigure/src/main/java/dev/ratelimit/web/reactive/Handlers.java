@@ -2,8 +2,8 @@ package dev.ratelimit.web.reactive;
 
 import dev.ratelimit.engine.request.MethodRules;
 import dev.ratelimit.web.ControllerMethods;
-import dev.ratelimit.web.PrefixIndex;
 import dev.ratelimit.web.WebRequest;
+import dev.ratelimit.web.route.PrefixIndex;
 import java.util.HashMap;
 import java.util.HashSet;
 import java.util.LinkedHashMap;
@@ -97,7 +97,7 @@ public final class Handlers {
     return match(new ScratchExchange(exchange)).ofType(HandlerMethod.class);
   }
 
-  @Nullable MethodRules rulesOf(HandlerMethod method) {
+  public @Nullable MethodRules rulesOf(HandlerMethod method) {
     return rules.find(method.getMethod(), method.getBeanType());
   }
 
@@ -110,7 +110,7 @@ public final class Handlers {
         .onErrorComplete();
   }
 
-  Map<RequestMappingInfo, HandlerMethod> methods() {
+  public Map<RequestMappingInfo, HandlerMethod> methods() {
     Map<RequestMappingInfo, HandlerMethod> all = new LinkedHashMap<>();
     for (HandlerMapping mapping : mappings.get()) {
       if (mapping instanceof RequestMappingHandlerMapping controllers) {

@@ -21,7 +21,7 @@ public record Origin(Arrival arrival, @Nullable Executor eventLoop, Upgrade upgr
     @Nullable Mono<Void> untilClosed();
   }
 
-  /** For a server that has no event loops, and does not tell of upgrades. */
+  /** Creates an origin for a server that has no event loops and does not report upgrades. */
   public Origin(Arrival arrival) {
     this(arrival, null, () -> null);
   }

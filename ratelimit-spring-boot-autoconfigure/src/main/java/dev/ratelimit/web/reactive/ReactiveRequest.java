@@ -12,7 +12,7 @@ import reactor.core.publisher.Mono;
 import reactor.util.context.ContextView;
 
 /** One WebFlux request, as it is kept in Reactor's context. */
-final class ReactiveRequest extends RequestScope {
+public final class ReactiveRequest extends RequestScope {
 
   private final ReactiveRequestView view;
   private final Exchange exchange;
@@ -24,7 +24,7 @@ final class ReactiveRequest extends RequestScope {
     this.exchange = rules.open(view);
   }
 
-  static ReactiveRequest of(ContextView context) {
+  public static ReactiveRequest of(ContextView context) {
     return context.get(KEY);
   }
 
@@ -37,7 +37,7 @@ final class ReactiveRequest extends RequestScope {
     return exchange;
   }
 
-  RequestAccount account() {
+  public RequestAccount account() {
     return exchange.account();
   }
 
@@ -47,13 +47,13 @@ final class ReactiveRequest extends RequestScope {
   }
 
   /** Keeps the request's permits until the WebSocket that it has opened is closed. */
-  void holdUntil(Mono<?> closed) {
+  public void holdUntil(Mono<?> closed) {
     account().openForMessages();
     Runnable release = account().keepPermits();
     closed.onErrorComplete().doFinally(signal -> release.run()).subscribe();
   }
 
-  void dispatchTo(@Nullable MethodRules method) {
+  public void dispatchTo(@Nullable MethodRules method) {
     dispatchedTo = method;
     refusal = null;
   }
@@ -68,7 +68,7 @@ final class ReactiveRequest extends RequestScope {
   }
 
   /** Returns the refusal that replaces the controller method's result, or null. */
-  @Nullable RateLimitExceededException refusal() {
+  public @Nullable RateLimitExceededException refusal() {
     return refusal;
   }
 }

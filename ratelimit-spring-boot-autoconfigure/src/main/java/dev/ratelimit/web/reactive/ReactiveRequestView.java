@@ -2,10 +2,11 @@ package dev.ratelimit.web.reactive;
 
 import dev.ratelimit.engine.request.MethodRules;
 import dev.ratelimit.threads.NonBlocking;
-import dev.ratelimit.web.PathVariants;
 import dev.ratelimit.web.WebRequest;
 import dev.ratelimit.web.address.AddressHeader;
 import dev.ratelimit.web.address.Arrival;
+import dev.ratelimit.web.reactive.form.Form;
+import dev.ratelimit.web.route.PathVariants;
 import io.micrometer.observation.Observation;
 import java.security.Principal;
 import java.util.ArrayList;

@@ -5,6 +5,8 @@ import static java.util.Objects.requireNonNullElse;
 import dev.ratelimit.engine.request.RequestAccount;
 import dev.ratelimit.threads.RequestScope;
 import dev.ratelimit.web.WebRules;
+import dev.ratelimit.web.reactive.form.Form;
+import dev.ratelimit.web.reactive.form.Forms;
 import java.util.List;
 import org.springframework.http.HttpStatus;
 import org.springframework.http.HttpStatusCode;
@@ -15,8 +17,8 @@ import org.springframework.http.server.reactive.ServerHttpResponse;
 import reactor.core.publisher.Mono;
 
 /**
- * Opens and ends each request's {@link ReactiveRequest}. A filter could not: Spring drops the
- * forwarding headers before the first one, and turns errors into statuses after the last.
+ * Opens and ends each request's {@link ReactiveRequest}. A filter could not do this: Spring drops
+ * the forwarding headers before the first filter, and turns errors into statuses after the last.
  */
 public record RequestLifecycle(
     WebRules rules, Handlers handlers, List<Origin.Reader> origins, Forms forms)

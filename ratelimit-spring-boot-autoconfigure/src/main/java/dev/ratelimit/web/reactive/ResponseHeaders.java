@@ -1,6 +1,6 @@
 package dev.ratelimit.web.reactive;
 
-import dev.ratelimit.web.Refusals;
+import dev.ratelimit.web.response.Refusals;
 import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.List;

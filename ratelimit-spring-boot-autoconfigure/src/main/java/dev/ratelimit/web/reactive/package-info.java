@@ -1,4 +1,4 @@
-/** The adapter for WebFlux. */
+/** The WebFlux filters, and the state that they keep for each request. */
 @NullMarked
 package dev.ratelimit.web.reactive;
 

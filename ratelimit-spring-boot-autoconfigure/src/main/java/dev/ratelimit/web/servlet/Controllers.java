@@ -9,7 +9,10 @@ import org.jspecify.annotations.Nullable;
 import org.springframework.http.server.PathContainer;
 import org.springframework.web.cors.CorsConfiguration;
 
-/** What the filter can learn about the application's controllers. The defaults know of none. */
+/**
+ * What the filter can learn about the application's controllers. The defaults are for an
+ * application without Spring MVC.
+ */
 public interface Controllers {
 
   default WebRequest.@Nullable Handler handler(HttpServletRequest request) {

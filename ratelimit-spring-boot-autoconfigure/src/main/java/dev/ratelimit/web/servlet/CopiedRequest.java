@@ -1,17 +1,15 @@
 package dev.ratelimit.web.servlet;
 
-import dev.ratelimit.engine.request.MethodRules;
 import dev.ratelimit.web.WebRequest;
 import dev.ratelimit.web.address.AddressHeader;
 import dev.ratelimit.web.address.Arrival;
-import io.micrometer.observation.Observation;
 import java.security.Principal;
 import java.util.List;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;
 import org.springframework.http.server.PathContainer;
 
-/** What the rules can ask of a servlet request, for other threads and for work that outlives it. */
+/** A copy of a servlet request, for other threads and for work that outlives the request. */
 record CopiedRequest(
     @Override String method,
     @Override String path,
@@ -47,17 +45,6 @@ record CopiedRequest(
   @Override
   public Arrival arrival(AddressHeader header) {
     return arrived;
-  }
-
-  /** Only the filter asks, which has the request itself. */
-  @Override
-  public @Nullable MethodRules handlerRules() {
-    return null;
-  }
-
-  @Override
-  public Observation.@Nullable Context observation() {
-    return null;
   }
 
   /** The request's own thread reports the usage, before it writes the response. */

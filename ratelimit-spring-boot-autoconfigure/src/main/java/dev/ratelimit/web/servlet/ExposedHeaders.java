@@ -30,8 +30,8 @@ final class ExposedHeaders {
   }
 
   /**
-   * Keeps them exposed when Spring's CORS processing later sets its own list, and single when a
-   * gateway copies a backend's.
+   * Wraps a response so that our headers stay exposed when Spring's CORS processing sets its own
+   * list, and are not duplicated when a gateway copies a backend's headers.
    *
    * @param setByUs whether the limiter has set a header of that name
    */

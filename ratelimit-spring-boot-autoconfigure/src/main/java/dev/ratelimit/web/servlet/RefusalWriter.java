@@ -5,8 +5,8 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import dev.ratelimit.Decision;
 import dev.ratelimit.RateLimitExceededException;
 import dev.ratelimit.RejectionHandler;
-import dev.ratelimit.web.RateLimitHeaders;
-import dev.ratelimit.web.Refusals;
+import dev.ratelimit.web.response.RateLimitHeaders;
+import dev.ratelimit.web.response.Refusals;
 import jakarta.servlet.http.HttpServletRequest;
 import jakarta.servlet.http.HttpServletResponse;
 import jakarta.servlet.http.HttpServletResponseWrapper;
@@ -35,7 +35,7 @@ public final class RefusalWriter {
   }
 
   /** Answers if the failure is a refusal or is caused by one, and the response has not begun. */
-  boolean writeIfRefusal(
+  public boolean writeIfRefusal(
       HttpServletRequest request, HttpServletResponse response, Throwable failure)
       throws IOException {
     RateLimitExceededException refusal = Refusals.behind(failure);

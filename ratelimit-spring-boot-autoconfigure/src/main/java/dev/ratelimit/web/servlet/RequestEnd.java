@@ -80,7 +80,10 @@ final class RequestEnd implements AsyncListener {
     };
   }
 
-  /** A request that is not answered ends in an exception, to which the server will say 500. */
+  /**
+   * Closes the account now, or when an asynchronous request completes. A request that was not
+   * answered has thrown an exception, and counts as a 500.
+   */
   void afterDispatch(HttpServletRequest request, boolean answered) {
     if (answered && request.isAsyncStarted()) {
       request.getAsyncContext().addListener(this);
@@ -98,7 +101,9 @@ final class RequestEnd implements AsyncListener {
     }
   }
 
-  /** It also follows a timeout. After an error, it makes the refunds that the status calls for. */
+  /**
+   * Also runs after a timeout or an error, and then makes the refunds that the status calls for.
+   */
   @Override
   public void onComplete(AsyncEvent event) {
     account.close(response.getStatus()).join();
@@ -118,7 +123,10 @@ final class RequestEnd implements AsyncListener {
   @Override
   public void onTimeout(AsyncEvent event) {}
 
-  /** A client that has the last byte may send its next request at once, on another connection. */
+  /**
+   * Releases the permits before the last byte, since the client may then send its next request at
+   * once.
+   */
   private void beforeWrite(int bytes) {
     int status = response.getStatus();
     boolean hasNoBody =

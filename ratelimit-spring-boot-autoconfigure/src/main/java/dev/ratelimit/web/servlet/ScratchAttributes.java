@@ -8,11 +8,11 @@ import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
 /** Keeps the attributes that a trial lookup sets away from the real request. */
-final class ScratchAttributes extends HttpServletRequestWrapper {
+public final class ScratchAttributes extends HttpServletRequestWrapper {
 
   private final Map<String, Optional<Object>> changes = new HashMap<>();
 
-  ScratchAttributes(HttpServletRequest request) {
+  public ScratchAttributes(HttpServletRequest request) {
     super(request);
   }
 

@@ -45,13 +45,14 @@ public final class ServletExchanges implements RequestScope.Finder {
   @Override
   public @Nullable RequestScope scope() {
     RequestScope bound = RequestScope.CURRENT.get();
-    return bound != null ? bound : ofSpringsRequest();
+    return bound != null ? bound : fromRequestContextHolder();
   }
 
   /**
-   * Finds a request that has not passed our filter, or whose attributes the application hands on.
+   * Finds a request that has not passed our filter, or whose attributes the application has passed
+   * to another thread.
    */
-  private @Nullable RequestScope ofSpringsRequest() {
+  private @Nullable RequestScope fromRequestContextHolder() {
     if (!(RequestContextHolder.getRequestAttributes() instanceof ServletRequestAttributes current)
         || current.getResponse() == null) {
       return null;
@@ -90,7 +91,7 @@ public final class ServletExchanges implements RequestScope.Finder {
     return refusal;
   }
 
-  ServletScope of(HttpServletRequest request, HttpServletResponse response) {
+  public ServletScope of(HttpServletRequest request, HttpServletResponse response) {
     if (request.getAttribute(ATTRIBUTE) instanceof ServletScope scope) {
       return scope;
     }

@@ -8,6 +8,7 @@ import dev.ratelimit.policy.KeyPart;
 import dev.ratelimit.web.WebRequest;
 import dev.ratelimit.web.address.AddressHeader;
 import dev.ratelimit.web.address.Arrival;
+import dev.ratelimit.web.servlet.container.Arrivals;
 import dev.ratelimit.web.servlet.form.Parameters;
 import io.micrometer.observation.Observation;
 import jakarta.servlet.http.HttpServletRequest;

@@ -12,7 +12,7 @@ import org.jspecify.annotations.Nullable;
  * One servlet request. Only the thread that serves it may read the request itself: its user is in a
  * thread-local, and the server reuses it for another client. Other threads get a copy.
  */
-final class ServletScope extends RequestScope {
+public final class ServletScope extends RequestScope {
 
   private final Exchange exchange;
   private final ServletRequestView view;
@@ -31,7 +31,7 @@ final class ServletScope extends RequestScope {
     this.policies = policies;
   }
 
-  Exchange exchange() {
+  public Exchange exchange() {
     return exchange;
   }
 
@@ -44,7 +44,7 @@ final class ServletScope extends RequestScope {
     return endIsWatched;
   }
 
-  /** Says that the current thread serves the request from here on, and that it may have changed. */
+  /** Marks the current thread as the one that serves the request, and any copy as out of date. */
   void enter() {
     thread = Thread.currentThread();
     copyIsCurrent = false;

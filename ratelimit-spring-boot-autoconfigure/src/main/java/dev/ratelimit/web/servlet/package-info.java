@@ -1,4 +1,4 @@
-/** Translates between the servlet stack and the web rules. */
+/** The servlet filters, and the state that they keep for each request. */
 @NullMarked
 package dev.ratelimit.web.servlet;
 

@@ -7,6 +7,7 @@ import dev.ratelimit.RateLimited;
 import dev.ratelimit.testing.App;
 import dev.ratelimit.testing.Stack;
 import dev.ratelimit.threads.Workers;
+import dev.ratelimit.web.reactive.controller.ControllerAdapter;
 import io.reactivex.rxjava3.core.Single;
 import jakarta.validation.constraints.Min;
 import java.time.Duration;

@@ -116,12 +116,12 @@ final class FormRequest extends HttpServletRequestWrapper {
     List<String> ofBody = fields == null ? null : valid(fields).get(name);
     String[] ofQuery = super.getParameterValues(name);
     // MockMvc, and a filter that caches the body, give the body's values too.
-    boolean hasTheBodys =
+    boolean includesBodyValues =
         ofBody != null
             && ofQuery != null
             && ofQuery.length
                 > FormFields.ofQuery(getQueryString()).getOrDefault(name, List.of()).size();
-    return ofBody == null || hasTheBodys
+    return ofBody == null || includesBodyValues
         ? ofQuery
         : StringUtils.concatenateStringArrays(ofQuery, StringUtils.toStringArray(ofBody));
   }
@@ -145,7 +145,7 @@ final class FormRequest extends HttpServletRequestWrapper {
     return Collections.unmodifiableMap(all);
   }
 
-  /** Without arguments, the server would hand on its own request, whose body is gone. */
+  /** Passes this wrapper on. The server's own request no longer has the body. */
   @Override
   public AsyncContext startAsync() {
     return form == null ? super.startAsync() : startAsync(this, response);

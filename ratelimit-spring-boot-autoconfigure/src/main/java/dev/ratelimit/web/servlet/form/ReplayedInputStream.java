@@ -43,7 +43,9 @@ final class ReplayedInputStream extends ServletInputStream {
     return start.available() > 0 || rest.isReady();
   }
 
-  /** The server tells only of bytes that it still has, so those in memory are announced here. */
+  /**
+   * The server announces only the bytes that it still holds, so those in memory are announced here.
+   */
   @Override
   public void setReadListener(ReadListener listener) {
     takeWhatHasArrived();
