@@ -66,7 +66,7 @@ class ArchitectureTest {
     mayUse.put("web.reactive.controller", List.of("web.reactive"));
     mayUse.put("web.reactive.security", List.of("web.reactive", "web.login"));
     mayUse.put("web.reactive.websocket", List.of("web.reactive"));
-    mayUse.put("autoconfigure.settings", List.of("web", "outbound"));
+    mayUse.put("autoconfigure.settings", List.of("web", "outbound", "store.redis"));
     mayUse.put("autoconfigure.sideeffects", List.of());
     mayUse.put(
         "autoconfigure.web",

@@ -27,7 +27,7 @@ class AnnotationErrorsTest {
       quoteCharacter = '`',
       textBlock =
           """
-          @RateLimited("1/s") private void m() {}                           | Bad.m. proxies cannot intercept
+          @RateLimited("1/s") private void m() {}                           | Bad.m. Spring's proxies cannot intercept
           @RateLimited("1/s") public static void m() {}                     | proxies cannot intercept
           @RateLimited("1/s") public final void m() {}                      | proxies cannot intercept
           @RateLimited("1/fortnight") void m() {}                           | Bad.m = '1/fortnight'

@@ -97,7 +97,7 @@ class LimitParserTest {
         "1/3months | is not a period",
         "` ` | from 1 to 16 limits"
       })
-  void namesTheMend(String text, String action) {
+  void namesTheFix(String text, String action) {
     assertThatIllegalArgumentException()
         .isThrownBy(() -> Parse.limits(text))
         .withMessageContaining(action);

@@ -46,7 +46,7 @@ class ClientSettingsTest {
       quoteCharacter = '"',
       textBlock =
           """
-          urls=                             | pay.urls. Say which calls
+          urls=                             | pay.urls. List the URLs
           urls=api.example.com/**           | pay.urls. Write a scheme
           urls=/v1/**                       | Write a scheme
           urls=https://me:s3cret@a.test/**  | 'https://a.test'

@@ -38,20 +38,20 @@ class SettingsTest {
           policies.a.limits=100/fortnight           | ratelimit.policies.a.limits = '100/fortnight'
           policies.a.limts=1/s                      | ratelimit.policies.a.limts = '1/s'. There is no such setting. Did you mean 'limits'?
           teirs.pro=1/s                             | Did you mean 'tiers'?
-          redis.host=localhost                      | Under ratelimit.redis go [key-prefix, sharded, spread-global, timeout, clock, sync-interval]
+          redis.host=localhost                      | under ratelimit.redis are [key-prefix, sharded, spread-global, timeout, clock, sync-interval]
           policies.plan.costs[0].price=2            | ratelimit.policies.plan.costs[0].price
-          policies.a=1/s                            | Below it go [paths,
+          policies.a=1/s                            | nested settings are [paths,
           policies.a.paths=/a                       | ratelimit.policies.a.limits. The policy has no limits
-          policies.a.tiers.por=1/s                  | ratelimit.policies.a.tiers.por = 'por'. Nobody defined
+          policies.a.tiers.por=1/s                  | ratelimit.policies.a.tiers.por = 'por'. This tier is not defined
           policies.plan.tiers.free=1/s              | Move them to ratelimit.tiers
-          default-tier=gold                         | ratelimit.default-tier = 'gold'. Nobody defined
-          api-keys.a.key=k; api-keys.a.tier=gold    | ratelimit.api-keys.a.tier = 'gold'. Nobody defined
+          default-tier=gold                         | ratelimit.default-tier = 'gold'. This tier is not defined
+          api-keys.a.key=k; api-keys.a.tier=gold    | ratelimit.api-keys.a.tier = 'gold'. This tier is not defined
           policies.plan.paths=api/**                | ratelimit.policies.plan.paths = 'api/**'. Write a path
           policies.plan.paths=FETCH /a              | 'FETCH' is not a method
           policies.plan.paths=/a/{id                | ratelimit.policies.plan.paths = '/a/{id'
           policies.plan.key=cookie:a                | ratelimit.policies.plan.key = 'cookie:a'. Use caller
           policies.plan.key=path:id                 | None of the paths has that variable
-          policies.plan.costs[0].cost=2             | costs[0].paths. Say which
+          policies.plan.costs[0].cost=2             | costs[0].paths. List the requests
           policies.plan.costs[0].paths=/a; policies.plan.costs[0].cost=1.5 | costs[0].cost = '1.5'. Use a whole number
           policies.plan.on-store-failure=open       | 'open'. Use one of [local, allow, deny, share]
           store=jdbc                                | 'jdbc'. Use one of [redis, memory]
@@ -75,7 +75,7 @@ class SettingsTest {
           headers=none, ietf                        | Use none alone
           blocked=${UNSET_LIST}                     | Set the variable
           """)
-  void aWrongSettingStopsStartUpWithItsNameValueAndMend(String settings, String message) {
+  void aWrongSettingStopsStartUpWithItsNameValueAndFix(String settings, String message) {
     assertThat(Contexts.startUpError(with("tiers.free=1/s; " + settings))).contains(message);
   }
 
@@ -88,7 +88,7 @@ class SettingsTest {
           api-keys.a.key=                                 | blank
           api-keys.a.key=s3cret; api-keys.b.key=s3cret    | same key as
           api-keys.a.kye=s3cret                           | Did you mean 'key'
-          api-keys.a=s3cret                               | Below it go [key, sha256, tier, billing-anchor]
+          api-keys.a=s3cret                               | nested settings are [key, sha256, tier, billing-anchor]
           api-keys.s3cret=pro                             | api-keys.<id>
           api-keys.a.sha256=s3cret                        | 64 hex digits
           api-keys.a.key=s3cret; api-keys.a.sha256=s3cret | either key or sha256
