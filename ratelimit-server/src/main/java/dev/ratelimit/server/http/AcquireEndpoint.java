@@ -10,7 +10,7 @@ import dev.ratelimit.engine.Reservation;
 import dev.ratelimit.engine.Waiter;
 import dev.ratelimit.runtime.NamedCharges;
 import dev.ratelimit.server.request.NamedCallers;
-import dev.ratelimit.web.RateLimitHeaders;
+import dev.ratelimit.web.response.RateLimitHeaders;
 import java.time.Duration;
 import java.util.LinkedHashMap;
 import java.util.Map;

@@ -2,12 +2,10 @@ package dev.ratelimit.server.request;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
-import dev.ratelimit.engine.request.MethodRules;
-import dev.ratelimit.web.PathVariants;
 import dev.ratelimit.web.WebRequest;
 import dev.ratelimit.web.address.AddressHeader;
 import dev.ratelimit.web.address.Arrival;
-import io.micrometer.observation.Observation;
+import dev.ratelimit.web.route.PathVariants;
 import java.net.URLDecoder;
 import java.security.Principal;
 import java.util.ArrayList;
@@ -127,21 +125,6 @@ public final class ProxiedRequest implements WebRequest {
 
   @Override
   public @Nullable Principal principal() {
-    return null;
-  }
-
-  @Override
-  public @Nullable Handler handler() {
-    return null;
-  }
-
-  @Override
-  public @Nullable MethodRules handlerRules() {
-    return null;
-  }
-
-  @Override
-  public Observation.@Nullable Context observation() {
     return null;
   }
 
