@@ -148,9 +148,12 @@ class EngineConfiguration {
         RedisChoice.requireUsable(context);
       }
       log.info(
-          "Enforcing %s, counted in %s."
+          "The policies %s are counted in %s."
               .formatted(
-                  policies.stream().map(Policy::name).distinct().toList(),
+                  policies.stream()
+                      .map(policy -> policy.name() + (policy.isShadow() ? " (shadow)" : ""))
+                      .distinct()
+                      .toList(),
                   redis
                       ? "Redis under '" + RedisChoice.keyPrefix(properties, context) + ":'"
                       : "this node's memory"));

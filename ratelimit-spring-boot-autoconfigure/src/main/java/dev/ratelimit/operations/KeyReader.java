@@ -134,7 +134,9 @@ final class KeyReader {
     Assert.isTrue(
         written != null || settings.address(name) != null || !RANGE.matcher(name).matches(),
         "A key must be a single address. Put a range in ratelimit.blocked or ratelimit.exempt.");
-    LimitKey.Kind kind = written != null ? written : kindOf(part, name);
+    // At a login nobody is signed in yet, so user:ann can only mean the submitted name.
+    boolean submitted = written == LimitKey.Kind.USER && part.kind() == KeyPart.Kind.USERNAME;
+    LimitKey.Kind kind = written == null || submitted ? kindOf(part, name) : written;
     if (kind == LimitKey.Kind.EVERYONE) {
       return LimitKey.EVERYONE;
     } else if (kind == LimitKey.Kind.ADDRESS) {

@@ -146,6 +146,15 @@ class LoginGuideTest {
     assertThat(basic("secret").status()).isEqualTo(200);
   }
 
+  @Test
+  void theNameMayBeWrittenAsAUsersKey() {
+    IntStream.range(0, 5).forEach(i -> basic("wrong"));
+
+    admin.reset("account", "user:Ann@example.com");
+
+    assertThat(basic("secret").status()).isEqualTo(200);
+  }
+
   private static App.Reply basic(String password) {
     String[] credentials = App.basic("ann@example.com", password);
     return app.send("/", credentials[0], credentials[1], "Accept", "*/*");

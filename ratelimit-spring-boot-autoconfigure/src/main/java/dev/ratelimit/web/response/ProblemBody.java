@@ -51,7 +51,14 @@ public final class ProblemBody implements RejectionHandler {
               + " s.";
       case STORE_UNAVAILABLE -> "The rate limit cannot be checked at the moment.";
       case ALLOWED, LIMITED ->
-          "The rate limit is used up. Retry in "
+          (decision.remaining() > 0
+                  ? "Only "
+                      + decision.remaining()
+                      + " of the rate limit's "
+                      + decision.limit()
+                      + " remain, which is too little for this request."
+                  : "The rate limit is used up.")
+              + " Retry in "
               + RateLimitHeaders.seconds(decision.retryAfter())
               + " s.";
     };
