@@ -87,10 +87,6 @@ public final class AdminStore {
         .orElse(null);
   }
 
-  @Nullable String evictionPolicy() {
-    return store.evictionPolicy();
-  }
-
   /**
    * Returns how often the shard of the record sets has lost its data, and from now on watches it.
    */

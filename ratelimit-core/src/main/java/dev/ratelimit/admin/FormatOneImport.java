@@ -48,7 +48,7 @@ final class FormatOneImport {
 
   /** Notes an item of format 2, if it is a receipt. */
   void apply(Item item) {
-    OverrideIds ids = OverrideIds.around(item.id());
+    OverrideIds ids = OverrideIds.ofItem(item.id());
     if (ids != null && item.id().equals(ids.imported())) {
       boolean valid = item.fields().size() == 2 && item.fields().get(0).matches("\\d{1,16}");
       receipts.compute(ids, (key, old) -> valid && item.lifeMicros() > 0 ? item.fields() : null);
@@ -126,10 +126,10 @@ final class FormatOneImport {
 
   /** Hears the resets that are new in it. */
   private void advanceTo(Snapshot next) {
-    Set<String> heard = snapshot.items().stream().map(Item::id).collect(Collectors.toSet());
+    Set<String> seen = snapshot.items().stream().map(Item::id).collect(Collectors.toSet());
     for (Item item : next.items()) {
-      if (item.id().startsWith(RESET) && item.fields().size() >= 2 && !heard.contains(item.id())) {
-        notices.hearReset(item.fields().get(0), item.fields().get(1));
+      if (item.id().startsWith(RESET) && item.fields().size() >= 2 && !seen.contains(item.id())) {
+        notices.receiveReset(item.fields().get(0), item.fields().get(1));
       }
     }
     snapshot = next;

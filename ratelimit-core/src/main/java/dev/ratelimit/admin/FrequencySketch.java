@@ -45,7 +45,7 @@ final class FrequencySketch {
 
   /** Returns the estimated counts. */
   synchronized Map<Key, Long> counts() {
-    keepTime();
+    advanceToNow();
     Map<Key, Long> sums = new HashMap<>();
     byMinute.values().forEach(minute -> minute.forEach((key, n) -> sums.merge(key, n, Long::sum)));
     return sums;
@@ -56,7 +56,7 @@ final class FrequencySketch {
   }
 
   private synchronized void add(Key key, long count) {
-    keepTime();
+    advanceToNow();
     if (++samples % SAMPLES_PER_SECOND == 0 && weight < 1 << 20) {
       weight *= 2;
     }
@@ -70,7 +70,7 @@ final class FrequencySketch {
     }
   }
 
-  private void keepTime() {
+  private void advanceToNow() {
     long now = clock.nowMicros() / 1_000_000;
     if (now != second) {
       long perSecond = (long) samples * weight / Math.abs(now - second);

@@ -11,7 +11,7 @@ import java.util.List;
  * @param usages one for each of the allowance's limits
  * @param banned how much longer it is banned
  */
-public record KeyUsage(Allowance allowance, List<Usage> usages, Duration banned) {
+public record KeyUsage(Allowance allowance, List<LimitState> usages, Duration banned) {
 
   /**
    * How one limit stands.
@@ -19,6 +19,6 @@ public record KeyUsage(Allowance allowance, List<Usage> usages, Duration banned)
    * @param used the true total, also past the limit
    * @param retryAfter how long until the cost fits, or {@link Decision#NEVER}
    */
-  public record Usage(
+  public record LimitState(
       Limit limit, long used, long remaining, Duration retryAfter, Duration resetAfter) {}
 }

@@ -1,6 +1,7 @@
 package dev.ratelimit.admin;
 
 import dev.ratelimit.Decision;
+import dev.ratelimit.admin.events.WarningClaims;
 import dev.ratelimit.engine.ChargeResult;
 import dev.ratelimit.engine.DecisionListener;
 import dev.ratelimit.limit.CalendarQuota;
@@ -57,7 +58,8 @@ public final class LimiterAdmin implements DecisionListener {
       MicroClock clock,
       Scheduler poller,
       Duration pollInterval,
-      LocalState local) {
+      LocalState local,
+      UsageReader usage) {
     this.store = store;
     this.local = local;
     this.overrides =
@@ -68,7 +70,7 @@ public final class LimiterAdmin implements DecisionListener {
             (policy, reference) ->
                 local.forget(policy, reference, erasable(countersOf(policy, policy.allowances()))));
     this.topKeys = new TopKeys(store, clock, pollInterval.multipliedBy(POLLS_PER_POST));
-    this.usage = new UsageReader(policies, local.quotaWarnings().store(), local.fallback(), clock);
+    this.usage = usage;
     this.poller = poller;
     this.pollMicros = TimeUnit.MICROSECONDS.convert(pollInterval);
   }
@@ -76,8 +78,8 @@ public final class LimiterAdmin implements DecisionListener {
   /** Loads the overrides, and from then on keeps in step with the fleet. Blocks. */
   public void start() {
     if (!started.getAndSet(true)) {
-      unlessDown(overrides::refresh).join();
-      poller.repeat(() -> unlessDown(overrides::refresh), pollMicros);
+      unlessDown(overrides::sync).join();
+      poller.repeat(() -> unlessDown(overrides::sync), pollMicros);
       poller.repeat(() -> unlessDown(topKeys::postIfDue), pollMicros * POLLS_PER_POST);
     }
   }
@@ -110,7 +112,7 @@ public final class LimiterAdmin implements DecisionListener {
         ban == null || results.isEmpty()
             ? 0
             : peek(List.of(ban.banned()), limitKey, 1).get(0).waitMicros();
-    List<KeyUsage.Usage> usages = new ArrayList<>();
+    List<KeyUsage.LimitState> usages = new ArrayList<>();
     for (Limit written : allowance.limits().list()) {
       int index = allowance.counterIndexOf(usages.size());
       CheckResult result = results.get(index);
@@ -119,7 +121,7 @@ public final class LimiterAdmin implements DecisionListener {
       // Of the quotas that share a count, only the strictest refuses.
       boolean refuses = written.canRefuse() && written.capacity() == counted.capacity();
       usages.add(
-          new KeyUsage.Usage(
+          new KeyUsage.LimitState(
               written,
               used,
               Math.max(0, written.capacity() - used),
@@ -129,22 +131,12 @@ public final class LimiterAdmin implements DecisionListener {
     return new KeyUsage(allowance, usages, time(banMicros));
   }
 
-  /** As {@link #isInUse(Policy, LimitKey, Terms)}, for a key without a contract. */
+  /** Returns whether the store holds any use by the key, under its override or any tier. */
   public boolean isInUse(Policy policy, LimitKey named) {
-    return isInUse(policy, named, Terms.ofTier(null));
-  }
-
-  /** Returns whether the store holds any use by the key, under its terms or any tier. */
-  public boolean isInUse(Policy policy, LimitKey named, Terms terms) {
     LimitKey limitKey = policy.countedKey(named);
-    return peek(countersOf(policy, allowancesOf(policy, limitKey, terms)).toList(), limitKey, 1)
-        .stream()
+    List<Allowance> allowances = allowancesOf(policy, limitKey, Terms.ofTier(null));
+    return peek(countersOf(policy, allowances).toList(), limitKey, 1).stream()
         .anyMatch(result -> result.resetMicros() > 0);
-  }
-
-  /** As {@link #reset(Policy, LimitKey, Terms)}, for a key without a contract. */
-  public void reset(Policy policy, LimitKey named) {
-    reset(policy, named, Terms.ofTier(null));
   }
 
   /**
@@ -219,7 +211,7 @@ public final class LimiterAdmin implements DecisionListener {
                 .map(
                     counter ->
                         new Check(
-                            counter.slowest(),
+                            counter.readOnly(),
                             limitKey,
                             Check.Action.PEEK,
                             cost,

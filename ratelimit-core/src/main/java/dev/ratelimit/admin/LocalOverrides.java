@@ -106,7 +106,7 @@ final class LocalOverrides {
 
   /** Takes on one change, unless the item is about something else. */
   synchronized void apply(Item item, long now) {
-    OverrideIds ids = OverrideIds.around(item.id());
+    OverrideIds ids = OverrideIds.ofItem(item.id());
     if (ids != null) {
       put(ids, with(byKey.getOrDefault(ids, KeyOverrides.NONE), ids, item, now));
     }
@@ -117,7 +117,7 @@ final class LocalOverrides {
     Map<OverrideIds, KeyOverrides> next = new HashMap<>();
     byKey.keySet().forEach(ids -> next.put(ids, KeyOverrides.NONE));
     for (Item item : items) {
-      OverrideIds ids = OverrideIds.around(item.id());
+      OverrideIds ids = OverrideIds.ofItem(item.id());
       if (ids != null) {
         next.put(ids, with(next.getOrDefault(ids, KeyOverrides.NONE), ids, item, now));
       }

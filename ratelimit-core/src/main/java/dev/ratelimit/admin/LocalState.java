@@ -1,5 +1,6 @@
 package dev.ratelimit.admin;
 
+import dev.ratelimit.admin.events.QuotaWarnings;
 import dev.ratelimit.engine.lease.Leases;
 import dev.ratelimit.engine.stage.RejectionCache;
 import dev.ratelimit.policy.Policy;

@@ -50,7 +50,7 @@ final class LogFollower {
       if (due.isEmpty()) {
         break;
       }
-      last = writeWhileAlone(due, last);
+      last = writeUntilConflict(due, last);
     }
     if (lossesSeen == null && local.keyCount() > 0) {
       lossesSeen = store.dataLosses();
@@ -58,7 +58,7 @@ final class LogFollower {
   }
 
   /** Stops when another node has written, since that may have changed what is due. */
-  private @Nullable Changes writeWhileAlone(List<Item> items, Changes from) {
+  private @Nullable Changes writeUntilConflict(List<Item> items, Changes from) {
     Changes last = from;
     for (List<Item> batch : OverrideStore.batches(items)) {
       Position before = last.next();
@@ -85,7 +85,7 @@ final class LogFollower {
         }
         changes = store.changesSince(changes.next());
       } else if (loads++ < MAX_LOADS) {
-        putBackIfLost();
+        restoreIfLost();
         changes = load();
       } else {
         return null;
@@ -98,7 +98,7 @@ final class LogFollower {
     for (Item item : changes.items()) {
       local.apply(item, now);
       formatOne.apply(item);
-      notices.hear(item);
+      notices.receive(item);
     }
     position = changes.next();
   }
@@ -127,7 +127,7 @@ final class LogFollower {
   }
 
   /** Puts this node's overrides back if Redis has lost its data, as opposed to being flushed. */
-  private void putBackIfLost() {
+  private void restoreIfLost() {
     if (lossesSeen == null) {
       return;
     }

@@ -77,13 +77,13 @@ final class Notices {
   }
 
   /** Acts on an item of the log, if it is another node's notice. */
-  void hear(Item item) {
+  void receive(Item item) {
     if (!item.fields().isEmpty() && !item.fields().get(0).equals(node)) {
       deliver(item);
     }
   }
 
-  void hearReset(String handle, String reference) {
+  void receiveReset(String handle, String reference) {
     policies.all().stream()
         .filter(policy -> policy.handle().equals(handle))
         .forEach(policy -> onReset.accept(policy, reference));
@@ -103,7 +103,7 @@ final class Notices {
   private void deliver(Item item) {
     List<String> fields = item.fields();
     if (item.id().equals(RESET) && fields.size() >= 3) {
-      hearReset(fields.get(1), fields.get(2));
+      receiveReset(fields.get(1), fields.get(2));
     } else if (item.id().equals(REFRESH) && fields.size() >= 2) {
       onRefresh.forEach(listener -> runListener(() -> listener.accept(fields.get(1))));
     }

@@ -104,12 +104,6 @@ public final class OverrideSync {
     return local.ignoredCount();
   }
 
-  /** Sets an override without a reason. */
-  public void set(
-      Policy policy, LimitKey limitKey, String tier, String limits, @Nullable Duration ttl) {
-    set(policy, limitKey, tier, limits, ttl, "");
-  }
-
   /**
    * Gives a key a tier or limits; the other is empty. With a ttl it lies on top of the key's
    * permanent override, and without one it replaces all that the key had. Blocks.
@@ -158,7 +152,7 @@ public final class OverrideSync {
   }
 
   /** Takes on what has changed in the store. Blocks, and may throw a {@link StoreException}. */
-  public void refresh() {
+  public void sync() {
     lock.lock();
     try {
       local.applyTo(policies);
@@ -208,11 +202,6 @@ public final class OverrideSync {
     notices.onMissed(listener);
   }
 
-  /** Returns the {@code maxmemory-policy} by which Redis can drop overrides and counts, or null. */
-  public @Nullable String evictionPolicy() {
-    return store.evictionPolicy();
-  }
-
   void announceReset(Policy policy, LimitKey limitKey) {
     notices.announceReset(policy, limitKey);
   }
@@ -221,9 +210,9 @@ public final class OverrideSync {
   private void change(Runnable write) {
     lock.lock();
     try {
-      refresh();
+      sync();
       write.run();
-      refresh();
+      sync();
     } finally {
       lock.unlock();
     }

@@ -19,7 +19,7 @@ import org.jspecify.annotations.Nullable;
 /** Turns overrides into allowances, in a table for each of a fixed list of policies. */
 final class OverrideTables {
 
-  private record Terms(Policy policy, String tier, String limits) {}
+  private record AllowanceKey(Policy policy, String tier, String limits) {}
 
   private final PolicyRegistry registry;
   private final Consumer<List<Limit>> onLimitsInUse;
@@ -28,7 +28,7 @@ final class OverrideTables {
   private final Map<String, Policy> byName = new HashMap<>();
 
   /** Equal overrides share an allowance. It stays while a table or a lease holds it. */
-  private final Cache<Terms, Allowance> allowances;
+  private final Cache<AllowanceKey, Allowance> allowances;
 
   /** Takes over the previous tables' allowances, so that their leases carry on. */
   OverrideTables(
@@ -97,7 +97,7 @@ final class OverrideTables {
     Policy known = policyOf(override);
     Policy policy = known != null ? known : registry.withHandle(override.policy());
     return allowances.get(
-        new Terms(policy, override.tier(), override.limits()),
+        new AllowanceKey(policy, override.tier(), override.limits()),
         unused -> {
           Allowance allowance = registry.allowanceFor(policy, override);
           onLimitsInUse.accept(allowance.limits().list());

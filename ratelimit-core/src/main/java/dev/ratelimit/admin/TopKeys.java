@@ -33,7 +33,7 @@ public final class TopKeys {
   private static final String REFUSED = "r";
 
   /** A post rewrites the record set, so each node posts less often in a larger fleet. */
-  private static final int NODES_PER_TURN = 5;
+  private static final int NODES_PER_INTERVAL = 5;
 
   private static final long SHORTEST_LIFE_MICROS = 60_000_000;
 
@@ -50,17 +50,17 @@ public final class TopKeys {
   private final AdminStore store;
   private final FrequencySketch all;
   private final FrequencySketch refused;
-  private final long turnMicros;
+  private final long intervalMicros;
   private final String node = UUID.randomUUID().toString();
   private volatile boolean watched;
-  private volatile int turnsBetweenPosts = 1;
-  private int turnsSincePost;
+  private volatile int intervalsBetweenPosts = 1;
+  private int intervalsSincePost;
 
-  TopKeys(AdminStore store, MicroClock clock, Duration turn) {
+  TopKeys(AdminStore store, MicroClock clock, Duration interval) {
     this.store = store;
     this.all = new FrequencySketch(clock);
     this.refused = new FrequencySketch(clock);
-    this.turnMicros = TimeUnit.MICROSECONDS.convert(turn);
+    this.intervalMicros = TimeUnit.MICROSECONDS.convert(interval);
   }
 
   /** Starts counting. Where nobody can ask, no caller's name is kept or sent to the store. */
@@ -105,12 +105,12 @@ public final class TopKeys {
 
   /** Posts this node's keys, if it is its turn. Blocks, and may throw a {@link StoreException}. */
   void postIfDue() {
-    if (watched && store.isShared() && ++turnsSincePost >= turnsBetweenPosts) {
-      turnsSincePost = 0;
+    if (watched && store.isShared() && ++intervalsSincePost >= intervalsBetweenPosts) {
+      intervalsSincePost = 0;
       SharedRecords.Item item = item();
       if (!item.fields().isEmpty()) {
-        turnsBetweenPosts =
-            1 + store.post(SharedRecords.RecordSet.TOP, item).items().size() / NODES_PER_TURN;
+        intervalsBetweenPosts =
+            1 + store.post(SharedRecords.RecordSet.TOP, item).items().size() / NODES_PER_INTERVAL;
       }
     }
   }
@@ -124,7 +124,7 @@ public final class TopKeys {
     return new SharedRecords.Item(
         node,
         Stream.concat(fields(BUSY, all), fields(REFUSED, refused)).toList(),
-        SHORTEST_LIFE_MICROS + 2 * turnMicros * turnsBetweenPosts);
+        SHORTEST_LIFE_MICROS + 2 * intervalMicros * intervalsBetweenPosts);
   }
 
   private static Stream<String> fields(String list, FrequencySketch keys) {

@@ -30,7 +30,7 @@ import org.jspecify.annotations.Nullable;
 public final class UsageReader {
 
   /** A policy, and the key by which it counts the caller. */
-  public record Subject(Policy policy, LimitKey limitKey) {}
+  public record PolicyKey(Policy policy, LimitKey limitKey) {}
 
   private record Reading(List<Usage.LimitUsage> limits, boolean estimated) {}
 
@@ -45,7 +45,7 @@ public final class UsageReader {
    * @param store as requests use it, so that this node's backlog reaches Redis ahead of the read
    * @param fallback this node's copy; null if memory is the configured store
    */
-  UsageReader(
+  public UsageReader(
       PolicyRegistry policies, Store store, @Nullable MemoryStore fallback, MicroClock clock) {
     this.policies = policies;
     this.store = store;
@@ -56,10 +56,9 @@ public final class UsageReader {
   /**
    * The future may complete on Redis's I/O thread, so no application code may run in its callbacks.
    */
-  public CompletableFuture<Usage> read(String caller, Terms terms, List<Subject> subjects) {
+  public CompletableFuture<Usage> read(String caller, Terms terms, List<PolicyKey> keys) {
     String tier = policies.tiers().resolve(terms.tier());
-    List<CompletableFuture<Reading>> readings =
-        subjects.stream().map(subject -> read(subject, terms)).toList();
+    List<CompletableFuture<Reading>> readings = keys.stream().map(key -> read(key, terms)).toList();
     return Futures.all(readings)
         .thenApply(
             done ->
@@ -71,9 +70,9 @@ public final class UsageReader {
                     readings.stream().flatMap(reading -> reading.join().limits.stream()).toList()));
   }
 
-  private CompletableFuture<Reading> read(Subject subject, Terms terms) {
-    Policy policy = subject.policy;
-    LimitKey limitKey = policy.countedKey(subject.limitKey);
+  private CompletableFuture<Reading> read(PolicyKey key, Terms terms) {
+    Policy policy = key.policy;
+    LimitKey limitKey = policy.countedKey(key.limitKey);
     Allowance inForce = policy.charge(limitKey, terms, 0).allowance();
     // A caller whom an operator has blocked is still to be invoiced.
     Allowance allowance =
@@ -97,7 +96,7 @@ public final class UsageReader {
   private static List<Check> checks(Allowance allowance, LimitKey limitKey) {
     List<Check> checks = new ArrayList<>();
     for (Counter counter : allowance.counters()) {
-      checks.add(new Check(counter.slowest(), limitKey, Check.Action.PEEK, 0, 0));
+      checks.add(new Check(counter.readOnly(), limitKey, Check.Action.PEEK, 0, 0));
     }
     allowance.counters().stream()
         .filter(Counter::hasClosedPeriod)

@@ -215,12 +215,12 @@ public final class Limiter {
       long certain = last.nearest().certainWaitMicros();
       long pause = certain > 0 ? certain : Math.min(POLL_MICROS, left);
       // A slot in a leaky bucket that is too far off now stays too far off.
-      boolean hopeless =
+      boolean cannotFitInTime =
           left <= 0
               || pause > left
               || last.nearest().delayMicros() > left
               || last.decision().retryAfter().equals(Decision.NEVER);
-      return last.allowed() || hopeless
+      return last.allowed() || cannotFitInTime
           ? CompletableFuture.completedFuture(false)
           : waits.await(last.nearest().charge(), pause, waiter);
     }

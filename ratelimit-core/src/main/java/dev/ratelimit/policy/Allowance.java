@@ -137,19 +137,26 @@ public final class Allowance {
 
   /** Returns which of the counters counts the limit at this index of {@link #limits}. */
   public int counterIndexOf(int limitIndex) {
-    Limit written = limits.list().get(limitIndex);
+    int first = firstLimitOnSameCounter(limitIndex);
     int index = 0;
-    if (written instanceof CalendarQuota quota) {
-      while (!(counters.get(index).limit() instanceof CalendarQuota counted
-          && counted.unit() == quota.unit())) {
+    for (int i = 0; i < first; i++) {
+      if (firstLimitOnSameCounter(i) == i) {
         index++;
-      }
-    } else {
-      for (int i = 0; i < limitIndex; i++) {
-        index += limits.list().get(i) instanceof CalendarQuota && counterIndexOf(i) < index ? 0 : 1;
       }
     }
     return index;
+  }
+
+  /** Quotas of the same unit share a counter. Every other limit has its own. */
+  private int firstLimitOnSameCounter(int limitIndex) {
+    if (limits.list().get(limitIndex) instanceof CalendarQuota quota) {
+      for (int i = 0; i < limitIndex; i++) {
+        if (limits.list().get(i) instanceof CalendarQuota other && other.unit() == quota.unit()) {
+          return i;
+        }
+      }
+    }
+    return limitIndex;
   }
 
   /** Returns what the metrics have attached, or an empty list. */

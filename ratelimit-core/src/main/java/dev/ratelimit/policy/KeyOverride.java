@@ -50,7 +50,7 @@ public record KeyOverride(
   /** Returns the item that stores it. */
   public SharedRecords.Item item(long now) {
     return new SharedRecords.Item(
-        ids().lasting(endMicros),
+        ids().forLifetime(endMicros),
         List.of(policy, reference, label, tier, limits, reason),
         SharedRecords.Item.lifeOf(endMicros, now));
   }

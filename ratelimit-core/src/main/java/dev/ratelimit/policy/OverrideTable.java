@@ -45,9 +45,7 @@ public final class OverrideTable {
     if (rows == null || rows.isEmpty()) {
       return null;
     }
-    // What a client chose may be a secret, so only its digest is stored.
-    boolean digested = kind == LimitKey.Kind.VALUE || kind == LimitKey.Kind.COMBINED;
-    Row row = rows.get(digested ? limitKey.reference().substring(1) : limitKey.id());
+    Row row = rows.get(LimitKey.idInReference(kind, limitKey.id()));
     if (row == null) {
       return null;
     }

@@ -173,7 +173,7 @@ public final class Policy {
     overrides = table;
   }
 
-  public void succeed(Policy predecessor) {
+  public void inheritTotals(Policy predecessor) {
     allowedTotal = predecessor.allowedTotal;
     rejectedTotal = predecessor.rejectedTotal;
   }

@@ -158,10 +158,10 @@ public final class PolicyRegistry {
     Policy policy =
         now.inline.computeIfAbsent(
             scope, unused -> new Policy(name, scope, behavior, now.tiers, tier -> limits));
-    List<Policy> namesakes =
+    List<Policy> withSameName =
         now.inline.values().stream().filter(other -> other.name().equals(name)).toList();
-    if (namesakes.size() > 1) {
-      namesakes.forEach(Policy::disambiguate);
+    if (withSameName.size() > 1) {
+      withSameName.forEach(Policy::disambiguate);
     }
     return policy;
   }
@@ -239,11 +239,12 @@ public final class PolicyRegistry {
   }
 
   /** Takes on the policies of changed settings. They keep the totals of their predecessors. */
-  public void become(PolicyRegistry next) {
+  public void switchTo(PolicyRegistry next) {
     Map<String, Policy> before = new HashMap<>();
     all().forEach(policy -> before.put(policy.handle(), policy));
-    next.all().forEach(policy -> policy.succeed(before.getOrDefault(policy.handle(), policy)));
-    next.tiers().succeed(tiers());
+    next.all()
+        .forEach(policy -> policy.inheritTotals(before.getOrDefault(policy.handle(), policy)));
+    next.tiers().inheritTotals(tiers());
     snapshot = next.snapshot;
   }
 

@@ -15,7 +15,7 @@ public final class Terms {
   /** What the terms give under the settings in force: at most one allowance for each policy. */
   @SuppressWarnings(
       "ArrayRecordComponent") // It is never compared, and a list would slow each decision.
-  private record Given(@Nullable BillingAnchor anchor, Allowance[] allowances) {}
+  private record Resolved(@Nullable BillingAnchor anchor, Allowance[] allowances) {}
 
   private final @Nullable String tier;
   private final Contract contract;
@@ -23,7 +23,7 @@ public final class Terms {
   /** Null for a tier alone. */
   private final @Nullable PolicyRegistry registry;
 
-  private volatile @Nullable Given given;
+  private volatile @Nullable Resolved resolved;
   private final boolean provisional;
 
   Terms(@Nullable String tier, Contract contract, @Nullable PolicyRegistry registry) {
@@ -57,7 +57,7 @@ public final class Terms {
   /** Returns these terms as a stand-in for a contract that could not be looked up. */
   public Terms asProvisional() {
     Terms copy = new Terms(tier, contract, registry, true);
-    copy.given = given;
+    copy.resolved = resolved;
     return copy;
   }
 
@@ -74,7 +74,7 @@ public final class Terms {
     if (registry == null) {
       return policy.allowance(tier);
     }
-    Given known = given;
+    Resolved known = resolved;
     for (int i = 0; known != null && i < known.allowances.length; i++) {
       if (policy.equals(known.allowances[i].policy())) {
         return known.allowances[i];
@@ -86,20 +86,20 @@ public final class Terms {
 
   /** Returns the anchor as of the last {@link #allowanceUnder}. */
   @Nullable BillingAnchor anchor() {
-    Given known = given;
+    Resolved known = resolved;
     return known == null ? null : known.anchor;
   }
 
   /** It replaces what the same policy gave under earlier settings. */
   private synchronized Allowance remember(@Nullable BillingAnchor anchor, Allowance allowance) {
-    Given known = given;
+    Resolved known = resolved;
     Stream<Allowance> others =
         known == null
             ? Stream.empty()
             : Arrays.stream(known.allowances)
                 .filter(other -> !other.policy().isSameAs(allowance.policy()));
-    given =
-        new Given(anchor, Stream.concat(others, Stream.of(allowance)).toArray(Allowance[]::new));
+    resolved =
+        new Resolved(anchor, Stream.concat(others, Stream.of(allowance)).toArray(Allowance[]::new));
     return allowance;
   }
 }

@@ -101,7 +101,7 @@ public final class Tiers {
   }
 
   /** Carries on the total of the tiers that these replace. */
-  void succeed(Tiers predecessor) {
+  void inheritTotals(Tiers predecessor) {
     unknownTotal.add(predecessor.unknownTotal());
   }
 }

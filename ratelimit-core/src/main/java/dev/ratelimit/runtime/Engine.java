@@ -1,11 +1,12 @@
 package dev.ratelimit.runtime;
 
 import dev.ratelimit.admin.AdminStore;
-import dev.ratelimit.admin.EventDetector;
-import dev.ratelimit.admin.EventPublisher;
 import dev.ratelimit.admin.LimiterAdmin;
 import dev.ratelimit.admin.LocalState;
-import dev.ratelimit.admin.QuotaWarnings;
+import dev.ratelimit.admin.UsageReader;
+import dev.ratelimit.admin.events.EventDetector;
+import dev.ratelimit.admin.events.EventPublisher;
+import dev.ratelimit.admin.events.QuotaWarnings;
 import dev.ratelimit.engine.Adjustments;
 import dev.ratelimit.engine.DecisionListener;
 import dev.ratelimit.engine.DecisionSource;
@@ -116,6 +117,7 @@ public final class Engine implements AutoCloseable {
     this.waits = new WaitQueue(settings.maxWaiting(), timers);
     this.detector = new EventDetector(events, clock);
     this.quotaWarnings = new QuotaWarnings(events, stores.primary());
+    MemoryStore fallback = redis == null ? null : memory;
     this.admin =
         new LimiterAdmin(
             new AdminStore(
@@ -126,7 +128,8 @@ public final class Engine implements AutoCloseable {
             clock,
             sync,
             settings.syncInterval(),
-            new LocalState(leases, rejections, quotaWarnings, redis == null ? null : memory));
+            new LocalState(leases, rejections, quotaWarnings, fallback),
+            new UsageReader(policies, stores.primary(), fallback, clock));
 
     DecisionListener listener =
         DecisionListener.of(meters, admin, detector, quotaWarnings, rejections);
@@ -192,6 +195,11 @@ public final class Engine implements AutoCloseable {
     return redis == null ? null : redis.outage();
   }
 
+  /** Returns Redis's {@code maxmemory-policy} if it can evict keys, and otherwise null. */
+  public @Nullable String evictionPolicy() {
+    return redis == null ? null : redis.evictionPolicy();
+  }
+
   public MemoryUsage memoryUsage() {
     return memory.usage();
   }
@@ -211,13 +219,13 @@ public final class Engine implements AutoCloseable {
     if (!next.all().isEmpty()) {
       warmUp(next.all());
     }
-    admin.overrides().carryOver(next, () -> policies.become(next));
+    admin.overrides().carryOver(next, () -> policies.switchTo(next));
   }
 
   /** Forgets all that the memory store has counted, and the overrides in it. For tests. */
   public void clear() {
     memory.clear();
-    admin.overrides().refresh();
+    admin.overrides().sync();
     admin.topKeys().clear();
     detector.clear();
     outbound.clear();

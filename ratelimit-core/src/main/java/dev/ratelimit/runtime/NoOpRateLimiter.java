@@ -9,7 +9,7 @@ import java.time.Duration;
 /** The {@link RateLimiter} bean when limiting is off. */
 public final class NoOpRateLimiter implements RateLimiter {
 
-  private record Free(Decision decision) implements Permit {
+  private record UncountedPermit(Decision decision) implements Permit {
     @Override
     public void settle(long cost) {}
 
@@ -34,7 +34,7 @@ public final class NoOpRateLimiter implements RateLimiter {
 
   @Override
   public Permit acquire(String policy, Caller caller, long cost) {
-    return new Free(Decision.uncounted(policy));
+    return new UncountedPermit(Decision.uncounted(policy));
   }
 
   @Override

@@ -16,7 +16,7 @@ public final class Counter {
 
   private enum Form {
     WHOLE,
-    FOR_LOOKING,
+    READ_ONLY,
     WITHOUT_CLOSED_PERIOD
   }
 
@@ -54,23 +54,23 @@ public final class Counter {
    * Returns these counts in a form for looking only: a bucket takes on a faster rate even from a
    * look.
    */
-  public Counter slowest() {
+  public Counter readOnly() {
     return limit instanceof Bucket bucket
         ? new Counter(
-            this, new TokenBucket(1, bucket.periodMicros(), bucket.capacity()), Form.FOR_LOOKING)
+            this, new TokenBucket(1, bucket.periodMicros(), bucket.capacity()), Form.READ_ONLY)
         : this;
   }
 
   /** Returns a quota's counts in a form for looking only, which does not move the period's end. */
   public Counter withoutAnchor() {
     return limit instanceof CalendarQuota quota
-        ? new Counter(this, quota.anchoredAt(null), Form.FOR_LOOKING)
+        ? new Counter(this, quota.anchoredAt(null), Form.READ_ONLY)
         : this;
   }
 
   /** Returns whether its limit is not the one in force, so that no copy may follow it. */
-  public boolean isForLooking() {
-    return form == Form.FOR_LOOKING;
+  public boolean isReadOnly() {
+    return form == Form.READ_ONLY;
   }
 
   /** Returns these counts in a form that needs only one key in Redis. */

@@ -143,7 +143,12 @@ public final class LimitKey {
 
   /** Returns the {@link #reference} of the key with this {@link #id}. */
   public static String reference(Kind kind, String id) {
-    return kind.tag + (kind == Kind.VALUE || kind == Kind.COMBINED ? Sha256.hex(id) : id);
+    return kind.tag + idInReference(kind, id);
+  }
+
+  /** Returns the id, or its digest if a client chose it, because it may then be a secret. */
+  public static String idInReference(Kind kind, String id) {
+    return kind == Kind.VALUE || kind == Kind.COMBINED ? Sha256.hex(id) : id;
   }
 
   /** Returns its name for operators, with what a client chose masked. */

@@ -21,7 +21,7 @@ public record OverrideIds(String digest) {
   }
 
   /** Returns the ids that belong with this one, or null if it is not one of this kind. */
-  public static @Nullable OverrideIds around(String id) {
+  public static @Nullable OverrideIds ofItem(String id) {
     return id.length() == DIGITS + 1 ? new OverrideIds(id.substring(0, DIGITS)) : null;
   }
 
@@ -46,7 +46,7 @@ public record OverrideIds(String digest) {
   }
 
   /** Returns the id for an override with that life or end. */
-  public String lasting(long micros) {
+  public String forLifetime(long micros) {
     return micros == CheckResult.NEVER ? permanent() : temporary();
   }
 

@@ -4,6 +4,7 @@ import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Future;
 import java.util.concurrent.ScheduledThreadPoolExecutor;
 import java.util.concurrent.TimeUnit;
+import java.util.function.LongSupplier;
 import java.util.function.Supplier;
 import org.slf4j.LoggerFactory;
 
@@ -48,6 +49,11 @@ public interface Scheduler extends AutoCloseable {
    * done.
    */
   default void repeat(Supplier<CompletableFuture<?>> task, long pauseMicros) {
+    repeat(task, () -> pauseMicros);
+  }
+
+  /** Runs a task repeatedly, and asks for the length of the pause before each run. */
+  default void repeat(Supplier<CompletableFuture<?>> task, LongSupplier pauseMicros) {
     schedule(
         () -> {
           var unused =
@@ -62,7 +68,7 @@ public interface Scheduler extends AutoCloseable {
                         repeat(task, pauseMicros);
                       });
         },
-        pauseMicros);
+        pauseMicros.getAsLong());
   }
 
   @Override

@@ -5,6 +5,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatIllegalArgumentException;
 
 import dev.ratelimit.policy.KeyOverride;
+import dev.ratelimit.policy.Terms;
 import dev.ratelimit.store.CheckResult;
 import dev.ratelimit.store.LimitKey;
 import dev.ratelimit.store.OverrideIds;
@@ -83,7 +84,7 @@ class OverrideSyncTest {
         .isThrownBy(() -> set(there, "new", "blocked", null))
         .withMessageContaining("100,000");
     set(there, "c7", "blocked", Duration.ofHours(1));
-    there.engine.admin().reset(there.policy("p"), key("c8"));
+    there.engine.admin().reset(there.policy("p"), key("c8"), Terms.ofTier(null));
     here.time.advanceMillis(1_000);
     set(there, "new", "blocked", null);
   }
@@ -100,7 +101,7 @@ class OverrideSyncTest {
   void aNodeThatPutsOverridesBackLateUndoesNoRemovalAndNoChange() {
     set(here, "removed", "20/min", null);
     set(here, "changed", "20/min", null);
-    sync(there).refresh();
+    sync(there).sync();
     here.time.advanceMillis(1);
     here.store.restartEmpty();
 
@@ -122,8 +123,8 @@ class OverrideSyncTest {
 
     ids.forEach(sync(here)::announceRefresh);
     assertThat(heardHere).isEqualTo(ids);
-    sync(here).refresh();
-    sync(there).refresh();
+    sync(here).sync();
+    sync(there).sync();
 
     assertThat(heardHere).isEqualTo(ids).isEqualTo(heardThere);
   }
@@ -176,10 +177,10 @@ class OverrideSyncTest {
   @Test
   void importedOverridesComeBackAfterARestartAndStay() {
     postInFormatOne("a", "20/min", CheckResult.NEVER);
-    sync(here).refresh();
+    sync(here).sync();
     here.time.advanceMillis(1);
     here.store.restartEmpty();
-    sync(here).refresh();
+    sync(here).sync();
 
     postInFormatOne("b", "30/min", CheckResult.NEVER);
 
@@ -193,7 +194,7 @@ class OverrideSyncTest {
 
     here.store.erase(here.charge("p", "a", 1).allowance().counters(), key("a")).join();
     post(new Item("reset:1", List.of("p", "ca"), 30_000_000));
-    sync(there).refresh();
+    sync(there).sync();
 
     assertThat(there.spend("p", "a", 1).allowed()).isTrue();
   }
@@ -215,12 +216,12 @@ class OverrideSyncTest {
   }
 
   private static void remove(TestNode node, String id) {
-    sync(node).refresh();
+    sync(node).sync();
     sync(node).remove(sync(node).find(node.policy("p"), key(id).label()));
   }
 
   private static String syncedLimits(TestNode node, String id) {
-    sync(node).refresh();
+    sync(node).sync();
     return limits(node, id);
   }
 

@@ -142,7 +142,7 @@ class BillingHistoryTest {
   private void override() {
     if (!outage) {
       any().override("", List.of("unlimited", "5000/hour", "200/min").get(random.nextInt(3)));
-      nodes.forEach(node -> node.node.engine.admin().overrides().refresh());
+      nodes.forEach(node -> node.node.engine.admin().overrides().sync());
     }
   }
 

@@ -188,9 +188,9 @@ class QuotaTest {
   void aResetLeavesTheClosedPeriodAloneAndLetsWarningsComeAgain() {
     acme.spend(70);
     acme.skipTo("2026-04-02T00:00:00Z");
-    acme.node.engine.admin().reset(acme.node.policy("p"), Customer.KEY);
+    acme.node.engine.admin().reset(acme.node.policy("p"), Customer.KEY, Terms.ofTier(null));
     acme.spend(80);
-    acme.node.engine.admin().reset(acme.node.policy("p"), Customer.KEY);
+    acme.node.engine.admin().reset(acme.node.policy("p"), Customer.KEY, Terms.ofTier(null));
     acme.spend(81);
     assertThat(acme.quota().used()).isEqualTo(81);
     assertThat(acme.quota().previous()).isEqualTo(closed(70, "2026-04-01"));

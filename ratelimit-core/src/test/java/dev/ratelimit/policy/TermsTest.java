@@ -76,7 +76,7 @@ class TermsTest {
         node.policies.terms(
             "free", Contract.standard().withBillingAnchor(LocalDate.of(2025, 1, 17)));
     assertThat(allowance(terms).smallestCapacity()).isEqualTo(10);
-    node.policies.become(new TestNode(policy("my-plan", "15/month")).policies);
+    node.policies.switchTo(new TestNode(policy("my-plan", "15/month")).policies);
     assertThat(allowance(terms).smallestCapacity()).isEqualTo(15);
     assertThat(((CalendarQuota) allowance(terms).counters().get(0).limit()).anchor()).isNotNull();
   }

@@ -54,14 +54,14 @@ public final class Customer {
   }
 
   public void override(String tier, String limits) {
-    node.engine.admin().overrides().set(node.policy("p"), KEY, tier, limits, null);
+    node.engine.admin().overrides().set(node.policy("p"), KEY, tier, limits, null, "");
   }
 
   public Usage usage() {
     return node.engine
         .admin()
         .usage()
-        .read("acme", terms, List.of(new UsageReader.Subject(node.policy("p"), KEY)))
+        .read("acme", terms, List.of(new UsageReader.PolicyKey(node.policy("p"), KEY)))
         .join();
   }
 

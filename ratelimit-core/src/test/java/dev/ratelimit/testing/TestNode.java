@@ -5,7 +5,7 @@ import static org.awaitility.Awaitility.await;
 
 import dev.ratelimit.Caller;
 import dev.ratelimit.RateLimitEvent;
-import dev.ratelimit.admin.EventPublisher;
+import dev.ratelimit.admin.events.EventPublisher;
 import dev.ratelimit.engine.AcquireOptions;
 import dev.ratelimit.engine.Checks;
 import dev.ratelimit.engine.Reservation;

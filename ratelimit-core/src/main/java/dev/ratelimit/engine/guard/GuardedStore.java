@@ -116,6 +116,11 @@ public final class GuardedStore implements Store {
     return store.serverId(shard);
   }
 
+  @Override
+  public @Nullable String evictionPolicy() {
+    return store.evictionPolicy();
+  }
+
   /** Gives a call to the unguarded store a longer timeout. Its failure opens no circuit. */
   public <T> CompletableFuture<T> forOperator(CompletableFuture<T> answer) {
     watchdog.watch(

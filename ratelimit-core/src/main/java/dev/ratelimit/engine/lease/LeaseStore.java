@@ -57,15 +57,15 @@ final class LeaseStore {
   // The callback hears of every outcome, and futures are equal by identity.
   @SuppressWarnings({"FutureReturnValueIgnored", "CollectionUndefinedEquality"})
   void call(List<Check> checks, Consumer<@Nullable List<CheckResult>> callback) {
-    CompletableFuture<Void> heard = new CompletableFuture<>();
-    inFlight.add(heard);
+    CompletableFuture<Void> ended = new CompletableFuture<>();
+    inFlight.add(ended);
     store
         .decide(checks)
         .whenComplete((results, failure) -> callback.accept(results))
         .whenComplete(
             (results, failure) -> {
-              inFlight.remove(heard);
-              heard.complete(null);
+              inFlight.remove(ended);
+              ended.complete(null);
             });
   }
 

@@ -67,15 +67,15 @@ record UsageEstimate(
   long remaining(int index, long now) {
     Limit limit = limits.get(index);
     CheckResult result = checks.get(index);
-    long untilWhole = result.resetMicros() - age(now);
-    if (untilWhole <= 0) {
+    long untilReset = result.resetMicros() - age(now);
+    if (untilReset <= 0) {
       return limit.capacity();
     } else if (limit instanceof CalendarQuota) {
       return result.balance();
     } else if (limit instanceof Bucket bucket) {
       long refilled =
           limit.capacity()
-              - Quotient.of(untilWhole, bucket.count(), 0, bucket.periodMicros()).roundedUp();
+              - Quotient.of(untilReset, bucket.count(), 0, bucket.periodMicros()).roundedUp();
       // The time is rounded up, so it can understate a remainder that the store gave exactly.
       return result.remaining() > 0 ? Math.max(refilled, result.remaining()) : refilled;
     }
@@ -85,7 +85,7 @@ record UsageEstimate(
       long slide = slideMicros(counter, result);
       remaining =
           limit.capacity()
-              - Quotient.of(limit.capacity() - remaining, Math.min(untilWhole, slide), 0, slide)
+              - Quotient.of(limit.capacity() - remaining, Math.min(untilReset, slide), 0, slide)
                   .roundedUp();
     }
     return !result.fits() && age(now) >= result.waitMicros()

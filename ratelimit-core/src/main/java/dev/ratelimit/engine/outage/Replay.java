@@ -47,13 +47,7 @@ final class Replay {
 
   /** Works through the backlogs in the background, from now on. */
   void start() {
-    boolean busy =
-        copy.backlogs() > 0 && IntStream.range(0, redis.shardCount()).allMatch(redis::isAvailable);
-    scheduler.schedule(
-        () -> {
-          var unused = round().whenComplete((done, failure) -> start());
-        },
-        busy ? BUSY_PAUSE_MICROS : IDLE_PAUSE_MICROS);
+    scheduler.repeat(this::round, this::pauseMicros);
   }
 
   /** Sends what it can before the node stops. Blocks. */
@@ -69,6 +63,12 @@ final class Replay {
    */
   CompletableFuture<Void> sendBacklogsOf(List<Check> checks) {
     return copy.backlogs() == 0 ? Futures.DONE : copy.send(checks, this::send);
+  }
+
+  private long pauseMicros() {
+    boolean busy =
+        copy.backlogs() > 0 && IntStream.range(0, redis.shardCount()).allMatch(redis::isAvailable);
+    return busy ? BUSY_PAUSE_MICROS : IDLE_PAUSE_MICROS;
   }
 
   private boolean hasWork() {

@@ -58,7 +58,7 @@ public final class ProviderLimits {
     List<Limit> limits = new ArrayList<>();
     List<String> texts = new ArrayList<>();
     for (int i = 0; i < published.list().size(); i++) {
-      for (Limit limit : keeping(published.list().get(i), shortest)) {
+      for (Limit limit : limitsFor(published.list().get(i), shortest)) {
         limits.add(limit);
         texts.add(published.texts().get(i));
       }
@@ -66,7 +66,7 @@ public final class ProviderLimits {
     return new Limits(String.join(", ", texts), List.copyOf(limits), false);
   }
 
-  private static List<Limit> keeping(Limit published, long spacedMicros) {
+  private static List<Limit> limitsFor(Limit published, long spacedMicros) {
     if (published instanceof LeakyBucket) {
       throw new IllegalArgumentException(
           "Leave out 'queue'. Calls queue by themselves, for up to max-wait.");

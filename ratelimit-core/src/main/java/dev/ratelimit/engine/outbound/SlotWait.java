@@ -50,12 +50,14 @@ final class SlotWait {
   private final CompletableFuture<Slot> outcome = new CompletableFuture<>();
 
   /** Completing it frees the call's place in the wait queue. */
-  private final CompletableFuture<Boolean> queued = new CompletableFuture<>();
+  private final CompletableFuture<Boolean> leftQueue = new CompletableFuture<>();
 
   /** Gives true at the deadline, and false if the queue is full or the waiter gives up. */
-  private volatile @Nullable CompletableFuture<Boolean> ended;
+  private volatile @Nullable CompletableFuture<Boolean> waitEnded;
 
-  private volatile CompletableFuture<Boolean> signal = new CompletableFuture<>();
+  /** Ends the current sleep: with true to take the next step, or with false to give up. */
+  private volatile CompletableFuture<Boolean> wakeUp = new CompletableFuture<>();
+
   private volatile @Nullable Reservation refusal;
 
   SlotWait(
@@ -166,18 +168,18 @@ final class SlotWait {
   }
 
   /** The call keeps one place in the wait queue throughout, so that no later call can take it. */
-  private void await(CompletableFuture<Boolean> next, Runnable onSignal, Runnable onEnd) {
-    signal = next;
-    CompletableFuture<Boolean> end = ended;
+  private void await(CompletableFuture<Boolean> next, Runnable onWakeUp, Runnable onEnd) {
+    wakeUp = next;
+    CompletableFuture<Boolean> end = waitEnded;
     if (end == null) {
-      end = limiter.waits.await(charge, leftMicros(), waiter, queued);
-      ended = end;
-      end.thenRun(() -> signal.complete(false));
+      end = limiter.waits.await(charge, leftMicros(), waiter, leftQueue);
+      waitEnded = end;
+      end.thenRun(() -> wakeUp.complete(false));
     }
     if (end.isDone()) {
       next.complete(false);
     }
-    next.thenAccept(signalled -> (signalled ? onSignal : onEnd).run());
+    next.thenAccept(woken -> (woken ? onWakeUp : onEnd).run());
   }
 
   private CompletableFuture<Boolean> timer(long micros) {
@@ -201,7 +203,7 @@ final class SlotWait {
     if (waiter.isCancelled() || limiter.waits.isClosed()) {
       fail(WaitOutcome.CANCELLED);
     } else {
-      fail(queued.isDone() ? WaitOutcome.TIMEOUT : WaitOutcome.QUEUE_FULL);
+      fail(leftQueue.isDone() ? WaitOutcome.TIMEOUT : WaitOutcome.QUEUE_FULL);
     }
   }
 
@@ -237,7 +239,7 @@ final class SlotWait {
 
   private void leave() {
     limiter.order.leave(place, false);
-    queued.complete(true);
+    leftQueue.complete(true);
   }
 
   private long leftMicros() {

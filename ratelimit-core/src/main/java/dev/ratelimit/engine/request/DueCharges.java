@@ -19,8 +19,8 @@ final class DueCharges {
   private final List<Entry> entries;
   private final List<Charge> perCall = new ArrayList<>(0);
 
-  DueCharges(List<Entry> settled, List<Charge> ofPath, List<MethodCharge> ofMethod) {
-    this.entries = new ArrayList<>(settled);
+  DueCharges(List<Entry> paidEntries, List<Charge> ofPath, List<MethodCharge> ofMethod) {
+    this.entries = new ArrayList<>(paidEntries);
     for (Charge charge : ofPath) {
       add(new MethodCharge(charge, false, true));
     }
@@ -47,12 +47,12 @@ final class DueCharges {
 
   /** Returns the entries as they stand once what is due has been paid. */
   List<Entry> afterPayment() {
-    List<Entry> settled = new ArrayList<>(entries.size());
+    List<Entry> paidEntries = new ArrayList<>(entries.size());
     for (Entry entry : entries) {
       long paid = Math.max(entry.charge.cost(), entry.charge.paid());
-      settled.add(new Entry(entry.charge.costing(paid, paid), entry.statesCost, true));
+      paidEntries.add(new Entry(entry.charge.costing(paid, paid), entry.statesCost, true));
     }
-    return settled;
+    return paidEntries;
   }
 
   private void add(MethodCharge asked) {

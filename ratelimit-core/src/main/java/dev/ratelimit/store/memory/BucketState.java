@@ -19,7 +19,7 @@ final class BucketState extends CounterState<Bucket> {
   private long rate = 1;
 
   @Override
-  void adopt(Bucket limit, Check.Action action, long now) {
+  void applyLimit(Bucket limit, Check.Action action, long now) {
     if (limit.count() > rate && lifeMicros(limit, now) > 0) {
       Quotient used = used(limit, now);
       owe(used.whole(), used.remainder(), limit.count(), limit, now);

@@ -16,7 +16,7 @@ final class ConcurrencyState extends CounterState<Concurrency> {
   private long nextEndMicros = Long.MAX_VALUE;
 
   @Override
-  void adopt(Concurrency limit, Check.Action action, long now) {
+  void applyLimit(Concurrency limit, Check.Action action, long now) {
     if (now >= nextEndMicros) {
       leases.values().removeIf(end -> end <= now);
       nextEndMicros = leases.values().stream().min(Long::compare).orElse(Long.MAX_VALUE);
@@ -60,7 +60,7 @@ final class ConcurrencyState extends CounterState<Concurrency> {
 
   @Override
   long inUse(Concurrency limit, long now) {
-    adopt(limit, Check.Action.PEEK, now);
+    applyLimit(limit, Check.Action.PEEK, now);
     return leases.size();
   }
 

@@ -75,7 +75,7 @@ abstract class CounterState<L extends Limit> {
   }
 
   /** Takes note of the limit that is now in force, before any other call of a decision. */
-  void adopt(L limit, Check.Action action, long now) {}
+  void applyLimit(L limit, Check.Action action, long now) {}
 
   /** Returns 0 if a cost from 1 to the capacity fits now, else the time until it does. */
   abstract long waitMicros(L limit, long cost, long token, long now);
@@ -100,7 +100,7 @@ abstract class CounterState<L extends Limit> {
   abstract long inUse(L limit, long now);
 
   /** Returns the permits that would be forgotten with this state. */
-  long worthKeeping(L limit, long now) {
+  long useLostIfDropped(L limit, long now) {
     return inUse(limit, now);
   }
 

@@ -235,7 +235,7 @@ final class CounterStates {
     }
     synchronized (victim) {
       if (victim.place == CounterState.Place.STORED && Double.isFinite(valueOf(victim, now))) {
-        if (victim.worthKeeping(victim.counter().limit(), now) > 0) {
+        if (victim.useLostIfDropped(victim.counter().limit(), now) > 0) {
           (victim.copy ? droppedCopies : droppedCounts).increment();
         }
         drop(victim);
@@ -248,7 +248,8 @@ final class CounterStates {
   /** Returns the share of its allowance that is used; more for a ban, and infinity for a permit. */
   private static double valueOf(CounterState<Limit> state, long now) {
     Limit limit = state.counter().limit();
-    double share = Math.min(1, (double) state.worthKeeping(limit, now) / (double) limit.capacity());
+    double share =
+        Math.min(1, (double) state.useLostIfDropped(limit, now) / (double) limit.capacity());
     if (share > 0 && limit instanceof Concurrency) {
       return Double.POSITIVE_INFINITY;
     }

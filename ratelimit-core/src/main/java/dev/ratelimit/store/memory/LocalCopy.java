@@ -178,7 +178,7 @@ public final class LocalCopy {
             || !result.fits()
             || check.action() == Check.Action.ADJUST)
         && check.action() != Check.Action.READ_CLOSED
-        && !check.counter().isForLooking()
+        && !check.counter().isReadOnly()
         && !(check.counter().limit() instanceof Concurrency);
   }
 

@@ -120,9 +120,9 @@ public final class MemoryStore implements Store {
       }
       List<CounterState<Limit>> inLockOrder = new ArrayList<>(found);
       inLockOrder.sort(Comparator.comparingLong(state -> state.rank));
-      results = holding(inLockOrder.iterator(), () -> decideLocked(checks, found));
+      results = withMonitors(inLockOrder.iterator(), () -> decideLocked(checks, found));
     } while (results == null);
-    tidy(clock.nowMicros());
+    evictAndSweep(clock.nowMicros());
     return results;
   }
 
@@ -138,25 +138,25 @@ public final class MemoryStore implements Store {
         if (wait == 0 && !canWrite(check, state)) {
           continue;
         }
-        result = settle(check, state, wait == 0, wait, now);
+        result = apply(check, state, wait == 0, wait, now);
       }
-      tidy(now);
+      evictAndSweep(now);
       return result;
     }
   }
 
-  private void tidy(long now) {
+  private void evictAndSweep(long now) {
     states.evictIfFull(now);
     states.sweepIfDue(now);
   }
 
   /** Takes monitors and not locks, which would park an event loop. */
-  private static <T> @Nullable T holding(Iterator<?> monitors, Supplier<@Nullable T> work) {
+  private static <T> @Nullable T withMonitors(Iterator<?> monitors, Supplier<@Nullable T> work) {
     if (!monitors.hasNext()) {
       return work.get();
     }
     synchronized (monitors.next()) {
-      return holding(monitors, work);
+      return withMonitors(monitors, work);
     }
   }
 
@@ -177,7 +177,7 @@ public final class MemoryStore implements Store {
     }
     List<CheckResult> results = new ArrayList<>(waits.length);
     for (int i = 0; i < waits.length; i++) {
-      results.add(settle(checks.get(i), found.get(i), allFit, waits[i], now));
+      results.add(apply(checks.get(i), found.get(i), allFit, waits[i], now));
     }
     return results;
   }
@@ -192,7 +192,7 @@ public final class MemoryStore implements Store {
 
   private static long waitMicros(Check check, CounterState<Limit> state, long now) {
     Limit limit = check.counter().limit();
-    state.adopt(limit, check.action(), now);
+    state.applyLimit(limit, check.action(), now);
     if (check.action() == Check.Action.ADJUST || check.cost() <= 0 || !limit.canRefuse()) {
       return 0;
     }
@@ -201,7 +201,7 @@ public final class MemoryStore implements Store {
         : state.waitMicros(limit, check.cost(), check.token(), now);
   }
 
-  private CheckResult settle(
+  private CheckResult apply(
       Check check, CounterState<Limit> state, boolean allFit, long wait, long now) {
     Limit limit = check.counter().limit();
     if (allFit && writes(check)) {

@@ -21,7 +21,7 @@ final class QuotaState extends CounterState<CalendarQuota> {
   private @Nullable CalendarQuota alignedWith;
 
   @Override
-  void adopt(CalendarQuota limit, Check.Action action, long now) {
+  void applyLimit(CalendarQuota limit, Check.Action action, long now) {
     if (now >= endMicros) {
       if (used > 0) {
         closedEndMicros = endMicros;
@@ -109,13 +109,13 @@ final class QuotaState extends CounterState<CalendarQuota> {
   }
 
   @Override
-  long worthKeeping(CalendarQuota limit, long now) {
+  long useLostIfDropped(CalendarQuota limit, long now) {
     return copy ? inUse(limit, now) : Math.max(used, closedUsed);
   }
 
   @Override
   void copyFrom(CalendarQuota limit, CheckResult result, long now) {
-    adopt(limit, Check.Action.ADJUST, now);
+    applyLimit(limit, Check.Action.ADJUST, now);
     used = result.used(limit);
     if (used > 0) {
       long end = result.receipt() + result.resetMicros();

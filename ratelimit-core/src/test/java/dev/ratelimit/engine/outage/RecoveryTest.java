@@ -264,16 +264,16 @@ class RecoveryTest {
   @Test
   void overridesComeBackAfterARestartButNotAfterAFlush() {
     OverrideSync overrides = node.engine.admin().overrides();
-    overrides.set(node.policy("p"), node.charge("p", "a", 1).limitKey(), "", "blocked", null);
+    overrides.set(node.policy("p"), node.charge("p", "a", 1).limitKey(), "", "blocked", null, "");
 
     node.time.advanceMillis(1);
     node.store.restartEmpty();
-    overrides.refresh();
+    overrides.sync();
     assertThat(new TestNode(node, QUOTA).spend("p", "a", 1).allowed()).isFalse();
 
     node.time.advanceMillis(1);
     node.store.flush();
-    overrides.refresh();
+    overrides.sync();
     assertThat(node.spend("p", "a", 1).allowed()).isTrue();
   }
 

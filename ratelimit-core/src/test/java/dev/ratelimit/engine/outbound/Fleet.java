@@ -1,6 +1,6 @@
 package dev.ratelimit.engine.outbound;
 
-import dev.ratelimit.admin.EventPublisher;
+import dev.ratelimit.admin.events.EventPublisher;
 import dev.ratelimit.engine.Waiter;
 import dev.ratelimit.policy.AccessList;
 import dev.ratelimit.policy.KeyPart;

@@ -1,6 +1,10 @@
 package dev.ratelimit.store.redis;
 
 import dev.ratelimit.store.SharedRecords;
+import dev.ratelimit.store.redis.keys.KeyLayout;
+import dev.ratelimit.store.redis.keys.RedisKeys;
+import dev.ratelimit.store.redis.records.RedisRecords;
+import dev.ratelimit.support.Futures;
 import java.util.List;
 import java.util.UUID;
 import java.util.concurrent.CompletableFuture;
@@ -62,8 +66,7 @@ final class LayoutDetector {
   /** One route without the item is proof, even if the server of another is down. */
   private CompletableFuture<Boolean> everyRouteFindsTheItem() {
     List<CompletableFuture<Boolean>> reads = routes.stream().map(this::findsTheItem).toList();
-    CompletableFuture<Void> all =
-        CompletableFuture.allOf(reads.toArray(CompletableFuture<?>[]::new));
+    CompletableFuture<Void> all = Futures.all(reads);
     return all.handle(
             (done, failure) ->
                 reads.stream().anyMatch(read -> !read.isCompletedExceptionally() && !read.join()))

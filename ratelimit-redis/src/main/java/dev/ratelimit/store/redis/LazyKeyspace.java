@@ -3,6 +3,11 @@ package dev.ratelimit.store.redis;
 import static java.util.Objects.requireNonNull;
 
 import dev.ratelimit.store.StoreException;
+import dev.ratelimit.store.redis.batch.Batcher;
+import dev.ratelimit.store.redis.keys.KeyLayout;
+import dev.ratelimit.store.redis.keys.RedisKeys;
+import dev.ratelimit.store.redis.records.OverrideMigration;
+import dev.ratelimit.store.redis.records.RedisRecords;
 import java.util.Queue;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentLinkedQueue;

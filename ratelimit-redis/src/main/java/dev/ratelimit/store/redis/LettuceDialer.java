@@ -1,5 +1,7 @@
 package dev.ratelimit.store.redis;
 
+import dev.ratelimit.store.redis.connection.LettuceLoops;
+import dev.ratelimit.store.redis.connection.LettucePipe;
 import io.lettuce.core.ClientOptions;
 import io.lettuce.core.RedisClient;
 import io.lettuce.core.RedisURI;

@@ -4,6 +4,7 @@ import static java.util.Objects.requireNonNullElse;
 
 import dev.ratelimit.store.StoreException;
 import dev.ratelimit.store.StoreException.Reason;
+import dev.ratelimit.store.redis.connection.Link;
 import dev.ratelimit.support.Futures;
 import java.security.GeneralSecurityException;
 import java.util.regex.Matcher;
@@ -27,7 +28,7 @@ public final class RedisErrors {
    *
    * @param once whether that holds for this call alone, while its slot moves
    */
-  record Redirect(Address to, boolean once) {}
+  public record Redirect(Address to, boolean once) {}
 
   private RedisErrors() {}
 
@@ -39,7 +40,7 @@ public final class RedisErrors {
    * Returns whether a call did not run because its slot is moving, and its keys are not all in one
    * place.
    */
-  static boolean isSlotMoving(Throwable failure) {
+  public static boolean isSlotMoving(Throwable failure) {
     // The script meets the second only before it has charged.
     String message = rootMessage(failure);
     return message.startsWith("TRYAGAIN") || message.contains("non local key");
@@ -50,7 +51,7 @@ public final class RedisErrors {
     return FROM_CLUSTER.matcher(rootMessage(failure)).find();
   }
 
-  static @Nullable Redirect redirect(Throwable failure, Address from) {
+  public static @Nullable Redirect redirect(Throwable failure, Address from) {
     Matcher redirect = REDIRECT.matcher(rootMessage(failure));
     if (!redirect.matches()) {
       return null;
@@ -65,13 +66,13 @@ public final class RedisErrors {
    * Returns whether the call has certainly charged nothing, for a reason that lies with that
    * server.
    */
-  static boolean canTryAnotherServer(Throwable failure) {
+  public static boolean canTryAnotherServer(Throwable failure) {
     return wasNotSent(failure)
         || explain(failure).reason() == Reason.READ_ONLY
         || Stream.of("CLUSTERDOWN", "LOADING", "BUSY").anyMatch(rootMessage(failure)::startsWith);
   }
 
-  static StoreException explain(Throwable failure) {
+  public static StoreException explain(Throwable failure) {
     String message = rootMessage(failure);
     Reason reason = reason(failure, message);
     return wasNotSent(failure)

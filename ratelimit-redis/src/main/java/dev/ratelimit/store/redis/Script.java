@@ -39,17 +39,17 @@ public enum Script {
   public record Call(Script script, byte[][] input, Consumer<Connection> onAnswer) {
 
     /** Returns the arguments of {@code EVALSHA}. */
-    byte[][] byDigest() {
+    public byte[][] byDigest() {
       return arguments(script.sha1);
     }
 
     /** Returns the arguments of {@code EVAL}, which makes Redis remember the script. */
-    byte[][] byText() {
+    public byte[][] byText() {
       return arguments(script.text);
     }
 
     /** Returns whether a reply starts with the id of this call. */
-    boolean isAnsweredBy(List<Object> reply) {
+    public boolean isAnsweredBy(List<Object> reply) {
       return !reply.isEmpty()
           && reply.get(0) instanceof byte[] bytes
           && bytes.length >= Long.BYTES

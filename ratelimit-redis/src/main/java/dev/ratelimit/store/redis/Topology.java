@@ -1,5 +1,9 @@
 package dev.ratelimit.store.redis;
 
+import dev.ratelimit.store.redis.connection.Links;
+import dev.ratelimit.store.redis.connection.SeededRouter;
+import dev.ratelimit.store.redis.connection.SentinelRouter;
+import dev.ratelimit.store.redis.keys.KeyLayout;
 import java.util.List;
 import java.util.function.Function;
 import java.util.function.LongSupplier;
