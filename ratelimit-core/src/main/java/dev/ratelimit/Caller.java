@@ -3,10 +3,12 @@ package dev.ratelimit;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Who is calling, and on which plan.
+ * Identifies who makes a request, and their tier.
  *
- * @param id what the caller is counted by, such as a customer id; not a secret
- * @param tier the caller's tier, in any letter case; null or an unknown name means the default tier
+ * @param id the id that the caller's usage is counted by, such as a customer id. It must not be a
+ *     secret.
+ * @param tier the caller's tier, in any letter case. Null or an unknown name selects the default
+ *     tier.
  */
 public record Caller(String id, @Nullable String tier) {
 

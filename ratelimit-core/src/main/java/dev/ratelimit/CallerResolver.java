@@ -3,15 +3,18 @@ package dev.ratelimit;
 import java.util.Optional;
 
 /**
- * A bean that says who is calling, ahead of API keys and the principal. It is called after Spring
- * Security, on a thread that may block.
+ * A bean that identifies the caller of a request. It takes precedence over API keys and the
+ * principal. It is called after Spring Security, on a thread that may block.
  *
- * <p>Derive the caller only from what has been verified: an id that a client can invent is a fresh
- * allowance.
+ * <p>Derive the caller only from verified data. A client that can choose its own id gets a new
+ * allowance with each id.
  */
 @FunctionalInterface
 public interface CallerResolver {
 
-  /** Returns the caller, or empty to go on to the API key, the principal and the address. */
+  /**
+   * Returns the caller. If the result is empty, the limiter tries the API key, then the principal,
+   * and then the client's address.
+   */
   Optional<Caller> resolve(ClientRequest request);
 }

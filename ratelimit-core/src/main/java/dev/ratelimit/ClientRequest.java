@@ -3,7 +3,10 @@ package dev.ratelimit;
 import java.security.Principal;
 import org.jspecify.annotations.Nullable;
 
-/** The HTTP request that is being decided. Use it only during the call that it is passed to. */
+/**
+ * The HTTP request that is being rate limited. It is valid only during the method call that
+ * receives it.
+ */
 public interface ClientRequest {
 
   /** Returns the HTTP method, such as {@code GET}. */
@@ -12,15 +15,18 @@ public interface ClientRequest {
   /** Returns the path as the client sent it, without the context path. */
   String path();
 
-  /** Returns the first value of a header. */
+  /** Returns the first value of a header, or null if it is absent. */
   @Nullable String header(String name);
 
-  /** Returns the first value of a query or form parameter. */
+  /** Returns the first value of a query or form parameter, or null if it is absent. */
   @Nullable String parameter(String name);
 
-  /** Returns an attribute that an earlier filter has set. */
+  /** Returns an attribute that an earlier filter has set, or null if it is absent. */
   @Nullable Object attribute(String name);
 
-  /** Returns the authenticated user: with Spring Security, the {@code Authentication}. */
+  /**
+   * Returns the authenticated user, or null if there is none. With Spring Security, this is the
+   * {@code Authentication}.
+   */
   @Nullable Principal principal();
 }

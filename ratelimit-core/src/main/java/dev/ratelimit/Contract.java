@@ -14,7 +14,8 @@ import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
 /**
- * What one caller has agreed beyond their tier: limits of their own, and a billing date. Immutable.
+ * One caller's own limits and billing anchor. The limits replace those of the caller's tier, and
+ * the anchor sets the day on which monthly quotas reset. Instances are immutable.
  */
 public final class Contract {
 
@@ -34,23 +35,25 @@ public final class Contract {
   }
 
   /**
-   * Returns the contract that changes nothing: the tier's limits, and months that begin on the 1st.
+   * Returns the default contract. It keeps the tier's limits, and monthly quotas reset on the 1st.
    */
   public static Contract standard() {
     return STANDARD;
   }
 
   /**
-   * Returns this contract with limits that replace the tier's under one policy. What was used stays
-   * used. If the limits are not valid, that is logged and the tier's apply.
+   * Returns a copy of this contract whose limits replace the tier's limits under one policy. The
+   * caller's usage so far is kept. If the limits are invalid, a warning is logged and the tier's
+   * limits apply.
    *
    * @param policy the policy's name, such as {@code plan}
-   * @param text as in the settings, such as {@code 100/s, 1000000/month soft}; null or blank for
-   *     the tier's limits
+   * @param text the limits in the syntax of the settings, such as {@code 100/s, 1000000/month
+   *     soft}, or null or blank to keep the tier's limits
    */
   public Contract withLimits(String policy, @Nullable String text) {
     if (policy == null || policy.isBlank()) {
-      throw new IllegalArgumentException("A contract's limits need a policy's name, such as plan");
+      throw new IllegalArgumentException(
+          "The policy name must not be null or blank. Use a name such as 'plan'.");
     }
     Map<String, String> changed = new HashMap<>(limits);
     changed.keySet().removeIf(policy::equalsIgnoreCase);
@@ -61,35 +64,38 @@ public final class Contract {
   }
 
   /**
-   * Returns this contract with {@code /month} quotas that reset on this day of each month, at
-   * midnight in {@code ratelimit.zone}. A shorter month has its last day instead. Null means none.
+   * Returns a copy of this contract whose {@code /month} quotas reset on the date's day of the
+   * month, at midnight in {@code ratelimit.zone}. In a month without that day, they reset on the
+   * last day. Null removes the anchor.
    */
   public Contract withBillingAnchor(@Nullable LocalDate date) {
     return new Contract(limits, date);
   }
 
   /**
-   * Returns this contract with {@code /month} quotas that reset each month on the day and at the
-   * time that this instant has in {@code ratelimit.zone}. Null means none.
+   * Returns a copy of this contract whose {@code /month} quotas reset on the instant's day of the
+   * month and at its time of day. Both are taken in {@code ratelimit.zone}. Null removes the
+   * anchor.
    */
   public Contract withBillingAnchor(@Nullable Instant instant) {
     if (instant != null && (instant.isBefore(EARLIEST) || instant.isAfter(LATEST))) {
-      throw new IllegalArgumentException("The billing anchor " + instant + " has no date");
+      throw new IllegalArgumentException(
+          "The billing anchor " + instant + " is outside the supported range of dates");
     }
     return new Contract(limits, instant);
   }
 
-  /** As {@link #withBillingAnchor(Instant)}. */
+  /** Same as {@link #withBillingAnchor(Instant)}, for the instant that this time represents. */
   public Contract withBillingAnchor(@Nullable OffsetDateTime time) {
     return withBillingAnchor(time == null ? null : time.toInstant());
   }
 
-  /** As {@link #withBillingAnchor(Instant)}. */
+  /** Same as {@link #withBillingAnchor(Instant)}, for the instant that this time represents. */
   public Contract withBillingAnchor(@Nullable ZonedDateTime time) {
     return withBillingAnchor(time == null ? null : time.toInstant());
   }
 
-  /** Returns the limits, by the policy's name. */
+  /** Returns the contract's limits, keyed by policy name. */
   public Map<String, String> limits() {
     return limits;
   }

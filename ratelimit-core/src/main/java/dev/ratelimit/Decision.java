@@ -3,15 +3,16 @@ package dev.ratelimit;
 import java.time.Duration;
 
 /**
- * The answer to one request, in terms of the limit that is nearest to refusing it.
+ * The result of checking one request. If several limits apply, the figures describe the one that is
+ * closest to refusing the request.
  *
  * @param outcome whether the request may go ahead, and if not, why
  * @param policy the name of the policy that holds that limit
- * @param limit the whole allowance, or {@link #UNCOUNTED}
+ * @param limit the limit's allowance, such as 100 for {@code 100/min}, or {@link #UNCOUNTED}
  * @param remaining what is left of the allowance, or {@link #UNCOUNTED}
- * @param retryAfter how long until the same request passes: zero if it was allowed, {@link #NEVER}
- *     if it never will
- * @param resetAfter how long until the allowance is whole again
+ * @param retryAfter how long until the same request would be allowed. It is zero for an allowed
+ *     request, and {@link #NEVER} if waiting does not help.
+ * @param resetAfter how long until the full allowance is available again
  */
 public record Decision(
     Outcome outcome,
@@ -21,21 +22,27 @@ public record Decision(
     Duration retryAfter,
     Duration resetAfter) {
 
-  /** Stands for the limit and the remainder when no count is behind a decision. */
+  /**
+   * The value of {@link #limit()} and {@link #remaining()} when the request was not counted, for
+   * example in an unlimited tier.
+   */
   public static final long UNCOUNTED = Long.MAX_VALUE;
 
-  /** The {@link #retryAfter()} of a cost that can never fit, and of a blocked caller. */
+  /**
+   * The value of {@link #retryAfter()} when the cost exceeds the allowance or the caller is
+   * blocked.
+   */
   public static final Duration NEVER = Duration.ofNanos(Long.MAX_VALUE);
 
   /** Whether a request may go ahead, and if not, why. */
   public enum Outcome {
-    /** The cost was charged. */
+    /** The request may go ahead. */
     ALLOWED,
-    /** Too little allowance is left; try again later. */
+    /** The remaining allowance does not cover the cost. The caller can try again later. */
     LIMITED,
-    /** The cost is more than the whole allowance; waiting does not help. */
+    /** The cost exceeds the full allowance, so waiting does not help. */
     NEVER_FITS,
-    /** The caller was refused too often, and is banned for a while. */
+    /** The caller was refused too often, and is temporarily banned. */
     BANNED,
     /** The caller's tier is {@code blocked}. */
     BLOCKED,
@@ -49,7 +56,7 @@ public record Decision(
         Outcome.ALLOWED, policy, UNCOUNTED, UNCOUNTED, Duration.ZERO, Duration.ZERO);
   }
 
-  /** Returns whether the request may go ahead. A refusal has cost nothing. */
+  /** Returns whether the request may go ahead. A refused request is not charged. */
   public boolean allowed() {
     return outcome == Outcome.ALLOWED;
   }

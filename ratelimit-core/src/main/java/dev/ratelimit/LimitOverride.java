@@ -4,13 +4,14 @@ import java.time.Duration;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Limits or a tier that one key gets in place of its own. A quota that it does not name stays in
- * force.
+ * Limits or a tier that replace one key's usual limits. The key keeps each of its quotas unless the
+ * override has a quota for the same period.
  *
- * @param tier null if it gives limits
- * @param limits null if it gives a tier
- * @param ttl how long it lasts, or null for good. A temporary one lies on top of a permanent one.
- * @param reason for the operator, up to 200 characters
+ * @param tier the tier whose limits apply, or null if {@code limits} is set
+ * @param limits the limits, such as {@code 50/hour}, or null if {@code tier} is set
+ * @param ttl how long the override lasts, or null if it is permanent. A temporary override takes
+ *     precedence over a permanent one until it expires.
+ * @param reason an optional note for operators, of up to 200 characters
  */
 public record LimitOverride(
     @Nullable String tier,
@@ -20,12 +21,13 @@ public record LimitOverride(
 
   public LimitOverride {
     if ((tier == null) == (limits == null)) {
-      throw new IllegalArgumentException("Give a tier or limits, not both.");
+      throw new IllegalArgumentException("Give either a tier or limits, but not both.");
     }
   }
 
   /**
-   * Returns a permanent override, such as {@code 50/hour}, {@code unlimited} or {@code blocked}.
+   * Returns a permanent override with these limits, such as {@code 50/hour}, {@code unlimited} or
+   * {@code blocked}.
    */
   public static LimitOverride ofLimits(String limits) {
     return new LimitOverride(null, limits, null, null);
@@ -36,10 +38,12 @@ public record LimitOverride(
     return new LimitOverride(tier, null, null, null);
   }
 
+  /** Returns a copy of this override that expires after the given time. */
   public LimitOverride withTtl(Duration time) {
     return new LimitOverride(tier, limits, time, reason);
   }
 
+  /** Returns a copy of this override with a note for operators. */
   public LimitOverride withReason(String text) {
     return new LimitOverride(tier, limits, ttl, text);
   }

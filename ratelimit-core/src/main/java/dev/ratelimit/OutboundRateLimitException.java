@@ -3,8 +3,9 @@ package dev.ratelimit;
 import java.time.Duration;
 
 /**
- * Says that a call to another API was not sent, because it could not be within its client's {@code
- * max-wait}. The application's own caller has exceeded nothing, so this never becomes a 429.
+ * Thrown when a call to another API was not sent, usually because it would have had to wait longer
+ * than its client's {@code max-wait}. It is never turned into a 429 response, because the
+ * application's own caller has not exceeded a limit.
  */
 public final class OutboundRateLimitException extends RuntimeException {
 
@@ -13,19 +14,22 @@ public final class OutboundRateLimitException extends RuntimeException {
   private final String client;
   private final Duration retryAfter;
 
-  /** Takes the client's name, why the call was not sent, and the earliest time to try again. */
+  /**
+   * Creates the exception from the client's name, the reason why the call was not sent, and the
+   * minimum wait before a retry.
+   */
   public OutboundRateLimitException(String client, String reason, Duration retryAfter) {
     super("A call of ratelimit.clients." + client + " was not sent: " + reason);
     this.client = client;
     this.retryAfter = retryAfter;
   }
 
-  /** Returns the name under {@code ratelimit.clients}. */
+  /** Returns the client's name under {@code ratelimit.clients}. */
   public String client() {
     return client;
   }
 
-  /** Returns how long a further call is certain to wait, or zero if that is not known. */
+  /** Returns the minimum time until another call can be sent, or zero if that is not known. */
   public Duration retryAfter() {
     return retryAfter;
   }

@@ -1,8 +1,9 @@
 package dev.ratelimit;
 
 /**
- * A charge that is still open: it holds the policy's concurrency permits until it is closed, and
- * its cost can be corrected. Thread-safe. A refused one holds nothing, and its methods do nothing.
+ * The result of {@link RateLimiter#acquire}. It holds the policy's concurrency permits until it is
+ * closed, and lets you replace an estimated cost with the true one. It is thread-safe. If the
+ * request was refused, it holds nothing, and {@link #settle} and {@link #close} do nothing.
  *
  * <pre>{@code
  * try (Permit permit = rateLimiter.acquire("model-tokens", caller, estimate)) {
@@ -14,7 +15,7 @@ package dev.ratelimit;
  */
 public interface Permit extends AutoCloseable {
 
-  /** Returns the decision that was made when it was acquired. */
+  /** Returns the decision that was made when this permit was acquired. */
   Decision decision();
 
   /** Returns whether the work may go ahead. */
@@ -23,8 +24,11 @@ public interface Permit extends AutoCloseable {
   }
 
   /**
-   * Sets the cost in all, also after {@link #close}. A lower one is refunded. A higher one is
-   * charged even past the limit, and later requests wait for it.
+   * Replaces the cost that was charged with the true total. It may be called after {@link #close}.
+   *
+   * <p>If the true cost is lower, the difference is refunded. If it is higher, the difference is
+   * charged even if that exceeds the limit, and later requests are refused until the allowance has
+   * recovered.
    *
    * @throws IllegalArgumentException if the cost is negative
    */

@@ -3,56 +3,59 @@ package dev.ratelimit;
 import java.util.List;
 
 /**
- * Reads usage, and changes what callers get while the application runs. Inject it; it is
- * thread-safe. It is the Java twin of the Actuator endpoint, and each change reaches every node.
+ * Reads usage, resets counts and sets overrides while the application runs. It offers the Actuator
+ * endpoint's operations to Java code, and each change reaches every node. Inject it as a bean; it
+ * is thread-safe.
  *
- * <p>A {@code key} is a caller's id, or any key as the endpoint takes it, such as {@code
- * user:alice} or an address. A tier is not stored, so with a key it is the last that this node
- * knows, or else the default. Pass a {@link Caller} where that matters, as it does for an invoice.
+ * <p>A {@code key} is a caller's id, or any other key that the endpoint accepts, such as {@code
+ * user:alice} or an IP address. Tiers are not stored with the counts. A method that takes a key
+ * therefore uses the last tier that this node has seen for it, or else the default tier. Pass a
+ * {@link Caller} when the tier matters, for example for an invoice.
  *
- * <p>The methods block. An unknown policy or tier, and limits that are not valid, are an {@link
- * IllegalArgumentException}. If Redis fails, a change throws an {@link IllegalStateException}, and
- * may or may not have been made.
+ * <p>All methods block. An unknown policy, an unknown tier or invalid limits cause an {@link
+ * IllegalArgumentException}. If Redis fails during a change, the method throws an {@link
+ * IllegalStateException}, and the change may or may not have been made.
  */
 public interface RateLimitAdmin {
 
-  /** Returns what a caller has used under each policy that counts them. It spends nothing. */
+  /** Returns a caller's usage under each policy that counts them. Nothing is charged. */
   Usage usage(Caller caller);
 
-  /** As {@link #usage(Caller)}. */
+  /** Same as {@link #usage(Caller)}, for a key. */
   Usage usage(String key);
 
   /**
-   * Makes a caller's allowance under a policy whole, and lifts a ban. A quota's closed period
-   * stays.
+   * Restores a caller's full allowance under a policy, and lifts any ban. A quota's total for its
+   * previous period is kept.
    */
   void reset(String policy, Caller caller);
 
-  /** As {@link #reset(String, Caller)}. */
+  /** Same as {@link #reset(String, Caller)}, for a key. */
   void reset(String policy, String key);
 
-  /** Gives a key other limits, or another tier, under a policy. */
+  /** Replaces a key's limits or tier under a policy. */
   void override(String policy, String key, LimitOverride override);
 
   /** Removes a key's overrides under a policy. Returns false if it had none. */
   boolean removeOverride(String policy, String key);
 
-  /** Returns all overrides that have not ended. */
+  /** Returns all overrides that have not expired. */
   List<ActiveOverride> overrides();
 
   /**
-   * Makes every node ask the resolvers again about a caller's API keys and contract. In a
-   * transaction it does so after the commit. It does not throw if Redis fails: other nodes are then
-   * told when it is back.
+   * Makes every node discard its cached API keys and contract for a caller, so that it calls the
+   * resolvers again. Inside a transaction, this happens after the commit. If Redis is down, the
+   * method does not throw, and the other nodes are notified when Redis is back.
    */
   void refresh(String callerId);
 
   /**
-   * An override that is in force, or that returns when a temporary one ends.
+   * An override that is in force, or a permanent one that applies again when a temporary one
+   * expires.
    *
    * @param policy the policy that it applies under
-   * @param key whom it is for, such as {@code caller:acme}
-   * @param override what it gives, with the time that is left
+   * @param key the key that it applies to, such as {@code caller:acme}
+   * @param override the override, whose {@code ttl} is the time that is left
    */
   record ActiveOverride(String policy, String key, LimitOverride override) {}
 }

@@ -3,32 +3,34 @@ package dev.ratelimit;
 import java.time.Duration;
 
 /**
- * What the limiter publishes as Spring events; take any of these as the parameter of an {@code
- * EventListener} method. They come in order, on one thread of the limiter's own.
+ * The events that the limiter publishes through Spring. To receive one, declare it as the parameter
+ * of an {@code EventListener} method. Events are delivered in order, on a single thread that
+ * belongs to the limiter.
  *
- * <p>A key is named as in the Actuator endpoint, such as {@code caller:acme}, with secrets masked.
+ * <p>Keys are written as in the Actuator endpoint, such as {@code caller:acme}. Values that may be
+ * secret are masked.
  */
 public sealed interface RateLimitEvent {
 
   /**
-   * This node has refused a key that it had not refused for a minute.
+   * This node has refused a request of a key that it had not refused in the previous minute.
    *
    * @param policy the policy that refused
-   * @param key whom it refused
+   * @param key the key that was refused
    * @param tier the key's tier
    */
   record RefusalsBegan(String policy, String key, String tier) implements RateLimitEvent {}
 
   /**
-   * A key has reached a {@code warn-at} threshold of a calendar quota. One node of the fleet says
-   * so, once for each threshold and period.
+   * A key has reached a {@code warn-at} threshold of a quota. Only one node publishes the event,
+   * once for each threshold and period.
    *
    * @param policy the policy that holds the quota
-   * @param key whose quota it is
+   * @param key the key that the quota belongs to
    * @param tier the key's tier
-   * @param limit the whole quota
-   * @param remaining what is left of it
-   * @param resetAfter how long until it is whole again
+   * @param limit the quota's allowance
+   * @param remaining what is left of the allowance
+   * @param resetAfter how long until the quota resets
    * @param threshold the threshold in percent, such as 80
    */
   record QuotaNearlyUsed(
@@ -41,7 +43,7 @@ public sealed interface RateLimitEvent {
       double threshold)
       implements RateLimitEvent {
 
-    /** Creates the event of the default threshold, 80%. */
+    /** Creates an event for the default threshold of 80%. */
     public QuotaNearlyUsed(
         String policy, String key, String tier, long limit, long remaining, Duration resetAfter) {
       this(policy, key, tier, limit, remaining, resetAfter, 80);
@@ -49,26 +51,28 @@ public sealed interface RateLimitEvent {
   }
 
   /**
-   * This node has banned a key, for the whole fleet.
+   * This node has banned a key. The ban applies on every node.
    *
-   * @param policy the policy that the key is banned of
-   * @param key whom it banned
+   * @param policy the policy whose ban rule was triggered
+   * @param key the key that was banned
    * @param duration how long the ban lasts
    */
   record Banned(String policy, String key, Duration duration) implements RateLimitEvent {}
 
   /**
-   * Redis has stopped counting for this node, and the failure policies are in force.
+   * An outage has begun: this node cannot get decisions from Redis, so each policy's {@code
+   * on-store-failure} applies.
    *
-   * @param cause as the {@code cause} tag of {@code ratelimit.store.failures}
+   * @param cause the kind of failure, with the same values as the {@code cause} tag of {@code
+   *     ratelimit.store.failures}
    * @param message what went wrong
    */
   record StoreLost(String cause, String message) implements RateLimitEvent {}
 
   /**
-   * Redis is counting again for this node.
+   * An outage has ended: this node gets decisions from Redis again.
    *
-   * @param outage how long it did not
+   * @param outage how long the outage lasted
    */
   record StoreBack(Duration outage) implements RateLimitEvent {}
 }

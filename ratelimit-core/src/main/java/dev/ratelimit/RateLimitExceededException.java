@@ -1,8 +1,8 @@
 package dev.ratelimit;
 
 /**
- * Says that a call was refused. In a web request it becomes the same response that the filter
- * gives, so code that uses {@link RateLimiter} may throw it too.
+ * Thrown when a call is refused. In a web request it produces the same response as a refusal by the
+ * filter, so code that uses {@link RateLimiter} may throw it too.
  */
 public final class RateLimitExceededException extends RuntimeException {
 
@@ -10,7 +10,10 @@ public final class RateLimitExceededException extends RuntimeException {
 
   private final transient Decision decision;
 
-  /** Wraps a refusal. It has no stack trace, since a flood of refusals must stay cheap. */
+  /**
+   * Creates the exception for a refusal. It has no stack trace, so that a flood of refusals stays
+   * cheap.
+   */
   public RateLimitExceededException(Decision decision) {
     super(
         "Refused by policy '" + decision.policy() + "': " + decision.outcome(), null, true, false);

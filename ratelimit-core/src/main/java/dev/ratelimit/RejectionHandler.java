@@ -1,6 +1,9 @@
 package dev.ratelimit;
 
-/** A bean that replaces the body of a refusal. The status and the headers stay. */
+/**
+ * A bean that replaces the response body of a refused request. The status and the headers are not
+ * changed.
+ */
 @FunctionalInterface
 public interface RejectionHandler {
 
@@ -11,7 +14,7 @@ public interface RejectionHandler {
    * A response body.
    *
    * @param contentType a media type, such as {@code application/json}
-   * @param text sent as UTF-8
+   * @param text the body, which is sent as UTF-8
    */
   record Body(String contentType, String text) {}
 }

@@ -5,12 +5,13 @@ import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /**
- * What one caller has used.
+ * One caller's usage of their limits.
  *
  * @param caller the caller's id
  * @param tier the caller's tier
- * @param estimated whether Redis or the ContractResolver did not answer, so that figures may be off
- * @param limits each limit of each policy that counts the caller
+ * @param estimated whether the figures may be inaccurate, because Redis or the {@link
+ *     ContractResolver} did not answer
+ * @param limits an entry for each limit of each policy that counts the caller
  */
 public record Usage(String caller, String tier, boolean estimated, List<LimitUsage> limits) {
 
@@ -19,17 +20,18 @@ public record Usage(String caller, String tier, boolean estimated, List<LimitUsa
   }
 
   /**
-   * The use of one limit.
+   * The usage of one limit.
    *
    * @param policy the policy that holds the limit
-   * @param limit as it was written, such as {@code 1000000/month soft}
-   * @param allowance the whole allowance
-   * @param used the true total, also past the allowance
+   * @param limit the limit as it was written, such as {@code 1000000/month soft}
+   * @param allowance the amount that the limit grants
+   * @param used the total used, which can exceed the allowance
    * @param remaining what is left of the allowance
-   * @param overage what is used past the allowance
-   * @param resetsAt when a quota's period ends, or a rate's allowance is whole again; null for a
-   *     concurrency limit
-   * @param previous a quota's last closed period; null for other limits, and in an estimate
+   * @param overage how much was used beyond the allowance
+   * @param resetsAt when a quota's period ends, or when a rate's full allowance is available again.
+   *     It is null for a concurrency limit.
+   * @param previous a quota's previous period. It is null for other limits, and when the figures
+   *     are estimated.
    */
   public record LimitUsage(
       String policy,
@@ -42,10 +44,10 @@ public record Usage(String caller, String tier, boolean estimated, List<LimitUsa
       @Nullable ClosedPeriod previous) {}
 
   /**
-   * A quota's period that has ended.
+   * A quota period that has ended.
    *
-   * @param used the true total
-   * @param endedAt when it ended
+   * @param used the total used in the period
+   * @param endedAt when the period ended
    */
   public record ClosedPeriod(long used, Instant endedAt) {}
 }

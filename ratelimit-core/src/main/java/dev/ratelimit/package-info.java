@@ -1,5 +1,5 @@
 /**
- * The API. Every package below this one but {@code reactive} is internal and may change in any
+ * The public API. All subpackages except {@code reactive} are internal and may change in any
  * release.
  */
 @NullMarked

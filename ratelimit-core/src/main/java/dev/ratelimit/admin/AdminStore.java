@@ -16,8 +16,9 @@ import java.util.concurrent.CompletableFuture;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The store for operators and for the sync between nodes. Its methods block, so no request and no
- * timer calls them. They throw a {@link StoreException} if the store fails, and open no circuit.
+ * Blocking access to the store, for operators and for the sync between nodes. Requests and timers
+ * must not use it. Its methods throw a {@link StoreException} if the store fails, and do not open
+ * the circuit breaker.
  */
 public final class AdminStore {
 
@@ -32,7 +33,7 @@ public final class AdminStore {
     this.guard = guard;
   }
 
-  /** Returns whether other nodes use it too, and it is worth asking now. */
+  /** Returns whether the store is shared with other nodes and is not known to be down. */
   boolean isSharedAndAvailable() {
     return guard != null && guard.isAvailable(0);
   }
@@ -88,7 +89,8 @@ public final class AdminStore {
   }
 
   /**
-   * Returns how often the shard of the record sets has lost its data, and from now on watches it.
+   * Returns how often the first shard, which holds the record sets, has lost its data. Also starts
+   * watching that shard.
    */
   int dataLosses() {
     if (losses == null) {

@@ -16,17 +16,18 @@ import java.util.stream.Collectors;
 import java.util.stream.Stream;
 
 /**
- * Works out what nodes of version 0.1 have done in their record set, as writes to format 2.
+ * Translates the changes that version 0.1 nodes make to their record set into writes to format 2.
  *
  * <p>Each override is imported together with a receipt. While the receipt matches, the override is
- * not imported again, whatever has become of it. A receipt without its override means that a 0.1
- * node has removed that. Not thread-safe.
+ * not imported again, even if it has since been changed or removed in format 2. A receipt without a
+ * matching override means that a 0.1 node has removed the override. Not thread-safe.
  */
 final class FormatOneImport {
 
   /**
    * Version 0.1 lets its record set expire when the last override is removed. This item prevents
-   * that, so a record set without it has been lost or deleted, which removes no override.
+   * that. A record set without it has therefore been lost or deleted, and no override is removed in
+   * response.
    */
   private static final String MARK = "imported";
 
@@ -62,10 +63,10 @@ final class FormatOneImport {
   }
 
   /**
-   * Returns the writes that are due. They hold only while format 2 stays as this node knows it.
-   * Blocks.
+   * Returns the writes that are due. They are valid only if format 2 has not changed since this
+   * node read it. Blocks.
    *
-   * @param version the record set's, at the last change that was applied
+   * @param version the record set's version, as of the last change that was applied
    */
   List<Item> dueWrites(long version) {
     if (upToDate && version == snapshot.version()) {
@@ -124,7 +125,7 @@ final class FormatOneImport {
     return writes;
   }
 
-  /** Hears the resets that are new in it. */
+  /** Moves to the next snapshot, and applies the resets that are new in it. */
   private void advanceTo(Snapshot next) {
     Set<String> seen = snapshot.items().stream().map(Item::id).collect(Collectors.toSet());
     for (Item item : next.items()) {

@@ -15,12 +15,14 @@ record KeyOverrides(@Nullable KeyOverride permanent, @Nullable KeyOverride tempo
     return permanent == null && temporary == null;
   }
 
-  /** Returns either of them, for what they have in common. There must be one. */
+  /**
+   * Returns either override, for reading the fields that both share. At least one must be present.
+   */
   KeyOverride any() {
     return requireNonNull(permanent != null ? permanent : temporary);
   }
 
-  /** Returns the one in force first. */
+  /** Returns both overrides, the temporary one first. */
   Stream<KeyOverride> stream() {
     return Stream.concat(Stream.ofNullable(temporary), Stream.ofNullable(permanent));
   }

@@ -6,7 +6,7 @@ import java.time.Duration;
 import java.util.List;
 
 /**
- * How one key stands under a policy.
+ * One key's usage under a policy.
  *
  * @param usages one for each of the allowance's limits
  * @param banned how much longer it is banned
@@ -14,7 +14,7 @@ import java.util.List;
 public record KeyUsage(Allowance allowance, List<LimitState> usages, Duration banned) {
 
   /**
-   * How one limit stands.
+   * The state of one limit.
    *
    * @param used the true total, also past the limit
    * @param retryAfter how long until the cost fits, or {@link Decision#NEVER}

@@ -35,8 +35,8 @@ import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.stream.Stream;
 
 /**
- * What an operator can see and change while the application runs. The methods about a key block,
- * and throw a {@link StoreException} if the store fails.
+ * The operations that let an operator inspect and change limits at run time. The methods that take
+ * a key block, and throw a {@link StoreException} if the store fails.
  */
 public final class LimiterAdmin implements DecisionListener {
 
@@ -75,7 +75,7 @@ public final class LimiterAdmin implements DecisionListener {
     this.pollMicros = TimeUnit.MICROSECONDS.convert(pollInterval);
   }
 
-  /** Loads the overrides, and from then on keeps in step with the fleet. Blocks. */
+  /** Loads the overrides, and starts syncing with the other nodes. Blocks. */
   public void start() {
     if (!started.getAndSet(true)) {
       unlessDown(overrides::sync).join();
@@ -102,7 +102,7 @@ public final class LimiterAdmin implements DecisionListener {
     return usage;
   }
 
-  /** Returns how a key stands in the store, without spending anything. */
+  /** Returns a key's usage from the store. Nothing is charged. */
   public KeyUsage inspect(Policy policy, LimitKey named, Terms terms, long cost) {
     LimitKey limitKey = policy.countedKey(named);
     Allowance allowance = policy.charge(limitKey, terms, 1).allowance();
@@ -140,14 +140,15 @@ public final class LimiterAdmin implements DecisionListener {
   }
 
   /**
-   * Makes a key's allowance whole and lifts its ban, on every node. Requests in progress still
-   * count, and a quota's closed period stays.
+   * Restores a key's full allowance and lifts its ban, on every node. Held concurrency permits and
+   * a quota's closed period are kept.
    */
   public void reset(Policy policy, LimitKey named, Terms terms) {
     LimitKey limitKey = policy.countedKey(named);
     List<Allowance> allowances = allowancesOf(policy, limitKey, terms);
     List<Counter> counters = erasable(countersOf(policy, allowances));
-    // A lease that went back afterwards would refund what others have spent since.
+    // Discard the leases first. Returning one after the reset would refund what others have spent
+    // since.
     local.leases().discard(policy, limitKey.reference());
     List<Counter> erased = new ArrayList<>();
     for (Counter counter : counters) {
@@ -159,7 +160,7 @@ public final class LimiterAdmin implements DecisionListener {
     overrides.announceReset(policy, limitKey);
   }
 
-  /** Takes back the present period's use, and returns the claims to its warnings. */
+  /** Refunds the current period's usage, and returns the counters of its warning claims. */
   private List<Counter> resetQuota(Counter quota, LimitKey limitKey, List<Allowance> allowances) {
     List<CheckResult> periods =
         store.decide(
@@ -219,7 +220,10 @@ public final class LimiterAdmin implements DecisionListener {
                 .toList());
   }
 
-  /** The one in force comes first, since it has the caller's anchor. */
+  /**
+   * Returns every allowance that the key may have used. The one in force comes first, because it
+   * has the caller's anchor.
+   */
   private static List<Allowance> allowancesOf(Policy policy, LimitKey limitKey, Terms terms) {
     return Lists.concat(
         List.of(

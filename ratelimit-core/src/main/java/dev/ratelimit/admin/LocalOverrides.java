@@ -87,7 +87,10 @@ final class LocalOverrides {
     return byKey.values().stream().flatMap(KeyOverrides::stream).toList();
   }
 
-  /** Returns the overrides of so many keys: ignored ones first, then those that changed last. */
+  /**
+   * Returns the overrides of at most {@code keys} keys: ignored ones first, then the most recently
+   * changed.
+   */
   synchronized List<KeyOverride> sample(int keys) {
     dropEnded();
     List<OverrideIds> first = ignored.stream().limit(keys).toList();
@@ -104,7 +107,7 @@ final class LocalOverrides {
     return tables.problemOf(override);
   }
 
-  /** Takes on one change, unless the item is about something else. */
+  /** Applies one change. Items that are not overrides are ignored. */
   synchronized void apply(Item item, long now) {
     OverrideIds ids = OverrideIds.ofItem(item.id());
     if (ids != null) {
@@ -112,7 +115,7 @@ final class LocalOverrides {
     }
   }
 
-  /** Takes on all that the store holds. A key that stays is never without its override. */
+  /** Replaces the copy with the store's contents. An override that stays is in force throughout. */
   synchronized void replaceAll(List<Item> items, long now) {
     Map<OverrideIds, KeyOverrides> next = new HashMap<>();
     byKey.keySet().forEach(ids -> next.put(ids, KeyOverrides.NONE));
@@ -125,7 +128,7 @@ final class LocalOverrides {
     next.forEach(this::put);
   }
 
-  /** Puts the overrides on these policies, unless they are there already. */
+  /** Installs the overrides on these policies, unless they are installed already. */
   synchronized void applyTo(PolicyRegistry policies) {
     dropEnded();
     if (!tables.areFor(policies.all())) {

@@ -11,9 +11,9 @@ import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /**
- * What a node keeps about keys outside of the store, which a reset must reach too.
+ * The state that a node keeps about keys outside of the store. A reset must clear it too.
  *
- * @param fallback the counts of outages; null if memory is the configured store
+ * @param fallback the store that counts during outages, or null if memory is the configured store
  */
 public record LocalState(
     Leases leases,

@@ -17,7 +17,7 @@ import org.jspecify.annotations.Nullable;
  */
 final class LogFollower {
 
-  /** After so many, the rest is left to the next sync. */
+  /** The most full loads in one sync. Any remaining work is left to the next sync. */
   private static final int MAX_LOADS = 3;
 
   private static final int MAX_IMPORT_ATTEMPTS = 50;
@@ -103,7 +103,10 @@ final class LogFollower {
     position = changes.next();
   }
 
-  /** Returns the changes since the first page was read. If it missed some, nothing is taken on. */
+  /**
+   * Loads all pages, and returns the changes made since the first page was read. If the log no
+   * longer has all of them, the pages are discarded.
+   */
   private Changes load() {
     long now = clock.nowMicros();
     Pages pages = store.load(0);
@@ -112,7 +115,7 @@ final class LogFollower {
     while (pages.nextPage() < OverrideStore.PAGES) {
       pages = store.load(pages.nextPage());
       long elapsed = clock.nowMicros() - now;
-      // Lives count from the read, and these must count from the first read.
+      // Lifetimes are relative to each read. Make them all relative to the first.
       pages.items().stream()
           .map(item -> new Item(item.id(), item.fields(), Item.endOf(item.lifeMicros(), elapsed)))
           .forEach(items::add);
@@ -126,7 +129,10 @@ final class LogFollower {
     return since;
   }
 
-  /** Puts this node's overrides back if Redis has lost its data, as opposed to being flushed. */
+  /**
+   * Restores this node's overrides if Redis has lost its data. A deliberate flush does not count as
+   * a loss.
+   */
   private void restoreIfLost() {
     if (lossesSeen == null) {
       return;

@@ -25,7 +25,10 @@ final class Notices {
   private static final String RESET = "reset";
   private static final String REFRESH = "refresh";
 
-  /** Beyond this, other nodes see a change when their cached answers expire. */
+  /**
+   * Refreshes that Redis did not accept. If this queue is full, other nodes see the change only
+   * when their caches expire.
+   */
   private final Queue<Item> unsent = new LinkedBlockingQueue<>(MAX_UNSENT);
 
   private final AdminStore store;
@@ -69,7 +72,7 @@ final class Notices {
     }
   }
 
-  /** Sends the refreshes that the store did not take. */
+  /** Retries the refreshes that could not be written to the store. */
   void resend() {
     for (Item notice; (notice = unsent.peek()) != null; unsent.remove(notice)) {
       store.write(OverrideStore.Write.ANNOUNCE, List.of(notice));

@@ -21,8 +21,9 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /**
- * Changes overrides and sends notices, and keeps this node in step with those of the fleet.
- * Requests look at a copy, so they pay no round trip, and it stays in force during an outage.
+ * Changes overrides, announces resets and refreshes, and syncs all three with the other nodes.
+ * Requests read a local copy of the overrides, which costs no round trip and stays in force during
+ * an outage.
  */
 public final class OverrideSync {
 
@@ -44,7 +45,10 @@ public final class OverrideSync {
   private final LogFollower follower;
   private boolean warnedOfDenial;
 
-  /** The consumer gets the policy and the key's reference of each reset, on any node. */
+  /**
+   * Calls {@code onReset} with the policy and the key's reference for each reset, whichever node
+   * made it.
+   */
   OverrideSync(
       AdminStore store,
       PolicyRegistry policies,
@@ -65,7 +69,10 @@ public final class OverrideSync {
     return local.all();
   }
 
-  /** Returns the overrides of at most so many keys: ignored ones, then those that changed last. */
+  /**
+   * Returns the overrides of at most {@code keys} keys: ignored ones first, then the most recently
+   * changed.
+   */
   public List<KeyOverride> list(int keys) {
     return local.sample(keys);
   }
@@ -80,7 +87,7 @@ public final class OverrideSync {
     return local.find(policy.handle(), shortened(label)).stream().findFirst().orElse(null);
   }
 
-  /** Returns the permanent override that returns when this one ends, or null. */
+  /** Returns the permanent override that applies again when this one expires, or null. */
   public @Nullable KeyOverride beneath(KeyOverride override) {
     return override.isPermanent()
         ? null
@@ -105,8 +112,9 @@ public final class OverrideSync {
   }
 
   /**
-   * Gives a key a tier or limits; the other is empty. With a ttl it lies on top of the key's
-   * permanent override, and without one it replaces all that the key had. Blocks.
+   * Sets a key's tier or limits; the other argument must be empty. With a ttl, the override takes
+   * precedence over the key's permanent one until it expires. Without a ttl, it replaces all of the
+   * key's overrides. Blocks.
    *
    * @param reason up to 200 characters, or empty
    * @throws IllegalArgumentException if it is not valid, or there are too many
@@ -138,20 +146,25 @@ public final class OverrideSync {
         () -> {
           require(
               local.keyCount() < MAX_KEYS || local.has(override.ids()),
-              "There is room for overrides of 100,000 keys. Remove some, or define a tier.");
+              "At most 100,000 keys can have overrides. Remove some, or define a tier.");
           require(
               store.write(
                   OverrideStore.Write.REPLACE, OverrideWrites.setting(override, clock.nowMicros())),
-              "The overrides fill their room in Redis. Remove some, or give shorter reasons.");
+              "The space for overrides in Redis is full. Remove some, or give shorter reasons.");
         });
   }
 
-  /** Removes both overrides of that one's key. Blocks, and may throw a {@link StoreException}. */
+  /**
+   * Removes the permanent and the temporary override of the same key. Blocks, and may throw a
+   * {@link StoreException}.
+   */
   public void remove(KeyOverride override) {
     change(() -> store.write(OverrideStore.Write.REPLACE, OverrideWrites.removing(override.ids())));
   }
 
-  /** Takes on what has changed in the store. Blocks, and may throw a {@link StoreException}. */
+  /**
+   * Applies the changes in the store to this node. Blocks, and may throw a {@link StoreException}.
+   */
   public void sync() {
     lock.lock();
     try {
@@ -167,7 +180,10 @@ public final class OverrideSync {
     }
   }
 
-  /** Puts the overrides on policies that are about to come into force, and then runs that step. */
+  /**
+   * Installs the overrides on the next policies, and then runs {@code bringIntoForce} under the
+   * same lock.
+   */
   public void carryOver(PolicyRegistry next, Runnable bringIntoForce) {
     lock.lock();
     try {
@@ -179,8 +195,8 @@ public final class OverrideSync {
   }
 
   /**
-   * Tells each node's {@link #onRefresh} listeners of a caller: this node's first, even if the
-   * store then fails, and the others' at their next sync. Blocks.
+   * Passes a caller's id to the {@link #onRefresh} listeners on every node. This node's are called
+   * first, even if the store then fails. Other nodes call theirs at their next sync. Blocks.
    *
    * @throws IllegalArgumentException if the id has over 1,024 characters
    * @throws StoreException if the store fails
@@ -189,14 +205,17 @@ public final class OverrideSync {
     notices.announceRefresh(callerId);
   }
 
-  /** Adds a listener for the callers of {@link #announceRefresh}. It must not block. */
+  /**
+   * Adds a listener that gets the caller's id from each {@link #announceRefresh}. It must not
+   * block.
+   */
   public void onRefresh(Consumer<String> listener) {
     notices.onRefresh(listener);
   }
 
   /**
-   * Adds a listener for when any caller may have been refreshed unheard: at this node's first sync,
-   * after it fell too far behind, and after Redis lost data. It must not block.
+   * Adds a listener that runs when this node may have missed refreshes: at its first sync, after it
+   * fell too far behind, and after Redis lost data. It must not block.
    */
   public void onMissedRefreshes(Runnable listener) {
     notices.onMissed(listener);
@@ -218,7 +237,10 @@ public final class OverrideSync {
     }
   }
 
-  /** Nothing else would tell, if decisions need fewer commands than the log does. */
+  /**
+   * Warns once. A Redis user may be allowed to run decisions but not the log's commands, and
+   * nothing else would report that.
+   */
   private void warnIfDenied(StoreException failure) {
     if (failure.reason() == StoreException.Reason.DENIED && !warnedOfDenial) {
       warnedOfDenial = true;

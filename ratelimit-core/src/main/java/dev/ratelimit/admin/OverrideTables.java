@@ -30,7 +30,7 @@ final class OverrideTables {
   /** Equal overrides share an allowance. It stays while a table or a lease holds it. */
   private final Cache<AllowanceKey, Allowance> allowances;
 
-  /** Takes over the previous tables' allowances, so that their leases carry on. */
+  /** Reuses the previous tables' allowances, so that their leases stay valid. */
   OverrideTables(
       PolicyRegistry registry,
       MicroClock clock,

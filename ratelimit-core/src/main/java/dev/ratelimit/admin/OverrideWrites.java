@@ -9,19 +9,21 @@ import java.util.concurrent.TimeUnit;
 /** The items that each change of an override writes. */
 final class OverrideWrites {
 
-  /** For so long, a node that puts back lost overrides cannot undo a removal. */
+  /**
+   * How long a removal is remembered, so that a node that restores lost overrides cannot undo it.
+   */
   private static final long TOMBSTONE_LIFE_MICROS = TimeUnit.MINUTES.toMicros(10);
 
   private OverrideWrites() {}
 
-  /** What was set last is in force, so a permanent override ends a temporary one. */
+  /** A permanent override also removes any temporary one, so that the latest change is in force. */
   static List<Item> setting(KeyOverride override, long now) {
     return override.isPermanent()
         ? List.of(override.item(now), tombstone(override.ids().temporary()))
         : List.of(override.item(now));
   }
 
-  /** The permanent one goes first, so that it does not return for a moment. */
+  /** Removes the permanent override first, so that it does not briefly come back into force. */
   static List<Item> removing(OverrideIds ids) {
     return List.of(tombstone(ids.permanent()), tombstone(ids.temporary()));
   }

@@ -63,7 +63,7 @@ public final class TopKeys {
     this.intervalMicros = TimeUnit.MICROSECONDS.convert(interval);
   }
 
-  /** Starts counting. Where nobody can ask, no caller's name is kept or sent to the store. */
+  /** Starts counting. Until this is called, no caller's name is kept or sent to the store. */
   public void watch() {
     watched = true;
   }
@@ -76,7 +76,7 @@ public final class TopKeys {
       try {
         items.addAll(store.read(SharedRecords.RecordSet.TOP, SharedRecords.Snapshot.BLANK).items());
       } catch (StoreException e) {
-        // The number of nodes shows it.
+        // The report then covers only this node, which its node count shows.
       }
     }
     items.removeIf(item -> item.id().equals(node));
@@ -103,7 +103,7 @@ public final class TopKeys {
     }
   }
 
-  /** Posts this node's keys, if it is its turn. Blocks, and may throw a {@link StoreException}. */
+  /** Posts this node's keys if a post is due. Blocks, and may throw a {@link StoreException}. */
   void postIfDue() {
     if (watched && store.isShared() && ++intervalsSincePost >= intervalsBetweenPosts) {
       intervalsSincePost = 0;

@@ -42,7 +42,8 @@ public final class UsageReader {
   /**
    * Creates a reader.
    *
-   * @param store as requests use it, so that this node's backlog reaches Redis ahead of the read
+   * @param store the store that requests use, so that this node's backlog reaches Redis before the
+   *     read
    * @param fallback this node's copy; null if memory is the configured store
    */
   public UsageReader(
@@ -74,7 +75,7 @@ public final class UsageReader {
     Policy policy = key.policy;
     LimitKey limitKey = policy.countedKey(key.limitKey);
     Allowance inForce = policy.charge(limitKey, terms, 0).allowance();
-    // A caller whom an operator has blocked is still to be invoiced.
+    // A caller that an operator has blocked must still be invoiced, so report their own limits.
     Allowance allowance =
         inForce.limits().blocked() ? policy.ownAllowance(limitKey, terms) : inForce;
     List<Check> checks = checks(allowance, limitKey);

@@ -27,11 +27,11 @@ public record AcquireOptions(Mode mode, long timeoutMicros) {
      * Nothing is spent, and Redis is not asked: the answer is the one that an outage would give.
      */
     PEEK_LOCALLY,
-    /** They are spent for good, and hold no concurrency permit. */
+    /** The cost is spent and final. No concurrency permit is held. */
     SPEND,
     /**
-     * They are spent and hold their permits. The caller releases the reservation, and may settle
-     * it.
+     * The cost is spent and concurrency permits are held. The caller must release the reservation,
+     * and may settle it.
      */
     HOLD
   }

@@ -94,7 +94,8 @@ public final class Adjustments {
       var unused = send(payment, back, Refund.UNCOUNTED);
       excess -= back;
     }
-    // This follows the refunds to the store, so with nothing owed it reads their result.
+    // This call reaches the store after the refunds. If nothing is owed, it only reads the
+    // resulting counts.
     Payment last = payments.get(payments.size() - 1);
     Charge extra = last.charge().extraPayment(owed);
     return raise(extra, last.result())
@@ -119,7 +120,10 @@ public final class Adjustments {
             });
   }
 
-  /** Makes the counts that a payment fell on unused. Bans and permits stay. It never fails. */
+  /**
+   * Resets the counts that a payment was charged to. Bans and permits are kept. The future never
+   * fails.
+   */
   public CompletableFuture<Void> clear(Payment payment) {
     var unused = payment.takeRefund(Long.MAX_VALUE);
     Charge charge = payment.charge();

@@ -15,11 +15,11 @@ import java.util.concurrent.TimeUnit;
 import org.jspecify.annotations.Nullable;
 
 /**
- * What became of one charge.
+ * The result of one charge.
  *
  * @param checks a result for each limit, and then one for the ban; empty if nothing was counted
  * @param block the permits on this node that paid for it, if any
- * @param uncounted the decision, if no count is behind it
+ * @param uncounted the decision if the charge was not counted, and otherwise null
  */
 public record ChargeResult(
     Charge charge,
@@ -28,7 +28,7 @@ public record ChargeResult(
     @Nullable Block block,
     @Nullable Decision uncounted) {
 
-  /** More than any limit that can refuse has, and less than no limit at all. */
+  /** The headroom of a soft quota. It ranks above every hard limit and below unlimited. */
   private static final long SOFT_HEADROOM = Long.MAX_VALUE - 1;
 
   /** Permits that a node spends by itself, and reconciles with the store later. */
@@ -65,7 +65,7 @@ public record ChargeResult(
             Duration.ZERO));
   }
 
-  /** Shares out the results of {@link Checks#of}. */
+  /** Splits the results of {@link Checks#of} by charge. */
   public static List<ChargeResult> split(
       List<Charge> charges, List<CheckResult> checks, DecisionSource source) {
     if (charges.size() == 1) {
@@ -134,7 +134,8 @@ public record ChargeResult(
   }
 
   /**
-   * Returns how long a refusal is certain to stand. A concurrency permit can return at any time.
+   * Returns the minimum time until the refusal can change. Concurrency limits are left out, because
+   * a permit can be released at any time.
    */
   public long certainWaitMicros() {
     long wait =
@@ -190,7 +191,7 @@ public record ChargeResult(
     return isLimited() ? headroom(nearestIndex()) : fits() ? Long.MAX_VALUE : 0;
   }
 
-  /** Returns whether it has the longer wait, else less headroom, else the later reset. */
+  /** Compares by the longer wait, then by the smaller headroom, and then by the later reset. */
   boolean isNearerToRefusingThan(ChargeResult other) {
     Decision mine = decision();
     Decision theirs = other.decision();

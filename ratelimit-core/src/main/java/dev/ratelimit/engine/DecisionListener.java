@@ -2,7 +2,7 @@ package dev.ratelimit.engine;
 
 import dev.ratelimit.policy.Charge;
 
-/** Hears what the engine does. It may run on Redis's I/O thread, so it only counts or queues. */
+/** Is notified of what the engine does. It may run on Redis's I/O thread, so it must not block. */
 public interface DecisionListener {
 
   /** A policy has allowed or refused a request. Peeks and retries within a timeout are left out. */

@@ -106,7 +106,8 @@ public final class Limiter {
 
   private Reservation giveUp(Reservation reservation, ChargeResult delayed) {
     var unused = reservation.cancel();
-    // A node that is stopping sends the caller to another.
+    // A node that is shutting down reports itself unavailable, so that the caller retries on
+    // another.
     boolean stopping = waits.isClosed();
     return withoutPayments(
         ChargeResult.refusedUncounted(
@@ -209,12 +210,15 @@ public final class Limiter {
       }
     }
 
-    /** Gives true when it is time for another attempt. */
+    /**
+     * Completes with true when it is time for another attempt, and with false if there will be
+     * none.
+     */
     private CompletableFuture<Boolean> pause(Reservation last) {
       long left = leftMicros();
       long certain = last.nearest().certainWaitMicros();
       long pause = certain > 0 ? certain : Math.min(POLL_MICROS, left);
-      // A slot in a leaky bucket that is too far off now stays too far off.
+      // Waiting does not bring a leaky bucket's slot closer to the deadline.
       boolean cannotFitInTime =
           left <= 0
               || pause > left

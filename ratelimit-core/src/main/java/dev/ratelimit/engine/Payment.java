@@ -5,7 +5,8 @@ import java.util.ArrayList;
 import java.util.List;
 
 /**
- * What a charge has spent and not been given back, and whether it still holds permits. Thread-safe.
+ * The amount that a charge has spent, less any refunds, and whether it still holds permits.
+ * Thread-safe.
  */
 public final class Payment {
 

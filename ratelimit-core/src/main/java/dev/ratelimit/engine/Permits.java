@@ -12,7 +12,7 @@ import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.concurrent.atomic.AtomicInteger;
 
-/** Keeps this node's concurrency permits alive in the store, and sees that each is released. */
+/** Renews this node's concurrency permits in the store, and makes sure that each is released. */
 public final class Permits {
 
   static final long RENEWAL_MICROS = Concurrency.LEASE_MICROS / 4;

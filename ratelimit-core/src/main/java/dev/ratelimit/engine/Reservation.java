@@ -8,7 +8,7 @@ import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import org.jspecify.annotations.Nullable;
 
-/** The outcome of a decision, and the way to change what it has spent. No method blocks. */
+/** A decision, with the methods to settle, release or cancel it. No method blocks. */
 public final class Reservation {
 
   private final List<ChargeResult> results;
@@ -45,7 +45,7 @@ public final class Reservation {
     return nearest;
   }
 
-  /** Returns how far off its slot in a leaky bucket was when it was decided. */
+  /** Returns the delay until its slot in a leaky bucket, as of the decision. */
   public long delayMicros() {
     ChargeResult slowest = Limiter.mostDelayed(results);
     return slowest == null ? 0 : slowest.delayMicros();

@@ -45,7 +45,10 @@ public final class WaitQueue {
     all.forEach(wait -> wait.complete(false));
   }
 
-  /** Gives true after the time, or false as soon as there is no place or the waiter gives up. */
+  /**
+   * Completes with true after the given time. Completes with false as soon as the queue is full or
+   * the waiter cancels.
+   */
   CompletableFuture<Boolean> await(Charge charge, long micros, Waiter waiter) {
     return await(charge, micros, waiter, new CompletableFuture<>());
   }

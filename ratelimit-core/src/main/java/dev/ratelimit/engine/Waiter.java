@@ -3,7 +3,10 @@ package dev.ratelimit.engine;
 import java.util.concurrent.CompletableFuture;
 import org.jspecify.annotations.Nullable;
 
-/** The caller of one decision, who can give up waiting for a slot or for allowance. Thread-safe. */
+/**
+ * Represents the caller of one decision, and lets it cancel a wait for a slot or for allowance.
+ * Thread-safe.
+ */
 public class Waiter {
 
   private volatile boolean cancelled;

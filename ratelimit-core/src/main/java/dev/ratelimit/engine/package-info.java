@@ -1,7 +1,6 @@
 /**
- * The one way to decide. {@link dev.ratelimit.engine.Limiter} takes charges, passes them through
- * the stages, and gives a future of a {@link dev.ratelimit.engine.Reservation}. Nothing in it
- * blocks.
+ * The decision engine. {@link dev.ratelimit.engine.Limiter} takes charges, passes them through the
+ * stages, and returns a future of a {@link dev.ratelimit.engine.Reservation}. Nothing in it blocks.
  */
 @NullMarked
 package dev.ratelimit.engine;

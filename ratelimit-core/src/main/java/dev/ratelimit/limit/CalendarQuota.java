@@ -12,7 +12,7 @@ import org.jspecify.annotations.Nullable;
 /**
  * Admits {@code capacity} in each day, week or month of a zone's calendar.
  *
- * @param soft whether it also admits what is beyond the capacity
+ * @param soft whether requests beyond the capacity are allowed too
  * @param anchor when each month begins, if not on the 1st
  */
 public record CalendarQuota(
@@ -30,7 +30,7 @@ public record CalendarQuota(
     this(capacity, unit, zone, false, null);
   }
 
-  /** Returns this quota under a caller's anchor, which only a month has. */
+  /** Returns this quota with a caller's billing anchor. Only monthly quotas have an anchor. */
   public CalendarQuota anchoredAt(@Nullable BillingAnchor other) {
     return unit == Unit.MONTH ? new CalendarQuota(capacity, unit, zone, soft, other) : this;
   }
@@ -50,8 +50,8 @@ public record CalendarQuota(
   }
 
   /**
-   * Returns for how long a period is kept after its end. That covers the next period, after which
-   * it is no longer the last closed one.
+   * Returns how long a period's count is kept after the period ends. It must be readable until the
+   * next period has ended too.
    */
   public long retentionMicros() {
     return TimeUnit.DAYS.toMicros(

@@ -5,7 +5,7 @@ import java.time.Duration;
 /** One limit, with the algorithm that enforces it. */
 public sealed interface Limit permits Bucket, Window, SlidingLog, SlidingCounter, Concurrency {
 
-  /** The largest count or capacity. With the next three, it keeps Lua's arithmetic exact. */
+  /** The largest count or capacity. This bound and the next three keep Lua's arithmetic exact. */
   long MAX_COUNT = 1_000_000_000_000L;
 
   /** Settling can take a count past its limit, but not past this. */
@@ -15,7 +15,7 @@ public sealed interface Limit permits Bucket, Window, SlidingLog, SlidingCounter
 
   Duration MAX_PERIOD = Duration.ofDays(366);
 
-  /** Returns the whole allowance, which is also the largest cost that can fit. */
+  /** Returns the allowance, which is also the largest cost that can be allowed. */
   long capacity();
 
   /** Returns false for a soft quota, where any cost fits. */
@@ -24,8 +24,8 @@ public sealed interface Limit permits Bucket, Window, SlidingLog, SlidingCounter
   }
 
   /**
-   * Returns what must stay the same for a changed limit to keep its count. Part of the stored
-   * format.
+   * Returns the limit's algorithm and period. A changed limit keeps its count as long as this stays
+   * the same. Part of the stored format.
    */
   String shape();
 }

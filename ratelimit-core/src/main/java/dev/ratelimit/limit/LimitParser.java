@@ -37,11 +37,11 @@ public record LimitParser(Algorithm algorithm, ZoneId zone) {
   /**
    * Parses comma-separated limits.
    *
-   * @throws IllegalArgumentException whose message is the fix
+   * @throws IllegalArgumentException with a message that says how to fix the text
    */
   public Limits parse(String text) {
     if (text.length() > MAX_LENGTH) {
-      throw new IllegalArgumentException("Limits take at most " + MAX_LENGTH + " characters.");
+      throw new IllegalArgumentException("Limits may have at most " + MAX_LENGTH + " characters.");
     }
     String clean = SPACES.matcher(text).replaceAll(" ").strip().toLowerCase(Locale.ROOT);
     if (clean.equals("unlimited") || clean.equals("blocked")) {
@@ -95,7 +95,9 @@ public record LimitParser(Algorithm algorithm, ZoneId zone) {
     if (calendar.matches()) {
       if (option != null) {
         throw new IllegalArgumentException(
-            "A calendar quota has no " + option + ". Add a rate beside it.");
+            "A calendar quota has no "
+                + option
+                + ". Add a separate rate limit, as in 1000/month, 5/s burst 10.");
       }
       String unit = requireNonNullElse(calendar.group(1), "month");
       return new CalendarQuota(

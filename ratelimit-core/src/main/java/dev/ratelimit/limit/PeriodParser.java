@@ -20,7 +20,9 @@ public final class PeriodParser {
         || period.compareTo(Limit.MAX_PERIOD) > 0
         || period.toNanosPart() % 1_000_000 != 0) {
       throw new IllegalArgumentException(
-          "A period is whole milliseconds, from 1ms to " + Limit.MAX_PERIOD.toDays() + "d.");
+          "A period must be a whole number of milliseconds, from 1ms to "
+              + Limit.MAX_PERIOD.toDays()
+              + "d.");
     }
     return period;
   }

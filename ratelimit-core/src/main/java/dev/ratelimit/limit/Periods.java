@@ -1,10 +1,10 @@
 package dev.ratelimit.limit;
 
 /**
- * When a quota's periods begin, around one time.
+ * The start times of five consecutive quota periods.
  *
- * @param previous the start of the period before the one that holds that time
- * @param start the start of that one
+ * @param previous the start of the period before the current one
+ * @param start the start of the current period
  */
 public record Periods(long previous, long start, long next, long following, long afterFollowing) {
 

@@ -1,9 +1,11 @@
 package dev.ratelimit.limit;
 
-/** A count and a period, on the way to a limit. Errors are mends, as {@link LimitParser}'s are. */
+/**
+ * A parsed count and period, from which a limit is built. Error messages say how to fix the input.
+ */
 record Rate(long count, long periodMicros) {
 
-  /** Each that waits takes a thread. */
+  /** Kept small, because each waiting request may hold a thread. */
   private static final long LARGEST_DEFAULT_QUEUE = 100;
 
   private static final long MINUTE_MICROS = 60_000_000;
@@ -36,7 +38,7 @@ record Rate(long count, long periodMicros) {
   Limit withQueue(long queue) {
     if (queue > countIn(LONGEST_QUEUE_MICROS)) {
       throw new IllegalArgumentException(
-          "The last in this queue would wait over an hour. Use a queue of at most "
+          "The last request in this queue would wait over an hour. Use a queue of at most "
               + countIn(LONGEST_QUEUE_MICROS)
               + ".");
     }

@@ -1,8 +1,8 @@
 package dev.ratelimit.limit;
 
-/** A limit that is whole again at set times. */
+/** A limit that resets at fixed times. */
 public sealed interface Window extends Limit permits FixedWindow, CalendarQuota {
 
-  /** Returns the first such time after the given one. */
+  /** Returns the first reset after the given time. */
   long endAfter(long micros);
 }

@@ -1,6 +1,6 @@
 package dev.ratelimit.policy;
 
-/** What {@code ratelimit.exempt} and {@code ratelimit.blocked} say of a client. */
+/** Whether a client is listed in {@code ratelimit.exempt} or {@code ratelimit.blocked}. */
 public enum Access {
   ORDINARY,
   EXEMPT,
@@ -10,7 +10,7 @@ public enum Access {
     return blocked ? BLOCKED : exempt ? EXEMPT : ORDINARY;
   }
 
-  /** Returns the access of a client to whom both apply. */
+  /** Combines two results for one client. Blocked takes precedence over exempt. */
   public Access and(Access other) {
     return this == BLOCKED || other == ORDINARY ? this : other;
   }

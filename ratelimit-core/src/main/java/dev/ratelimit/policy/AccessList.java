@@ -16,7 +16,10 @@ public final class AccessList {
   private final Set<LimitKey> exempt;
   private final Set<LimitKey> blocked;
 
-  /** Refuses as a tier that is {@code blocked} does, so responses and meters need no second way. */
+  /**
+   * A policy whose only limit is {@code blocked}, so that responses and meters treat a blocked
+   * client like a blocked tier.
+   */
   private final Policy blocking;
 
   public AccessList(Set<LimitKey> exempt, Set<LimitKey> blocked, Tiers tiers) {

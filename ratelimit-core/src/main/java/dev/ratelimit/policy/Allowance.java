@@ -17,10 +17,13 @@ import java.util.Map;
 import java.util.concurrent.TimeUnit;
 import org.jspecify.annotations.Nullable;
 
-/** What one policy gives to one tier, or to the callers with one contract, anchor or override. */
+/**
+ * The limits and counters of one policy for one tier, or for the callers that share a contract,
+ * anchor or override.
+ */
 public final class Allowance {
 
-  /** What the metrics have attached. Derived allowances share that of their tier. */
+  /** The counters that the metrics have attached. A derived allowance shares them with its tier. */
   private static final class Meters {
     volatile List<Runnable> counters = List.of();
   }
@@ -41,7 +44,7 @@ public final class Allowance {
   /** Kept here, since a lookup would cost a tenth of a local decision. */
   private final Meters meters;
 
-  /** Belongs to {@link DerivedAllowances}. */
+  /** The last result of {@link DerivedAllowances#overridden} that involved this allowance. */
   volatile @Nullable Allowance lastOverridden;
 
   Allowance(Policy policy, String tier, Limits limits) {
@@ -81,13 +84,14 @@ public final class Allowance {
             .orElse(0);
     this.shortestPeriodMicros =
         limits.list().stream().mapToLong(Allowance::leasablePeriodMicros).min().orElse(0);
-    // If one limit needs a call for each request, the others share that call.
+    // If one limit needs a Redis call for each request, the other limits are checked in that call
+    // too.
     this.consistency =
         shortestPeriodMicros > 0 ? policy.behavior().consistency() : Consistency.EXACT;
     this.hasQuota = limits.list().stream().anyMatch(CalendarQuota.class::isInstance);
   }
 
-  /** Returns one with other limits, and with this one's tier and meters. */
+  /** Returns an allowance with other limits, and with this one's tier and meters. */
   Allowance derive(Limits other, DerivedAllowances.Recipe from) {
     boolean staysUnlimited = from.overriding() != null ? unlimited : other.isUnlimited();
     return new Allowance(
@@ -135,7 +139,7 @@ public final class Allowance {
     return unlimited ? null : policy.banCounters();
   }
 
-  /** Returns which of the counters counts the limit at this index of {@link #limits}. */
+  /** Returns the index in {@link #counters} of the counter for this index in {@link #limits}. */
   public int counterIndexOf(int limitIndex) {
     int first = firstLimitOnSameCounter(limitIndex);
     int index = 0;
@@ -176,7 +180,10 @@ public final class Allowance {
     return counters;
   }
 
-  /** Returns the policy's, if all of these limits can be leased. */
+  /**
+   * Returns the policy's consistency if all of these limits can be leased, and otherwise {@code
+   * EXACT}.
+   */
   public Consistency consistency() {
     return consistency;
   }
@@ -190,7 +197,10 @@ public final class Allowance {
     return shortestPeriodMicros;
   }
 
-  /** The tier is no part of a counter's name, so what was used stays used when it changes. */
+  /**
+   * A counter's name does not include the tier, so a caller's usage is kept when their tier
+   * changes.
+   */
   private static List<Counter> countersOf(Policy policy, Limits limits) {
     Map<String, Integer> shapesSeen = new HashMap<>();
     List<Counter> counters = new ArrayList<>();
@@ -206,7 +216,8 @@ public final class Allowance {
   }
 
   /**
-   * Quotas of one unit share a count, under the smallest hard one, or else the smallest soft one.
+   * Returns the limit for the count that quotas of one unit share: the smallest hard quota, or else
+   * the smallest soft one.
    */
   private static Limit strictestLike(Limit quota, Limits limits) {
     return limits.list().stream()
@@ -230,7 +241,7 @@ public final class Allowance {
                 .toList());
   }
 
-  /** Returns 0 for a limit that must see each request. */
+  /** Returns 0 for a limit that cannot be leased. */
   private static long leasablePeriodMicros(Limit limit) {
     if (limit instanceof TokenBucket bucket) {
       return bucket.periodMicros();

@@ -5,14 +5,14 @@ import dev.ratelimit.store.Counter;
 import java.time.Duration;
 
 /**
- * Bans a key for {@code duration}, once it has been refused {@code after} times {@code within} a
- * while.
+ * Bans a key for {@code duration} once it has been refused {@code after} times in the period {@code
+ * within}.
  */
 public record BanRule(long after, Duration within, Duration duration) {
 
   /**
-   * A ban is two ordinary counts: a log of refusals, and a bucket of one that is empty while it
-   * lasts.
+   * A ban is stored as two ordinary counts: a sliding log of refusals, and a one-token bucket that
+   * is empty while the ban lasts.
    */
   public record Counters(Counter refusals, Counter banned) {}
 

@@ -3,9 +3,9 @@ package dev.ratelimit.policy;
 import dev.ratelimit.store.LimitKey;
 
 /**
- * What one policy asks of one key.
+ * A cost to be charged to one key under one policy.
  *
- * @param cost the price in all
+ * @param cost the total cost
  * @param paid the part of it that the same request has paid before
  */
 public record Charge(Allowance allowance, LimitKey limitKey, long cost, long paid) {
@@ -23,7 +23,10 @@ public record Charge(Allowance allowance, LimitKey limitKey, long cost, long pai
     return new Charge(allowance, limitKey, newCost, newPaid);
   }
 
-  /** Returns a further payment of this amount. As it is not the first, it takes no permit. */
+  /**
+   * Returns a charge for an additional amount. It takes no permit, because only a request's first
+   * payment does.
+   */
   public Charge extraPayment(long amount) {
     return costing(amount + 1, 1);
   }

@@ -1,6 +1,6 @@
 package dev.ratelimit.policy;
 
-/** How closely a node keeps to the fleet's count. */
+/** How closely a node's decisions follow the shared count in Redis. */
 public enum Consistency {
   /** Redis decides every request. */
   EXACT,

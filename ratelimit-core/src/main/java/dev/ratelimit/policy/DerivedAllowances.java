@@ -13,15 +13,16 @@ import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Makes one policy's allowances for contracts, billing anchors and overrides. Equal ones are the
- * same object for as long as something uses them, so they share memory and their leases carry on.
+ * Creates one policy's allowances for contracts, billing anchors and overrides. Equal allowances
+ * are shared while they are in use, which saves memory and keeps their leases valid.
  */
 final class DerivedAllowances {
 
   private static final int MAX_SHARED = 500_000;
 
   /**
-   * All that an allowance is made from. It refers to no allowance, which would keep that alive.
+   * The inputs that determine an allowance. As a cache key, it must not refer to an allowance, or
+   * that could never be collected.
    *
    * @param own the tier's or the contract's limits
    * @param overriding an override's limits, if any
@@ -58,7 +59,8 @@ final class DerivedAllowances {
         || !(own.hasQuota() || (override.hasQuota() && anchor != null))) {
       return override;
     }
-    // Whichever of the two is this caller's alone keeps the result at hand, and alive.
+    // The result is cached on both inputs. Other callers may overwrite it on a shared input, but
+    // the input that only this caller uses keeps it reachable.
     Allowance known = override.lastOverridden;
     if (known != null && isMadeOf(known, own, override, anchor)) {
       return known;

@@ -10,8 +10,8 @@ import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /**
- * An operator's tier or limits for one key under one policy. A key can have a permanent one, and a
- * temporary one on top of it.
+ * A tier or limits that an operator has set for one key under one policy. A key can have one
+ * permanent and one temporary override, and the temporary one takes precedence.
  *
  * @param policy the policy's {@linkplain Policy#handle handle}
  * @param reference the key's {@link LimitKey#reference}
@@ -32,7 +32,7 @@ public record KeyOverride(
   /** Format 1 has no reason. */
   private static final int REQUIRED_FIELDS = 5;
 
-  /** Returns null if the item is no override, or has ended. */
+  /** Returns null if the item is not an override, or has expired. */
   public static @Nullable KeyOverride read(SharedRecords.Item item, long now) {
     List<String> fields = item.fields();
     return fields.size() < REQUIRED_FIELDS || item.lifeMicros() <= 0

@@ -15,7 +15,7 @@ public final class OverrideTable {
   static final OverrideTable EMPTY = new OverrideTable(MicroClock.SYSTEM);
 
   /**
-   * What one key has been given.
+   * The allowances of one key's permanent and temporary overrides.
    *
    * @param endMicros when the temporary allowance ends
    */
@@ -38,7 +38,7 @@ public final class OverrideTable {
     }
   }
 
-  /** Returns the allowance that the key has been given, or null. */
+  /** Returns the allowance of the key's override, or null if it has none. */
   public @Nullable Allowance find(LimitKey limitKey) {
     LimitKey.Kind kind = limitKey.kind();
     Map<String, Row> rows = byKind.get(kind);
@@ -54,7 +54,7 @@ public final class OverrideTable {
         : row.permanent;
   }
 
-  /** Replaces what the key with that {@link LimitKey#reference} has been given. */
+  /** Replaces the overrides of the key with that {@link LimitKey#reference}. */
   public void put(String reference, Row row) {
     Map<String, Row> rows = reference.isEmpty() ? null : byLetter.get(reference.substring(0, 1));
     if (rows != null) {

@@ -16,7 +16,10 @@ import java.util.concurrent.atomic.LongAdder;
 import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 
-/** Says who is counted, and against which limits. Where it applies is the adapters' business. */
+/**
+ * A named set of limits, and the key that they count by. The adapters decide which requests it
+ * applies to.
+ */
 public final class Policy {
 
   /** The built-in policy, whose limits are {@code ratelimit.tiers}. */
@@ -73,15 +76,15 @@ public final class Policy {
   private volatile boolean countsArguments;
   private volatile OverrideTable overrides = OverrideTable.EMPTY;
 
-  // Set again only before it comes into force.
+  // These are replaced only before the policy comes into force.
   private LongAdder allowedTotal = new LongAdder();
   private LongAdder rejectedTotal = new LongAdder();
 
   /**
    * Creates a policy.
    *
-   * @param name for people, in responses and meters
-   * @param scope names its counts in the store
+   * @param name the name shown in responses and meters
+   * @param scope the name of its counts in the store
    */
   public Policy(
       String name,
@@ -113,8 +116,8 @@ public final class Policy {
   }
 
   /**
-   * Returns whether both have the same counts, as one policy has before and after a change of
-   * settings.
+   * Returns whether both policies use the same counts, as two versions of one policy do after a
+   * change of settings.
    */
   public boolean isSameAs(Policy other) {
     return scope.equals(other.scope);
@@ -124,7 +127,10 @@ public final class Policy {
     handle = name + "~" + Sha256.hex(scope).substring(0, 4);
   }
 
-  /** Returns whether an annotation counts it by an expression, whatever its own key. */
+  /**
+   * Returns whether an annotation charges this policy with a key expression in place of the
+   * policy's own key.
+   */
   public boolean countsArguments() {
     return countsArguments;
   }
@@ -204,7 +210,7 @@ public final class Policy {
     return charge(counted, own, belongsToCaller(counted) ? terms.anchor() : null, cost);
   }
 
-  /** Returns what a key gets apart from any override. */
+  /** Returns a key's allowance, ignoring any override. */
   public Allowance ownAllowance(LimitKey limitKey, Terms terms) {
     Allowance own = terms.allowanceUnder(this);
     return belongsToCaller(countedKey(limitKey)) ? own : own.withoutAnchor();

@@ -23,11 +23,11 @@ import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
-/** The policies in force: those from the settings, and those that annotations spell out. */
+/** The policies in force: those from the settings, and those that annotations define inline. */
 public final class PolicyRegistry {
 
   /**
-   * What one version of the settings gives.
+   * The policies of one version of the settings.
    *
    * @param inline by scope; bounded by the annotations in the application's code
    */
@@ -103,7 +103,10 @@ public final class PolicyRegistry {
     return Stream.concat(now.configured.stream(), now.inline.values().stream()).toList();
   }
 
-  /** Returns the limit behind a decision, or null unless its policy and size leave only one. */
+  /**
+   * Returns the limit that caused a decision, or null if its policy and allowance do not identify
+   * exactly one.
+   */
   public @Nullable Limit limitBehind(Decision decision) {
     List<Limit> candidates =
         all().stream()
@@ -145,7 +148,7 @@ public final class PolicyRegistry {
   }
 
   /**
-   * Returns the policy for limits that an annotation spells out.
+   * Returns the policy for limits that an annotation defines inline.
    *
    * @throws IllegalArgumentException if the limits are not valid
    */
@@ -167,9 +170,9 @@ public final class PolicyRegistry {
   }
 
   /**
-   * Returns what an override gives.
+   * Returns the allowance that an override grants.
    *
-   * @throws IllegalArgumentException if it names no tier of these, or its limits are not valid
+   * @throws IllegalArgumentException if its tier is unknown or its limits are not valid
    */
   public Allowance allowanceFor(Policy policy, KeyOverride override) {
     return override.tier().isEmpty()
@@ -183,7 +186,9 @@ public final class PolicyRegistry {
     return termsSource.apply(caller);
   }
 
-  /** Says where {@link #termsOf} looks. Until then, a caller has their tier alone. */
+  /**
+   * Sets the lookup that {@link #termsOf} uses. By default, a caller has a tier and no contract.
+   */
   public void setTermsSource(Function<Caller, Terms> source) {
     termsSource = source;
   }
@@ -214,7 +219,7 @@ public final class PolicyRegistry {
     return contractErrors.total();
   }
 
-  /** Works out what terms give under a policy, apart from their anchor. */
+  /** Returns the allowance for these terms under a policy, without their billing anchor. */
   Allowance allowanceFor(Policy policy, Terms terms) {
     ZoneId zone = snapshot.zone;
     Allowance own = policy.allowance(terms.tier());
@@ -238,7 +243,10 @@ public final class PolicyRegistry {
     return contract.billingAnchor(snapshot.zone).map(BillingAnchor::at).orElse(null);
   }
 
-  /** Takes on the policies of changed settings. They keep the totals of their predecessors. */
+  /**
+   * Switches to the policies of changed settings. Each keeps the request totals of the policy that
+   * it replaces.
+   */
   public void switchTo(PolicyRegistry next) {
     Map<String, Policy> before = new HashMap<>();
     all().forEach(policy -> before.put(policy.handle(), policy));

@@ -7,12 +7,13 @@ import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
- * A caller's tier and contract. Keep one for each caller: it remembers what it gives under each
- * policy, so that a decision parses nothing. It stays valid when the settings change. Thread-safe.
+ * A caller's tier and contract. Reuse one instance for each caller: it caches the allowance under
+ * each policy, so that a decision parses nothing. It stays valid when the settings change.
+ * Thread-safe.
  */
 public final class Terms {
 
-  /** What the terms give under the settings in force: at most one allowance for each policy. */
+  /** The cached anchor and allowances. There is at most one allowance for each policy. */
   @SuppressWarnings(
       "ArrayRecordComponent") // It is never compared, and a list would slow each decision.
   private record Resolved(@Nullable BillingAnchor anchor, Allowance[] allowances) {}
@@ -54,7 +55,7 @@ public final class Terms {
     return tier;
   }
 
-  /** Returns these terms as a stand-in for a contract that could not be looked up. */
+  /** Returns a copy that is marked as a substitute for a contract that could not be looked up. */
   public Terms asProvisional() {
     Terms copy = new Terms(tier, contract, registry, true);
     copy.resolved = resolved;
@@ -69,7 +70,7 @@ public final class Terms {
     return contract;
   }
 
-  /** Returns what the caller's own counts get under a policy, before any override. */
+  /** Returns the caller's allowance under a policy, ignoring any override. */
   Allowance allowanceUnder(Policy policy) {
     if (registry == null) {
       return policy.allowance(tier);
@@ -90,7 +91,7 @@ public final class Terms {
     return known == null ? null : known.anchor;
   }
 
-  /** It replaces what the same policy gave under earlier settings. */
+  /** Caches the allowance, in place of any for an earlier version of the same policy. */
   private synchronized Allowance remember(@Nullable BillingAnchor anchor, Allowance allowance) {
     Resolved known = resolved;
     Stream<Allowance> others =

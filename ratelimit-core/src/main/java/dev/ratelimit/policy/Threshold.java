@@ -25,7 +25,7 @@ public record Threshold(int basisPoints) {
   /**
    * Reads {@code warn-at}, such as {@code 80%, 99.5%} or {@code none}. Returns them lowest first.
    *
-   * @throws IllegalArgumentException whose message is the fix
+   * @throws IllegalArgumentException with a message that says how to fix the text
    */
   public static List<Threshold> parseAll(String text) {
     if (text.strip().equalsIgnoreCase("none")) {

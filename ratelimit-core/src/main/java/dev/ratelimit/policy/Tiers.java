@@ -16,7 +16,7 @@ import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
-/** The tiers that the settings name. Any other name, from a client or from code, is the default. */
+/** The configured tiers. Any other name resolves to the default tier. */
 public final class Tiers {
 
   public static final String ANONYMOUS = "anonymous";
@@ -88,7 +88,7 @@ public final class Tiers {
     String shown = Texts.truncate(name, LONGEST_SHOWN_NAME);
     if (warnedOf.size() < MAX_WARNINGS && warnedOf.add(shown)) {
       log.warn(
-          "A caller has the tier '{}', which is none of {}, so it gets '{}'.",
+          "A caller has the tier '{}', which is not one of {}. The default tier '{}' applies.",
           shown.replaceAll("\\p{Cntrl}", "?"),
           names,
           defaultTier);
@@ -100,7 +100,7 @@ public final class Tiers {
     return unknownTotal.sum();
   }
 
-  /** Carries on the total of the tiers that these replace. */
+  /** Carries over the total from the tiers that these replace. */
   void inheritTotals(Tiers predecessor) {
     unknownTotal.add(predecessor.unknownTotal());
   }

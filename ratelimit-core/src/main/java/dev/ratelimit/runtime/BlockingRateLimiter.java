@@ -40,7 +40,7 @@ public final class BlockingRateLimiter implements RateLimiter {
     this.charges = new NamedCharges(engine.limiter(), policies, requests);
   }
 
-  /** Returns the same limiter without the waiting. */
+  /** Returns the non-blocking form of this limiter. */
   public NamedCharges nonBlocking() {
     return charges;
   }

@@ -6,9 +6,9 @@ import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.locks.LockSupport;
 
 /**
- * Where a blocking caller waits for a decision, on its own thread. An interrupt ends a wait for a
- * slot or for allowance. It does not end the short wait for the store, or it would be a way around
- * the count.
+ * Blocks the caller's thread until a decision is complete. An interrupt ends a wait for a slot or
+ * for allowance. It does not end the short wait for the store, because an interrupted caller could
+ * then avoid being counted.
  */
 public final class BlockingWaiter extends Waiter {
 

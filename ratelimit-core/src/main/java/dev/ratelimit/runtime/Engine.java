@@ -54,14 +54,14 @@ public final class Engine implements AutoCloseable {
   private static final long CLIENT_REFRESH_MICROS = 5_000_000;
 
   /**
-   * Times out calls and ends waits. It has a thread to itself, since its lateness counts as a
-   * stall.
+   * Runs timeouts and ends waits. It has its own thread, because the watchdog treats a late timer
+   * as a stall of the JVM.
    */
   private final Scheduler timers;
 
   private final Scheduler background;
 
-  /** The one thread that may block: it keeps overrides and top keys in step with the fleet. */
+  /** The only thread that may block. It syncs overrides and top keys with the other nodes. */
   private final Scheduler sync;
 
   private final PolicyRegistry policies;
@@ -88,7 +88,7 @@ public final class Engine implements AutoCloseable {
    *
    * @param remote the shared store, or null to count in memory
    * @param schedulers gives a scheduler, by the prefix of its thread's name
-   * @param threads is told when one of its threads waits for long
+   * @param threads is notified when one of its threads starts or ends a long wait
    */
   public Engine(
       PolicyRegistry policies,
@@ -190,7 +190,7 @@ public final class Engine implements AutoCloseable {
     return leases;
   }
 
-  /** Returns the outage that has put the failure policies in force, or null. */
+  /** Returns the current outage, or null if there is none. */
   public @Nullable Outage outage() {
     return redis == null ? null : redis.outage();
   }
@@ -204,7 +204,7 @@ public final class Engine implements AutoCloseable {
     return memory.usage();
   }
 
-  /** Returns how many counts Redis has yet to be told of. */
+  /** Returns how many counts are waiting to be replayed to Redis. */
   public int pendingReplay() {
     return recovery == null ? 0 : recovery.pending();
   }
@@ -214,7 +214,7 @@ public final class Engine implements AutoCloseable {
     warmUp(policies.all());
   }
 
-  /** Brings the policies of changed settings into force. What was used stays used. */
+  /** Switches to the policies of changed settings. Existing counts are kept. */
   public void switchTo(PolicyRegistry next) {
     if (!next.all().isEmpty()) {
       warmUp(next.all());

@@ -5,10 +5,12 @@ import dev.ratelimit.engine.guard.StoreListener;
 import dev.ratelimit.engine.outage.ReplayListener;
 import dev.ratelimit.engine.outbound.OutboundListener;
 
-/** All that the meters hear of. */
+/** All the callbacks that the meters need. */
 public interface EngineListener
     extends DecisionListener, StoreListener, ReplayListener, OutboundListener {
 
-  /** A request found the queue full for the threads that run blocking application code. */
+  /**
+   * Is called when a request finds the queue of the executor for blocking application code full.
+   */
   default void overloaded() {}
 }

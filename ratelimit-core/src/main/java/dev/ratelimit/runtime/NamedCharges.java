@@ -14,7 +14,7 @@ import dev.ratelimit.store.LimitKey;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
 
-/** Decides what code asks for by a policy's name. Both the blocking and the reactive API use it. */
+/** Charges a policy by its name. Both the blocking and the reactive API use it. */
 public record NamedCharges(
     Limiter limiter, PolicyRegistry policies, RequestContext.Finder requests) {
 
@@ -48,8 +48,8 @@ public record NamedCharges(
   }
 
   /**
-   * Settles the current request, and gives it. Throws an {@link IllegalStateException} if there is
-   * none.
+   * Settles the current request's cost, and completes with that request. Throws an {@link
+   * IllegalStateException} if there is none.
    */
   public CompletableFuture<RequestContext> settleRequest(String policy, long cost) {
     RequestContext request = requests.current();

@@ -1,9 +1,12 @@
 package dev.ratelimit.runtime;
 
-/** A pool that can add a thread for each one that waits, so that other requests lose none. */
+/**
+ * A request thread pool that can grow while its threads wait for a limit, so that other requests
+ * are not starved.
+ */
 @FunctionalInterface
 public interface ThreadPool {
 
-  /** Is told +1 before the current thread waits, and -1 after. */
+  /** Is called with +1 before the current thread waits, and with -1 afterwards. */
   void waiting(int change);
 }

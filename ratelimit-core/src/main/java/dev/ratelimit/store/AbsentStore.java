@@ -5,7 +5,8 @@ import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
 
 /**
- * Stands in for a Redis that nothing connects to, which is fine while there is nothing to limit.
+ * A placeholder for Redis when the application has no connection factory. That is valid as long as
+ * no limits are configured.
  */
 public final class AbsentStore implements Store, SharedRecords, OverrideStore {
 

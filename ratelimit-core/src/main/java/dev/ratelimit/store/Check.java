@@ -5,9 +5,10 @@ import dev.ratelimit.limit.LeakyBucket;
 /**
  * A cost against one count.
  *
- * @param token to adjust, the charge's {@link CheckResult#receipt}. To spend or peek: for {@link
- *     Concurrency} the id of the permit to hold, or 0 to hold none; for {@link LeakyBucket} the
- *     longest delay to accept. At most 2^53.
+ * @param token depends on the action and the limit, and is at most 2^53. For an adjustment, it is
+ *     the charge's {@link CheckResult#receipt}. Otherwise, for {@link Concurrency} it is the id of
+ *     the permit to hold, or 0 to hold none. For a {@link LeakyBucket} it is the longest acceptable
+ *     delay.
  */
 public record Check(Counter counter, LimitKey limitKey, Action action, long cost, long token) {
 
@@ -18,9 +19,9 @@ public record Check(Counter counter, LimitKey limitKey, Action action, long cost
     /** As {@link #SPEND}, but spend nothing. */
     PEEK,
     /**
-     * Correct an earlier charge, up or down; it always fits. For {@link Concurrency}, up renews the
-     * permit and down releases it. A quota corrects the period that holds the receipt, or with a
-     * token of 0 the present one.
+     * Correct an earlier charge, which is never refused. For {@link Concurrency}, a positive cost
+     * renews the permit and a negative one releases it. A quota corrects the period that contains
+     * the receipt, or the current period if the token is 0.
      */
     ADJUST,
     /**

@@ -8,7 +8,7 @@ import java.util.List;
  *
  * @param waitMicros 0 if the cost fits, else the time until it does, or {@link #NEVER}
  * @param remaining whole permits left after the request
- * @param resetMicros the time until the allowance is whole
+ * @param resetMicros the time until the full allowance is available again
  * @param receipt identifies what was spent, so that a late refund frees nothing that others spent.
  *     For a quota it is the time of the charge, which stays true when the period's end is moved.
  * @param excess how far the use is past the capacity
@@ -19,17 +19,20 @@ public record CheckResult(
   /** Longer than any real wait, and exact in Lua. */
   public static final long NEVER = 1L << 53;
 
-  /** Takes the capacity less the use, which is below 0 past the capacity. */
+  /**
+   * Creates a result from a balance: the capacity minus the usage, which is negative beyond the
+   * capacity.
+   */
   public CheckResult(long waitMicros, long balance, long resetMicros, long receipt) {
     this(waitMicros, Math.max(0, balance), resetMicros, receipt, Math.max(0, -balance));
   }
 
-  /** Returns the capacity less the use. */
+  /** Returns the capacity minus the usage. */
   public long balance() {
     return remaining - excess;
   }
 
-  /** Returns the whole use of the limit that was checked, also past its capacity. */
+  /** Returns the total usage of the limit that was checked, which can exceed its capacity. */
   public long used(Limit limit) {
     return limit.capacity() - balance();
   }

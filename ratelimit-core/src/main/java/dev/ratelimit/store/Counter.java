@@ -9,7 +9,7 @@ import dev.ratelimit.support.Sha256;
 import java.nio.ByteBuffer;
 import org.jspecify.annotations.Nullable;
 
-/** A limit in its place in a policy. It keeps one count for each key. */
+/** One limit of one policy. The store keeps a count for each pair of counter and key. */
 public final class Counter {
 
   private static final String BAN = "|ban";
@@ -51,8 +51,8 @@ public final class Counter {
   }
 
   /**
-   * Returns these counts in a form for looking only: a bucket takes on a faster rate even from a
-   * look.
+   * Returns a counter for reading these counts without changing them. A bucket gets the slowest
+   * possible rate, because even a peek would store a faster one.
    */
   public Counter readOnly() {
     return limit instanceof Bucket bucket
@@ -61,14 +61,17 @@ public final class Counter {
         : this;
   }
 
-  /** Returns a quota's counts in a form for looking only, which does not move the period's end. */
+  /** Returns a counter for reading a quota without moving the end of its period. */
   public Counter withoutAnchor() {
     return limit instanceof CalendarQuota quota
         ? new Counter(this, quota.anchoredAt(null), Form.READ_ONLY)
         : this;
   }
 
-  /** Returns whether its limit is not the one in force, so that no copy may follow it. */
+  /**
+   * Returns whether this counter's limit differs from the one in force, so that its results must
+   * not be copied to memory.
+   */
   public boolean isReadOnly() {
     return form == Form.READ_ONLY;
   }
@@ -83,7 +86,7 @@ public final class Counter {
     return limit instanceof CalendarQuota && form != Form.WITHOUT_CLOSED_PERIOD;
   }
 
-  /** Returns a bucket of one, which is empty while a ban lasts. */
+  /** Returns a one-token bucket, which is empty while a ban lasts. */
   public static Counter ban(String scope, long durationMicros) {
     return new Counter(scope + BAN, new TokenBucket(1, durationMicros, 1));
   }

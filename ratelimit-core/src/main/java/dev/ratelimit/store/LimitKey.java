@@ -6,12 +6,15 @@ import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Whom or what a count belongs to. Keys of different kinds never share one, so a user cannot spend
- * a customer's allowance by taking its name.
+ * The owner of a count. Keys of different kinds never share a count, so a user cannot spend a
+ * customer's allowance by choosing the same name.
  */
 public final class LimitKey {
 
-  /** Longer ids are replaced by their digest, which is longer than this and so equals no id. */
+  /**
+   * Longer ids are replaced by their digest. A digest has 64 characters, so it cannot collide with
+   * a plain id.
+   */
   private static final int LONGEST_PLAIN_ID = 63;
 
   private static final int MASK_DIGITS = 12;
@@ -77,14 +80,14 @@ public final class LimitKey {
     this.parts = parts;
   }
 
-  /** Returns the caller or user that has this in its {@link #label}, after the prefix. */
+  /** Returns the caller or user whose {@link #label} is the kind's prefix followed by this name. */
   public static LimitKey labelled(Kind kind, String name) {
     return name.matches("#[0-9a-f]{64}")
         ? new LimitKey(kind, name.substring(1), null, List.of())
         : new LimitKey(kind, name);
   }
 
-  /** Returns a key that equals {@link #EVERYONE}, and that a store may place by its policy. */
+  /** Returns a key that equals {@link #EVERYONE}, but lets a store choose the shard by policy. */
   public static LimitKey everyoneUnder(String policyScope) {
     return new LimitKey(Kind.EVERYONE, "", policyScope, List.of());
   }
@@ -116,7 +119,7 @@ public final class LimitKey {
     return kind == Kind.EVERYONE && name != null ? name : id;
   }
 
-  /** Returns an equal key that is in the same shard, and holds nothing that only a label needs. */
+  /** Returns an equal key in the same shard, without the data that only {@link #label} needs. */
   public LimitKey compact() {
     return new LimitKey(kind, id, kind == Kind.EVERYONE ? name : null, List.of());
   }
@@ -151,7 +154,7 @@ public final class LimitKey {
     return kind == Kind.VALUE || kind == Kind.COMBINED ? Sha256.hex(id) : id;
   }
 
-  /** Returns its name for operators, with what a client chose masked. */
+  /** Returns the key's name for operators. Values that a client chose are masked. */
   public String label() {
     return switch (kind) {
       case COMBINED -> parts.stream().map(LimitKey::label).collect(Collectors.joining(SEPARATOR));

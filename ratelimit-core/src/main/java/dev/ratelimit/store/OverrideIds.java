@@ -20,7 +20,10 @@ public record OverrideIds(String digest) {
         Sha256.hex(Names.canonical(policy) + " " + reference).substring(0, DIGITS));
   }
 
-  /** Returns the ids that belong with this one, or null if it is not one of this kind. */
+  /**
+   * Returns the ids of the key that this item belongs to, or null if the item is not part of an
+   * override.
+   */
   public static @Nullable OverrideIds ofItem(String id) {
     return id.length() == DIGITS + 1 ? new OverrideIds(id.substring(0, DIGITS)) : null;
   }
@@ -45,7 +48,10 @@ public record OverrideIds(String digest) {
     return digest + "t";
   }
 
-  /** Returns the id for an override with that life or end. */
+  /**
+   * Returns the permanent id if the lifetime or end is {@link CheckResult#NEVER}, and otherwise the
+   * temporary id.
+   */
   public String forLifetime(long micros) {
     return micros == CheckResult.NEVER ? permanent() : temporary();
   }

@@ -25,7 +25,7 @@ public interface OverrideStore {
   int PAGES_PER_WRITE = 4;
   int ITEMS_PER_WRITE = 128;
 
-  /** What a write does with its items. Each that it takes is logged. */
+  /** How a write treats its items. Each item that is written is also added to the log. */
   enum Write {
     /** Puts each in place of the one with its id. */
     REPLACE,
@@ -40,16 +40,18 @@ public interface OverrideStore {
   /**
    * A place in the log.
    *
-   * @param token tells apart logs of one length, as before and after a loss of data
+   * @param token distinguishes logs of the same length, such as those before and after a loss of
+   *     data
    */
   record Position(long sequence, long token) {
     public static final Position START = new Position(0, 0);
   }
 
   /**
-   * The next part of the log, oldest first. It includes items whose life is over.
+   * The next part of the log, oldest first. It includes expired items.
    *
-   * @param missed whether the log does not continue from the given position, and has given nothing
+   * @param missed whether the log no longer continues from the given position, in which case there
+   *     are no items
    * @param formatOneVersion the version of {@link SharedRecords.RecordSet#OVERRIDES}
    */
   record Changes(boolean missed, List<Item> items, Position next, long formatOneVersion) {
@@ -59,7 +61,7 @@ public interface OverrideStore {
   }
 
   /**
-   * The items of one or more pages. They may include tombstones, and items whose life is over.
+   * The items of one or more pages. They may include tombstones and expired items.
    *
    * @param nextPage {@link #PAGES} after the last
    * @param logEnd where the log ended when they were read

@@ -3,7 +3,7 @@ package dev.ratelimit.store;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
 
-/** Where nodes leave items for each other. Thread-safe; no method blocks. */
+/** Small sets of items that nodes share through the store. Thread-safe; no method blocks. */
 public interface SharedRecords {
 
   /** The record sets. Their names are part of the stored format. */
@@ -21,7 +21,7 @@ public interface SharedRecords {
    * @param lifeMicros how much longer it stays, or {@link CheckResult#NEVER}
    */
   record Item(String id, List<String> fields, long lifeMicros) {
-    /** Returns an item that says something by its id alone, and stays. */
+    /** Returns a permanent item without fields, for use as a flag. */
     public static Item mark(String id) {
       return new Item(id, List.of(), CheckResult.NEVER);
     }
@@ -50,14 +50,14 @@ public interface SharedRecords {
   }
 
   /**
-   * Returns the record set, or the very snapshot that the caller knows if nothing has been posted
-   * since.
+   * Returns the record set. If it has not changed since {@code known}, that same snapshot is
+   * returned.
    */
   CompletableFuture<Snapshot> read(RecordSet set, Snapshot known);
 
   /**
-   * Puts an item in place of the one with its id; one with no life only removes that. Returns the
-   * record set, which lacks the item if it is full.
+   * Replaces the item with the same id. An item with a lifetime of zero only removes it. Returns
+   * the record set, which lacks the item if the set is full.
    */
   CompletableFuture<Snapshot> post(RecordSet set, Item item);
 

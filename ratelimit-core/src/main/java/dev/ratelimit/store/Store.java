@@ -19,26 +19,26 @@ public interface Store extends AutoCloseable {
    */
   CompletableFuture<List<CheckResult>> decide(List<Check> checks);
 
-  /** Makes a key's counts unused. Does not block. */
+  /** Resets a key's counts to zero. Does not block. */
   CompletableFuture<?> erase(List<Counter> counters, LimitKey limitKey);
 
   /** Returns the record sets, which are in the first shard. */
   SharedRecords sharedRecords();
 
   /**
-   * Returns how many parts it has that can fail alone, and that no atomic step spans. The number
-   * changes when the store finds its server to be sharded.
+   * Returns the number of shards. Each shard can fail separately, and no atomic step spans two. The
+   * number changes when the store detects that its server is sharded.
    */
   default int shardCount() {
     return 1;
   }
 
-  /** Returns the part, from 0, that holds all of a key's counts. */
+  /** Returns the index of the shard that holds all of a key's counts. */
   default int shardOf(LimitKey limitKey) {
     return 0;
   }
 
-  /** Returns a key in that shard, which is no caller's. */
+  /** Returns a key in that shard that belongs to no caller. */
   default LimitKey keyIn(int shard) {
     return IntStream.iterate(0, i -> i + 1)
         .mapToObj(i -> new LimitKey(LimitKey.Kind.EVERYONE, Integer.toString(i)))
@@ -63,8 +63,8 @@ public interface Store extends AutoCloseable {
   }
 
   /**
-   * Returns for how long one of this node's own threads has been holding up calls or replies. It is
-   * asked only while an answer is slow.
+   * Returns how long one of this node's own threads has been delaying calls or replies. It is
+   * called only while a reply is slow.
    */
   default long lagNanos() {
     return 0;

@@ -5,12 +5,13 @@ import java.util.concurrent.CompletableFuture;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The future of a call to a store, which can still tell after a timeout that nothing was charged.
+ * The future of a call to a store. Even after a timeout, it can report that the call charged
+ * nothing.
  */
 public final class StoreCall extends CompletableFuture<List<CheckResult>> {
   private @Nullable CompletableFuture<Void> notCharged;
 
-  /** Says that the call has been dropped before it was run. */
+  /** Notes that the call has been dropped before it was run. */
   public void dropped() {
     notCharged().complete(null);
   }

@@ -12,7 +12,10 @@ public interface MicroClock {
         return now.getEpochSecond() * 1_000_000 + now.getNano() / 1_000;
       };
 
-  /** State timed by an application's clock outlives its use by this much, as clocks disagree. */
+  /**
+   * State that is timed by the application's clock is kept this much longer, to allow for clock
+   * skew between nodes.
+   */
   long SKEW_MICROS = 60_000_000;
 
   /** Returns microseconds since the epoch. */

@@ -8,7 +8,10 @@ import java.util.function.LongSupplier;
 import java.util.function.Supplier;
 import org.slf4j.LoggerFactory;
 
-/** Monotonic time, and tasks that run after a delay. Tests replace it with one that they move. */
+/**
+ * Monotonic time, and tasks that run after a delay. Tests replace it with one that they advance by
+ * hand.
+ */
 public interface Scheduler extends AutoCloseable {
 
   /** A task that has been scheduled. */
@@ -45,7 +48,7 @@ public interface Scheduler extends AutoCloseable {
   Timer schedule(Runnable task, long delayMicros);
 
   /**
-   * Runs a task again and again, with a pause before each run. A run lasts until its future is
+   * Runs a task repeatedly, with a fixed pause before each run. A run lasts until its future is
    * done.
    */
   default void repeat(Supplier<CompletableFuture<?>> task, long pauseMicros) {

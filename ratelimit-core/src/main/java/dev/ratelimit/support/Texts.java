@@ -6,7 +6,8 @@ public final class Texts {
   private Texts() {}
 
   /**
-   * Labels of overrides are stored and compared in this form, so it is part of the stored format.
+   * Cuts text to a length. The result is part of the stored format, because the labels of overrides
+   * are stored this way.
    */
   public static String truncate(String text, int length) {
     return text.length() > length ? text.substring(0, length) + " (truncated)..." : text;

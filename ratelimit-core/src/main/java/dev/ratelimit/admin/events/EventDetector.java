@@ -12,7 +12,7 @@ import java.time.Duration;
 import java.time.temporal.ChronoUnit;
 import java.util.Optional;
 
-/** Publishes the first refusal of a run, and each ban. */
+/** Publishes an event for each ban, and for a key's first refusal after a minute without one. */
 public final class EventDetector implements DecisionListener {
 
   private static final Duration QUIET = Duration.ofMinutes(1);

@@ -16,7 +16,10 @@ public final class EventPublisher implements AutoCloseable {
 
   private static final Logger log = LoggerFactory.getLogger(EventPublisher.class);
 
-  /** Beyond this, events about keys are dropped. The rest of the queue is for the store's. */
+  /**
+   * Events about keys are dropped once the queue is this long. The remaining room is reserved for
+   * outage events.
+   */
   private static final int MAX_KEY_EVENTS = 10_000;
 
   private final Consumer<RateLimitEvent> listeners;
@@ -48,7 +51,7 @@ public final class EventPublisher implements AutoCloseable {
     return thread.getQueue().size() < MAX_KEY_EVENTS / 2;
   }
 
-  /** Builds the event on the publisher's thread, where that may wait. */
+  /** Builds the event on the publisher's thread, so the supplier may block. */
   void aboutKey(Supplier<Optional<RateLimitEvent>> event) {
     if (thread.getQueue().size() < MAX_KEY_EVENTS) {
       thread.execute(() -> event.get().ifPresent(this::publish));

@@ -16,7 +16,10 @@ final class OpenEstimates {
   private static final int MAX_KEYS = 10_000;
   private static final int MAX_FOR_A_KEY = 100;
 
-  /** A permit that is never closed must not hold back a warning for good. */
+  /**
+   * An estimate is ignored after this long, so that a permit that is never closed cannot suppress a
+   * warning.
+   */
   private static final long LONGEST_OPEN_MICROS = TimeUnit.HOURS.toMicros(1);
 
   private record Key(String policy, LimitKey limitKey) {
@@ -50,7 +53,10 @@ final class OpenEstimates {
     }
   }
 
-  /** Says that the charge is no estimate any more. Returns whether a warning has waited for one. */
+  /**
+   * Removes the charge's estimate. Returns whether a warning was deferred because of an estimate on
+   * its counts.
+   */
   boolean close(Charge charge) {
     Open before = charge.cost() > 1 ? byKey.getIfPresent(new Key(charge)) : null;
     if (before == null) {
@@ -68,8 +74,8 @@ final class OpenEstimates {
   }
 
   /**
-   * Returns the estimates on the charge's counts since a period's start, for which a warning now
-   * waits.
+   * Returns the sum of the open estimates on the charge's counts since the period's start, and
+   * notes that a warning is waiting for them to be settled.
    */
   long sumAndDeferWarning(Charge charge, long startMicros, long nowMicros) {
     long[] total = {0};

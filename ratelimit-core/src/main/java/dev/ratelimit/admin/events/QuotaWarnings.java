@@ -24,17 +24,23 @@ import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.TimeUnit;
 
 /**
- * Publishes that a quota has reached a threshold: once in each period, by one node, and from
- * settled costs.
+ * Publishes an event when a quota reaches a threshold. One node publishes it, once in each period.
+ * Estimated costs do not count until they are settled.
  */
 public final class QuotaWarnings implements DecisionListener {
 
   private static final int MAX_WARNINGS = 100_000;
 
-  /** Other nodes may move an anchor meanwhile, and so close the period early. */
+  /**
+   * A handled warning is checked again after this long, because another node may have moved the
+   * anchor and ended the period early.
+   */
   private static final long RECHECK_AFTER_MICROS = TimeUnit.HOURS.toMicros(1);
 
-  /** The counted quota has the caller's anchor, so a new anchor makes this node ask again. */
+  /**
+   * Identifies a warning. {@code counted} includes the caller's anchor, so a new anchor makes this
+   * node check again.
+   */
   private record Warning(
       String counterId,
       Limit counted,
@@ -80,7 +86,7 @@ public final class QuotaWarnings implements DecisionListener {
     if (!warnsOf(charge)) {
       return;
     }
-    // A result is as old as its charge, and may not show what has reached a threshold since.
+    // The result dates from the charge, so it may not show a threshold that was reached since.
     boolean warningDeferred = estimates.close(charge);
     if (!result.isCounted() || result.source() == DecisionSource.FALLBACK) {
       return;
@@ -117,7 +123,8 @@ public final class QuotaWarnings implements DecisionListener {
 
   private void warnOnce(Charge charge, Counter counter, Warning warning, CheckResult seen) {
     Long known = handledUntil.getIfPresent(warning);
-    // With a full queue, a later request warns instead, and bans keep their place.
+    // If the event queue is filling up, leave the room to ban events. A later request will trigger
+    // the warning.
     if ((known != null && seen.receipt() < known) || !events.hasRoomToSpare()) {
       return;
     }
@@ -132,7 +139,10 @@ public final class QuotaWarnings implements DecisionListener {
     }
   }
 
-  /** The request may have seen another's estimate, which has been settled since. */
+  /**
+   * Reads the count again before claiming the warning, because the request may have seen an
+   * estimate that has since been settled lower.
+   */
   private CompletableFuture<Optional<RateLimitEvent>> claimIfReached(
       Charge charge, Counter counter, Warning warning) {
     CalendarQuota written = warning.written;

@@ -8,16 +8,17 @@ import java.util.List;
 import java.util.concurrent.TimeUnit;
 
 /**
- * Names the counts of 1 by which nodes agree who publishes a warning. Part of the stored format.
+ * Names the one-token counters that decide which node publishes a warning: the node that spends the
+ * token does. Part of the stored format.
  */
 public final class WarningClaims {
 
   private WarningClaims() {}
 
   /**
-   * Returns the counts that a node must spend, in turn, to publish one warning. The first is named
-   * by the period's start, which a moved anchor leaves alone. The second, if any, is the one that
-   * version 0.1 spends for the same warning.
+   * Returns the counters that a node must spend, in order, to publish one warning. The first is
+   * named after the period's start, which does not change when the anchor moves. The second, if
+   * any, is the one that version 0.1 spends for the same warning.
    *
    * @param counter the count of the quota
    * @param written the quota that the warning is about

@@ -15,7 +15,7 @@ import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
-/** Knows which of a store's shards are counting, and logs when an outage begins and ends. */
+/** Tracks which of a store's shards are available, and logs when an outage begins and ends. */
 final class CircuitBreaker {
   private static final Logger log = LoggerFactory.getLogger(CircuitBreaker.class);
 

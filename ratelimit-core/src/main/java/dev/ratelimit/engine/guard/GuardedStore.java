@@ -31,8 +31,8 @@ public final class GuardedStore implements Store {
   private final Duration timeout;
 
   /**
-   * For a suspect shard, so that one request does not wait out a whole timeout for each silent
-   * shard.
+   * The timeout for a suspect shard, so that one request does not wait a full timeout for each
+   * unresponsive shard.
    */
   private final Duration shortTimeout;
 
@@ -121,7 +121,10 @@ public final class GuardedStore implements Store {
     return store.evictionPolicy();
   }
 
-  /** Gives a call to the unguarded store a longer timeout. Its failure opens no circuit. */
+  /**
+   * Applies a longer timeout to a call on the unguarded store. A failure does not open the circuit
+   * breaker.
+   */
   public <T> CompletableFuture<T> forOperator(CompletableFuture<T> answer) {
     watchdog.watch(
         answer,
@@ -144,7 +147,7 @@ public final class GuardedStore implements Store {
     return warmUp(0, known).thenCompose(done -> warmUp(known, shardCount()));
   }
 
-  /** Returns the outage that has put the failure policies in force, or null. */
+  /** Returns the current outage, or null if there is none. */
   public @Nullable Outage outage() {
     return breaker.outage();
   }

@@ -18,7 +18,8 @@ import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.CopyOnWriteArraySet;
 
 /**
- * Tries, in the background, the shards that are not known to be up. No request is used for that.
+ * Probes the shards that are not known to be up. It runs in the background, so no request waits for
+ * a probe.
  */
 final class HealthProbe {
 
@@ -67,7 +68,7 @@ final class HealthProbe {
     for (int shard = 0; shard < store.shardCount(); shard++) {
       if (breaker.of(shard) != CircuitBreaker.State.UP && beingProbed.add(shard)) {
         int probed = shard;
-        // Not from the failed call's own callback, which may be in the middle of the store's work.
+        // Scheduled, because the failed call's callback may be running inside the store's own code.
         scheduler.schedule(() -> probeUntilUp(probed), 0);
       }
     }

@@ -4,7 +4,7 @@ import dev.ratelimit.store.StoreException;
 import java.time.Instant;
 
 /**
- * A time in which the store, or a part of it, is not counting.
+ * A period in which this node cannot get decisions from the store, or from some of its shards.
  *
  * @param reason of the latest failure
  * @param message of the latest failure

@@ -13,10 +13,10 @@ import java.util.function.LongSupplier;
 /**
  * Fails the calls that a store has not answered in time. One timer serves them all.
  *
- * <p>It tells a silent store from a node that is too busy to hear it. If the timer is late, or a
- * thread that talks to the store is held up, this JVM has stalled, for garbage collection or for
- * want of a CPU. Then every timeout starts again. Otherwise the failure policy would decide each
- * burst on a cold node, with Redis in good health.
+ * <p>It distinguishes an unresponsive store from a stalled JVM. A late timer or a delayed I/O
+ * thread means that this JVM has stalled, for garbage collection or lack of CPU, and every timeout
+ * then starts again. Without this, a burst on a cold node would trigger the fallback although Redis
+ * is healthy.
  */
 final class TimeoutWatchdog {
 

@@ -24,8 +24,8 @@ abstract sealed class Lease permits PrefetchLease, WriteBehindLease {
   /** Permits that are reconciled with the store together. Guarded by their lease. */
   class Block implements ChargeResult.Block {
     /**
-     * What is left of a prefetched block; for one that is paid afterwards, minus what has been
-     * spent.
+     * For a prefetched block, the permits that are left. For a write-behind block, the permits
+     * spent, as a negative number.
      */
     long balance;
 
@@ -62,7 +62,7 @@ abstract sealed class Lease permits PrefetchLease, WriteBehindLease {
   UsageEstimate estimate;
   long usedMicros;
 
-  /** Set once it is to leave the node's leases. */
+  /** Set when the lease has ended and is to be removed. */
   volatile boolean closed;
 
   /** Belongs to the {@link SweepQueue}. */
@@ -92,10 +92,10 @@ abstract sealed class Lease permits PrefetchLease, WriteBehindLease {
   /** Reconciles the blocks that are due. Then it closes the lease, or asks for a further visit. */
   abstract void maintain(long now, Urgency urgency);
 
-  /** Closes it, and writes off what it holds or owes. */
+  /** Closes the lease without returning unused permits or paying for spent ones. */
   abstract void discard();
 
-  /** Hears the store's result for a request that the lease did not decide. */
+  /** Updates the lease with the store's result for a request that the lease did not decide. */
   abstract void learn(ChargeResult result, long now);
 
   /**

@@ -54,7 +54,7 @@ final class LeaseStore {
   }
 
   /** The callback gets null if the store fails. */
-  // The callback hears of every outcome, and futures are equal by identity.
+  // The callback handles every outcome, and futures are equal by identity.
   @SuppressWarnings({"FutureReturnValueIgnored", "CollectionUndefinedEquality"})
   void call(List<Check> checks, Consumer<@Nullable List<CheckResult>> callback) {
     CompletableFuture<Void> ended = new CompletableFuture<>();

@@ -25,7 +25,10 @@ public final class Leases {
 
   private static final long HEARTBEAT_MICROS = 1_000_000;
 
-  /** A sweep pauses at so many calls in flight, so that requests never queue behind more. */
+  /**
+   * A sweep pauses at this many calls in flight, so that requests do not queue behind a long run of
+   * them.
+   */
   private static final int CALLS_AT_ONCE = 128;
 
   private final LeaseStore store;
@@ -35,7 +38,8 @@ public final class Leases {
   private final SweepQueue sweeps = new SweepQueue();
 
   /**
-   * Not a cache: a lease must be reconciled before it goes, and an eviction would cost a busy one.
+   * A plain map, because a lease must be reconciled before it is removed, and a cache could evict a
+   * busy one.
    */
   private final Map<LeaseKey, Lease> leases = new ConcurrentHashMap<>();
 

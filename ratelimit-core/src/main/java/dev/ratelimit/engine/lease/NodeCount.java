@@ -28,7 +28,7 @@ final class NodeCount {
     return nodes;
   }
 
-  /** Joins or stays, and counts. */
+  /** Takes or renews this node's permit, and updates the number of nodes. */
   void heartbeat() {
     store.call(
         check(Check.Action.SPEND, 1),

@@ -23,7 +23,8 @@ final class PrefetchLease extends Lease {
   private static final long IDLE_MICROS = 1_000_000;
 
   /**
-   * The fleet's new blocks hold at most this part of what remains, so they shrink near the limit.
+   * New blocks on all nodes together take at most one eighth of the remaining allowance, so they
+   * shrink near the limit.
    */
   private static final long PART_OF_REMAINDER = 8;
 
@@ -53,7 +54,10 @@ final class PrefetchLease extends Lease {
     }
   }
 
-  /** Heads a short chain, since a block is bought only when the others are nearly spent. */
+  /**
+   * The head of a linked list. The list is short, because a block is bought only when the others
+   * are nearly spent.
+   */
   private @Nullable PaidBlock oldest;
 
   private final long lifeMicros;
@@ -101,7 +105,8 @@ final class PrefetchLease extends Lease {
       }
       long credit = credit(now);
       answer = source == null ? null : chargeTo(source, charge, credit, now);
-      // The store may need this node's permits to fit so large a cost, so they go back ahead of it.
+      // This cost may fit only with the permits that this node holds, so return them before the
+      // store decides.
       closed = source == null && credit > 0 && cost > estimate.remaining(now) / 2;
       toBuy = spend && cost > 0 ? noteDemand(charge, credit, now) : 0;
     }
@@ -190,7 +195,10 @@ final class PrefetchLease extends Lease {
     return Checks.refunding(block.paid, block.balance, Refund.UNUSED);
   }
 
-  /** A long request holds its block, which must not hold all the later ones. */
+  /**
+   * Unlinks a block, so that a long request that refers to it does not keep all later blocks in
+   * memory.
+   */
   private void unlink(PaidBlock first) {
     first.reconciled = true;
     oldest = first.newer;

@@ -14,7 +14,7 @@ import dev.ratelimit.store.CheckResult;
 import dev.ratelimit.store.Counter;
 import java.util.List;
 
-/** What a node can tell of an allowance from the store's last answer, as time passes. */
+/** Estimates a key's current usage from the store's last answer and the time since. */
 record UsageEstimate(
     ChargeResult known,
     long answeredMicros,
@@ -24,7 +24,10 @@ record UsageEstimate(
   /** The wait for a request that fits the limit, but not this node's share of it. */
   private static final long NEW_SHARE_MICROS = 1_000;
 
-  /** Keeps at hand what each request reads: with many keys, every step to it is a cache miss. */
+  /**
+   * Copies the fields that each request reads. With many keys, every indirection would be a CPU
+   * cache miss.
+   */
   UsageEstimate(ChargeResult known, long answeredMicros) {
     this(
         known,
@@ -81,7 +84,7 @@ record UsageEstimate(
     }
     long remaining = result.remaining();
     if (limit instanceof SlidingCounter counter) {
-      // At the latest, the use slides out evenly over the last period before it is whole.
+      // In the worst case, the usage decays evenly over the last period before the reset.
       long slide = slideMicros(counter, result);
       remaining =
           limit.capacity()
@@ -141,13 +144,17 @@ record UsageEstimate(
         receipt);
   }
 
-  /** Holds if this node has spent nothing since the answer. */
+  /**
+   * Returns the wait under a sliding counter. It is valid only if this node has spent nothing since
+   * the answer.
+   */
   private long counterWait(SlidingCounter counter, CheckResult result, long cost, long now) {
     long used = Math.max(1, counter.capacity() - result.remaining());
     long room = Math.max(0, Math.min(used, counter.capacity() - cost));
     long projected =
         result.resetMicros() - Quotient.of(room, slideMicros(counter, result), 0, used).whole();
-    // The store's own figure also knows of an overdraft, and of the window before.
+    // The store's own wait is more exact, because it accounts for overuse and for the previous
+    // window.
     long wait =
         result.fits() || cost > known.charge().due()
             ? projected

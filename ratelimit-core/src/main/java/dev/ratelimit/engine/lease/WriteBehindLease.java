@@ -24,7 +24,7 @@ final class WriteBehindLease extends Lease {
   private static final long LONGEST_DELAY_MICROS = 1_000_000;
   private static final long IDLE_MICROS = 10_000_000;
 
-  /** How long spending may go unreported, and an answer unrefreshed while the lease is in use. */
+  /** The longest time between reports to the store while the lease is in use. */
   private final long delayMicros;
 
   private final class OwedBlock extends Block {
@@ -91,7 +91,8 @@ final class WriteBehindLease extends Lease {
   }
 
   /**
-   * An answer that did not come through {@link #report} may or may not include what was reported.
+   * Ignores the answer. Only one from {@link #report} is known to include what this node has
+   * reported.
    */
   @Override
   void learn(ChargeResult answer, long now) {}
@@ -189,8 +190,8 @@ final class WriteBehindLease extends Lease {
   }
 
   /**
-   * Returns the payment for it. What was spent in a window that has ended is not charged to the
-   * next. A quota finds the period by its receipt.
+   * Closes the open block, and returns its payment. Usage from a window that has ended is not
+   * charged to the next window. A quota finds the right period by its receipt.
    */
   private LeaseStore.Outgoing reconcileOpenBlock(long now) {
     OwedBlock block = open;
@@ -229,7 +230,8 @@ final class WriteBehindLease extends Lease {
     }
     Charge charge = latestCharge();
     payment.send();
-    // It follows the payment to the store, and learns the wait for a request like the last.
+    // This peek reaches the store after the payment. It returns the new counts, and the wait for a
+    // request like the last one.
     callStore(
         charge.costing(charge.cost(), 0),
         AcquireOptions.PEEK,

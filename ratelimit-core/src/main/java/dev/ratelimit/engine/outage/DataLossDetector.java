@@ -23,9 +23,9 @@ import org.slf4j.LoggerFactory;
 /**
  * Notices when a shard that holds quotas, bans or overrides has been emptied.
  *
- * <p>The first node writes a marker, whose receipt tells when that was. A newer one means that the
- * data is gone. If the server is still the same, an operator has flushed Redis, and this node
- * forgets its copy. Otherwise Redis has restarted or failed over, and the copy goes back.
+ * <p>The first node writes a marker, whose receipt records the time. A newer marker means that the
+ * data is gone. If the server is still the same, an operator has flushed Redis, and this node drops
+ * its copy. Otherwise Redis has restarted or failed over, and this node restores its copy.
  */
 public final class DataLossDetector {
   private static final Logger log = LoggerFactory.getLogger(DataLossDetector.class);
@@ -69,7 +69,7 @@ public final class DataLossDetector {
         INTERVAL_MICROS);
   }
 
-  /** Says that the shard holds something that this node could put back. */
+  /** Starts watching a shard, because it holds data that this node could restore. */
   public void watch(int index) {
     Shard shard = shards.get(index);
     if (!shard.watched) {
@@ -123,7 +123,7 @@ public final class DataLossDetector {
         copy.forget(inShard);
       } else {
         log.warn(
-            "Redis has come back without its data{}. This node puts back the overrides, bans and quota counts that it knows.",
+            "Redis has come back without its data{}. This node is restoring the overrides, bans and quota counts that it knows.",
             redis.shardCount() > 1 ? " for shard " + index : "");
         copy.noteLoss(inShard);
         shard.losses.incrementAndGet();

@@ -7,7 +7,11 @@ import dev.ratelimit.store.Store;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
 
-/** A store that leaves all but its decisions to another. */
+/**
+ * A store that makes its own decisions, and delegates erasing, record sets and sharding to another.
+ * Server ids, lag and the eviction policy are not forwarded: the engine reads them from the store
+ * beneath.
+ */
 interface ForwardingStore extends Store {
   Store next();
 

@@ -15,8 +15,8 @@ import java.util.List;
 import java.util.concurrent.CompletableFuture;
 
 /**
- * Redis, as the engine calls it. It copies each answer to this node's memory, so that an outage
- * carries on from there. It keeps an adjustment that Redis cannot take, to be replayed.
+ * Wraps Redis for the engine. It copies each result to this node's memory, so that counting can
+ * continue from there in an outage. An adjustment that Redis does not accept is kept for replay.
  */
 record RememberingStore(
     Store next, MemoryStore memory, LocalCopy copy, DataLossDetector losses, Replay replay)

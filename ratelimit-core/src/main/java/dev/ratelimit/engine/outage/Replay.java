@@ -15,8 +15,8 @@ import java.util.concurrent.CompletableFuture;
 import java.util.stream.IntStream;
 
 /**
- * Tells Redis what this node has counted alone, and what Redis has lost. An amount is sent again
- * only if it is certain that Redis did not take it.
+ * Sends Redis what this node counted during an outage, and restores what Redis has lost. An amount
+ * is sent again only if it is certain that Redis did not apply it.
  */
 final class Replay {
   /** The next round starts only when these have been answered, which paces it to Redis's speed. */
@@ -159,9 +159,10 @@ final class Replay {
   }
 
   /**
-   * Puts a lost quota count back. Each node knows the count as of its own last request, and the
-   * highest is right. So a second count holds what has been put back, and a node adds only what it
-   * knows beyond that, to both in one step. So it is safe to repeat.
+   * Restores a lost quota count. Each node knows the count as of its own last request, and the
+   * highest of these is correct. A second count therefore records how much has been restored. A
+   * node adds only the amount that it knows beyond that, to both counts in one step, so the call is
+   * safe to repeat.
    */
   private CompletableFuture<Void> restore(LocalCopy.Update update, long missing) {
     if (missing == 0) {

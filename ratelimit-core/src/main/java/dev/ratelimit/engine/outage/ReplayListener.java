@@ -1,6 +1,6 @@
 package dev.ratelimit.engine.outage;
 
-/** Hears what becomes of the counts that Redis is told after an outage. It only counts. */
+/** Is notified of the outcome of each replay after an outage. It must not block. */
 public interface ReplayListener {
   /** What became of one count's update. */
   enum Outcome {

@@ -10,17 +10,17 @@ import java.util.concurrent.CompletableFuture;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Says whose turn it is to ask the store, among this node's calls with one key. While no call
- * waits, all ask at once. Otherwise only the oldest keeps asking, so that calls go about in order
+ * Orders this node's outbound calls with the same key. While no call is waiting, all of them ask
+ * the store at once. Otherwise only the oldest keeps asking. Calls are then sent roughly in order,
  * and the load on the store does not grow with their number.
  *
- * <p>It holds the calls that are asking or waiting, which the store's queue and the wait queue
- * bound.
+ * <p>Its size is bounded by the store's queue and the wait queue.
  */
 final class CallOrder {
 
   /**
-   * With two, the calls that ask at once double until one is refused, so no round trip caps them.
+   * Each success wakes two calls, so concurrency doubles until one is refused. Waking one would
+   * limit throughput to one call for each round trip.
    */
   private static final int WOKEN_BY_A_SUCCESS = 2;
 
@@ -33,7 +33,10 @@ final class CallOrder {
     int waiting;
   }
 
-  /** One call's place. The oldest place of a line is never without a turn to come. */
+  /**
+   * One call's place in a line. The oldest call of a line is always asking, or has a wake-up
+   * scheduled.
+   */
   static final class Place {
     private final ClientKey key;
     private final long number;
@@ -62,7 +65,10 @@ final class CallOrder {
     return line.waiting > 0 ? startWaiting(place) : null;
   }
 
-  /** Returns the next turn of a refused call, or null if it is the oldest and must time its own. */
+  /**
+   * Returns the next turn of a refused call, or null if it is the oldest and must schedule its own
+   * retry.
+   */
   synchronized @Nullable CompletableFuture<Boolean> refused(Place place) {
     return startWaiting(place);
   }
@@ -110,7 +116,9 @@ final class CallOrder {
     return place.turn;
   }
 
-  /** On the timer's thread, so that a long line of calls that end at once deepens no stack. */
+  /**
+   * Wakes the call on the timer's thread, so that a long line of calls cannot overflow the stack.
+   */
   private void wake(Place place) {
     CompletableFuture<Boolean> turn = place.turn;
     if (turn != null) {

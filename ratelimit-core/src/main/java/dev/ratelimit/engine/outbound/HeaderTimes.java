@@ -12,7 +12,7 @@ import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 
-/** Reads the times in providers' headers, which their form tells apart. */
+/** Parses the times in providers' headers, and recognises each format from the text. */
 final class HeaderTimes {
 
   private static final int LONGEST_TEXT = 64;
@@ -62,7 +62,10 @@ final class HeaderTimes {
                 + (date.getNano() - now.getNano()) / 1e9);
   }
 
-  /** Reads a plain number of units, of which so many make a second. It is zero if malformed. */
+  /**
+   * Parses a number of units, where {@code perSecond} units make one second. Returns zero if the
+   * text is malformed.
+   */
   static Duration parseDuration(@Nullable String text, int perSecond) {
     return text != null && NUMBER.matcher(text).matches()
         ? ofSeconds(Double.parseDouble(text) / perSecond)

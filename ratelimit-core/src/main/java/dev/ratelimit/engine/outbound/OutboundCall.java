@@ -29,7 +29,10 @@ public final class OutboundCall {
   /** A call that is this far behind its slot has used much of the margin. */
   private static final long LATE_NANOS = 25_000_000;
 
-  /** An answer that takes longer says more of the provider's work than of the call's arrival. */
+  /**
+   * A slower response mostly reflects the provider's processing time, so it does not show when the
+   * call arrived.
+   */
   private static final long LONGEST_ARRIVAL_NANOS = 2_000_000_000;
 
   private static final int FIRST_ERROR_STATUS = 400;
@@ -81,7 +84,7 @@ public final class OutboundCall {
             });
   }
 
-  /** Says that the request is leaving. From now on it stays charged. */
+  /** Notes that the request is leaving. From now on it stays charged. */
   public synchronized void sending() {
     sent = true;
     sentNanos = limiter.scheduler.nanoTime();
@@ -94,9 +97,9 @@ public final class OutboundCall {
   }
 
   /**
-   * Takes in the response. The future completes once any pause is stored, and never fails.
+   * Processes the response. The future completes once any pause is stored, and never fails.
    *
-   * @return whether to send the request again, provided that its body can be
+   * @return whether to retry the request, provided that its body can be sent again
    */
   public CompletableFuture<Boolean> answered(int status, ProviderHeaders headers) {
     boolean refused = status == TOO_MANY_REQUESTS;
@@ -117,7 +120,7 @@ public final class OutboundCall {
   }
 
   /**
-   * Says that the response goes to the application, which may drop it without closing it. So a
+   * Notes that the response goes to the application, which may drop it without closing it. So a
    * concurrency permit is kept only for a successful response with a body, and only if {@link
    * #readingBody} follows in time.
    *
@@ -140,7 +143,7 @@ public final class OutboundCall {
     return true;
   }
 
-  /** Says that the body is being read. The permit is then held until {@link #release}. */
+  /** Notes that the body is being read. The permit is then held until {@link #release}. */
   public void readingBody() {
     cancelUnreadBodyTimer();
   }

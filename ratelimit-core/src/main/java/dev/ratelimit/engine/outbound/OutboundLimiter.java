@@ -28,7 +28,10 @@ public final class OutboundLimiter {
   final OutboundListener listener;
   final CallOrder order;
 
-  /** Apart from that of incoming requests, which closes before the requests in progress end. */
+  /**
+   * Separate from the queue for incoming requests, which closes while requests in progress may
+   * still make calls.
+   */
   final WaitQueue waits;
 
   private final AtomicLong calls = new AtomicLong();

@@ -3,7 +3,7 @@ package dev.ratelimit.engine.outbound;
 import java.time.Duration;
 import java.util.function.Supplier;
 
-/** Hears of outbound calls. It may run on Redis's I/O thread, so it only counts. */
+/** Is notified of outbound calls. It may run on Redis's I/O thread, so it must not block. */
 public interface OutboundListener {
 
   /** How a call's wait ended. */

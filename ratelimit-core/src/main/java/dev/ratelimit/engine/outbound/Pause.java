@@ -22,13 +22,14 @@ record Pause(OutboundListener.PauseCause cause, Duration time) {
   }
 
   /**
-   * Stores it as the charge's ban, unless that lasts longer already. If Redis fails, this node
-   * keeps it and tells Redis later. The future never fails.
+   * Stores the pause as a ban on the charge's key, unless a longer one is stored already. If Redis
+   * fails, this node keeps the pause and replays it later. The future never fails.
    */
   CompletableFuture<Void> store(Charge charge, Stores stores) {
     long millis = time.plusNanos(999_999).toMillis();
-    // A ban is a bucket that is not full. Seen as one with a token for each millisecond of this
-    // pause, its remaining tokens are what the stored pause falls short by.
+    // A ban lasts until its bucket is full. Treat the bucket as having one token for each
+    // millisecond of this pause. Its remaining tokens are then the milliseconds that must be added
+    // to the stored pause.
     Counter ban =
         requireNonNull(charge.policy().banCounters())
             .banned()

@@ -106,7 +106,8 @@ public final class ProviderHeaders {
   }
 
   /**
-   * Points in time are by the provider's clock. This node's is finer, so it serves if they agree.
+   * Returns the time to compare the provider's timestamps with. That is this node's more precise
+   * clock if it agrees with the {@code Date} header, and otherwise the header.
    */
   private Instant providersTime(Instant now) {
     Instant date = HeaderTimes.date(values.get("date"));

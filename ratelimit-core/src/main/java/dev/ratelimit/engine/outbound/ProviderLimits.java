@@ -31,7 +31,7 @@ public final class ProviderLimits {
   /** Up to this period, opening a connection may take longer than the margin. */
   private static final long SHORT_PERIOD_MICROS = 10_000_000;
 
-  /** The time that a call accepts bounds the bucket's queue, so its length need not. */
+  /** Effectively unbounded, because each call's maximum wait already bounds the queue. */
   private static final long ANY_QUEUE = 1_000_000_000;
 
   /** A count that never refuses. Without any count, the engine would not look for a pause. */
@@ -43,7 +43,7 @@ public final class ProviderLimits {
   /**
    * Parses a provider's limits.
    *
-   * @throws IllegalArgumentException whose message is the fix
+   * @throws IllegalArgumentException with a message that says how to fix the text
    */
   public static Limits parse(String text, ZoneId zone) {
     // With this algorithm, a plain rate is told apart from one with a burst or a queue.
@@ -79,8 +79,9 @@ public final class ProviderLimits {
   }
 
   /**
-   * The log is where a late call is counted again. It has less margin than the spacing, so it holds
-   * back no punctual call.
+   * Returns a leaky bucket, and for a short period also a sliding log, in which a late call is
+   * counted again. The log has a smaller margin than the bucket, so it never delays a punctual
+   * call.
    */
   private static List<Limit> spaced(FixedWindow rate) {
     long period = lengthened(rate.periodMicros());
@@ -92,7 +93,8 @@ public final class ProviderLimits {
   }
 
   /**
-   * Too many calls for a log go in a bucket, whose burst and one period's refill make the limit.
+   * Returns a sliding log. A rate that is too high for a log becomes a token bucket, whose burst
+   * plus one period's refill equals the limit.
    */
   private static Limit capped(FixedWindow rate) {
     long period = lengthened(rate.periodMicros());
@@ -102,7 +104,10 @@ public final class ProviderLimits {
         : new TokenBucket(rate.capacity() - burst, period, burst);
   }
 
-  /** A burst that arrives late finds fewer tokens refilled, so those are left out of it. */
+  /**
+   * Reduces the burst by the tokens that refill during the margin, because the provider may not
+   * have refilled them yet.
+   */
   private static Limit withMargin(TokenBucket bucket) {
     long period = lengthened(bucket.periodMicros());
     long refilled =

@@ -3,7 +3,7 @@ package dev.ratelimit.engine.outbound;
 import java.time.Duration;
 import java.util.concurrent.ThreadLocalRandom;
 
-/** What this node has lately heard from a provider, for one key. Thread-safe. */
+/** Tracks a provider's recent responses to this node, for one key. Thread-safe. */
 final class RecentResponses {
 
   /** After this long without an answer, a call may find no open connection. */

@@ -16,11 +16,11 @@ import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
 /**
- * One wait of a call until it may be sent. It has no thread, and takes one step at a time.
+ * Waits until an outbound call may be sent. It uses no thread, and runs one step at a time.
  *
- * <p>A call reserves its slot only shortly before it. Until then it has spent nothing, holds no
- * permit, and sees any pause. The short lead keeps a round trip or a late timer from wasting a
- * slot. It grows as the call waits, so that the oldest call of the fleet is the first to reserve.
+ * <p>A call reserves its slot only a short lead time ahead. Until then it has spent nothing, holds
+ * no permit, and notices any pause. The lead time keeps a round trip or a late timer from wasting a
+ * slot. It grows as the call waits, so that the oldest call on any node reserves first.
  */
 @SuppressWarnings("FutureReturnValueIgnored") // Every step ends in the outcome, or in another step.
 final class SlotWait {
@@ -28,7 +28,7 @@ final class SlotWait {
   private static final long SHORTEST_LEAD_MICROS = 40_000;
   private static final long LEAD_GROWTH_MICROS = 60_000;
 
-  /** A decision this recent needs no second look for a pause. */
+  /** After a delay this short, the call does not check again for a pause. */
   private static final long RECENT_MICROS = 5_000;
 
   /** How often the oldest call asks for a concurrency permit. */
@@ -52,7 +52,10 @@ final class SlotWait {
   /** Completing it frees the call's place in the wait queue. */
   private final CompletableFuture<Boolean> leftQueue = new CompletableFuture<>();
 
-  /** Gives true at the deadline, and false if the queue is full or the waiter gives up. */
+  /**
+   * Null until the call enters the wait queue. Completes with true at the deadline, and with false
+   * if the queue is full or the waiter cancels.
+   */
   private volatile @Nullable CompletableFuture<Boolean> waitEnded;
 
   /** Ends the current sleep: with true to take the next step, or with false to give up. */
@@ -76,7 +79,7 @@ final class SlotWait {
     this.startNanos = limiter.scheduler.nanoTime();
   }
 
-  /** Gives the slot when it has come, or an {@link OutboundRateLimitException}. */
+  /** Completes when the slot is due, or fails with an {@link OutboundRateLimitException}. */
   CompletableFuture<Slot> start() {
     join();
     return outcome;
@@ -226,9 +229,9 @@ final class SlotWait {
     String maxWait = " max-wait (" + client.maxWait().toMillis() + " ms).";
     return switch (refused) {
       case BLOCKED -> "its limit is 'blocked'.";
-      case BANNED -> "the provider has asked for a pause that outlasts" + maxWait;
+      case BANNED -> "the provider has asked for a pause that is longer than" + maxWait;
       case STORE_UNAVAILABLE -> "too many decisions were waiting for Redis throughout" + maxWait;
-      default -> "its limits leave no room within" + maxWait;
+      default -> "its limits do not allow it within" + maxWait;
     };
   }
 

@@ -38,7 +38,10 @@ public final class LoginAttempt {
     return Futures.all(sent);
   }
 
-  /** Lets the response show what is left. After a success, that would hide the caller's plan. */
+  /**
+   * Lets the response show the remaining attempts. A successful login does not, because they would
+   * replace the headers of the caller's plan.
+   */
   public void fail() {
     showUsage.run();
   }

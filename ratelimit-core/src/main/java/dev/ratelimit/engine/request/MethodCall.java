@@ -52,9 +52,9 @@ public final class MethodCall {
   }
 
   /**
-   * Releases the call's permits, the first time. If another call's refusal ended it, it can be
-   * refunded. Calls that ran to their end stay charged, or a loop that ends in a refusal would be
-   * free.
+   * Releases the call's permits. Repeated calls do nothing. A call that was ended by another call's
+   * refusal can be refunded. A call that completed stays charged, because otherwise a loop that
+   * ends in a refusal would cost nothing.
    */
   public void end(@Nullable Throwable failure) {
     if (ended.getAndSet(true)) {

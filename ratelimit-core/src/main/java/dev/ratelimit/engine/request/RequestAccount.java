@@ -22,15 +22,14 @@ import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Charges one request, for the filters and for annotated methods. It makes them add up to all or
- * none: nothing is charged twice, and a refusal gives back what was paid before it. No method
- * blocks.
+ * Tracks all charges of one request, from the filters and from annotated methods. Nothing is
+ * charged twice, and a refusal refunds what was charged before it. No method blocks.
  */
 public final class RequestAccount {
 
   /**
-   * The status of a request whose client left before its answer. It counts, whatever it would have
-   * been.
+   * The status of a request whose client disconnected before the response. Such a request always
+   * counts.
    */
   public static final int UNANSWERED = 0;
 
@@ -69,8 +68,8 @@ public final class RequestAccount {
   }
 
   /**
-   * Charges policies that count attempts, which no later refusal gives back. Gives the refusal, if
-   * any.
+   * Charges the policies that count attempts. A later refusal does not refund them. Completes with
+   * the refusal, if any.
    */
   public CompletableFuture<Optional<Decision>> chargeAttempt(
       List<Charge> charges, boolean onActuatorRoute, Waiter waiter) {
@@ -108,8 +107,8 @@ public final class RequestAccount {
   }
 
   /**
-   * Charges one call of an annotated method. After the request's end, the call holds its own
-   * permits, but does not pay again for what the request stays charged with.
+   * Charges one call of an annotated method. A call made after the request has ended holds its own
+   * permits, but is not charged again for what the request has paid.
    *
    * @param fixed gives its charges that the filter may have paid in advance; called on this thread
    * @param computed its charges that depend on the arguments
@@ -161,7 +160,7 @@ public final class RequestAccount {
     payments.noteRejectedLogin();
   }
 
-  /** Sets what the request costs a policy in all. */
+  /** Replaces the request's cost under a policy with the true total. */
   public CompletableFuture<Void> settle(Policy policy, long cost) {
     return sequence.next(
         () -> {
@@ -182,8 +181,8 @@ public final class RequestAccount {
   }
 
   /**
-   * Gives back what a request paid, once it is answered with a refusal. Not sooner: the application
-   * may catch the refusal and serve the request after all.
+   * Refunds the request. Call it only when the response is a refusal, because the application may
+   * catch a refusal and still serve the request.
    */
   public CompletableFuture<Void> refundRefused() {
     return payments.refundRequest();
@@ -195,7 +194,8 @@ public final class RequestAccount {
   }
 
   /**
-   * Ends a request that was answered with this status. It may be repeated, with a better known one.
+   * Ends the request with this response status. It may be called again if the status turns out to
+   * be different.
    */
   public CompletableFuture<Void> close(int status) {
     open = false;
@@ -214,8 +214,8 @@ public final class RequestAccount {
   }
 
   /**
-   * Says that the request opens a connection for messages, such as a WebSocket. From now on each
-   * call pays in full, or one handshake would pay the plan for all messages.
+   * Notes that the request opens a connection for messages, such as a WebSocket. From now on each
+   * call is charged in full. Otherwise the handshake's charge would cover every message.
    */
   public void openForMessages() {
     carriesMessages = true;
@@ -235,7 +235,9 @@ public final class RequestAccount {
     return nearest;
   }
 
-  /** Returns the limit behind a refusal, if it is the last that this account gave. */
+  /**
+   * Returns the limit that caused a refusal, or null if it is not this account's latest refusal.
+   */
   public @Nullable Limit limitBehind(Decision refusal) {
     ChargeResult last = lastRefusal;
     return last != null && last.decision().equals(refusal) ? last.nearestLimit() : null;
@@ -246,7 +248,10 @@ public final class RequestAccount {
     return shadowRefusal;
   }
 
-  /** A message takes no second permit from a count whose permit its socket holds. */
+  /**
+   * A message does not take a second permit under a limit for which its connection already holds
+   * one.
+   */
   private List<MethodCharge> onSocket(List<MethodCharge> charges) {
     return charges.stream()
         .map(

@@ -6,7 +6,7 @@ import dev.ratelimit.policy.Terms;
 import dev.ratelimit.store.LimitKey;
 import org.jspecify.annotations.Nullable;
 
-/** On whose behalf an annotated method is called: a web request, or nobody in particular. */
+/** The context in which an annotated method is called: a web request, or none. */
 public interface RequestContext {
 
   /** Finds the web request that the current thread is serving. */
@@ -19,7 +19,7 @@ public interface RequestContext {
   /** Returns what the request has been charged, or null if there is no request. */
   @Nullable RequestAccount account();
 
-  /** Returns whom the policy counts for this request. */
+  /** Returns the key that the policy counts this request by. */
   LimitKey limitKey(Policy policy);
 
   /** Returns the caller's tier and contract. It may block. */
@@ -34,6 +34,6 @@ public interface RequestContext {
     return false;
   }
 
-  /** Puts what the account now shows into the response. Call it on one of the request's threads. */
+  /** Writes the current usage to the response headers. Call it on one of the request's threads. */
   default void reportUsage() {}
 }

@@ -27,7 +27,7 @@ final class RequestPayments {
   private static final int MAX_FINISHED = 1_000;
 
   enum Purpose {
-    /** An attempt, or a call that ran to its end: a refusal does not give it back. */
+    /** An attempt, or a call that has completed. A later refusal does not refund it. */
     DONE,
     /**
      * An attempt at a route that is not limited, which counts only if its credentials are wrong.
@@ -92,7 +92,10 @@ final class RequestPayments {
     return found;
   }
 
-  /** Later payments go by the real status: an application may serve the request all the same. */
+  /**
+   * Treats the payments so far as those of a 401 response. Later payments use the real status,
+   * because the application may still serve the request.
+   */
   synchronized void noteRejectedLogin() {
     beforeRejectedLogin = List.copyOf(payments.keySet());
   }

@@ -67,7 +67,10 @@ public record BanStage(Stage next, Stores stores, DecisionListener listener) imp
         .thenApply(checks -> checks.get(0));
   }
 
-  /** An async node also refuses what fits the limit but not its own share, which is no offence. */
+  /**
+   * An async node also refuses requests that only exceed its own share. Those do not count towards
+   * a ban.
+   */
   private static boolean isOverALimit(ChargeResult result) {
     return result.checks().stream()
         .anyMatch(check -> !check.fits() && check.remaining() < result.charge().cost());

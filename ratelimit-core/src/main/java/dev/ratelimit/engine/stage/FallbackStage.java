@@ -42,7 +42,7 @@ public record FallbackStage(Stage next, Stage local, Consumer<List<Check>> repla
 
   private CompletableFuture<List<ChargeResult>> fallBack(
       List<Charge> charges, AcquireOptions options, StoreException cause) {
-    // A flood that fills this node's queue must not earn a second allowance.
+    // A caller that overloads this node's queue must not gain a second, local allowance.
     boolean overloaded = cause.reason() == StoreException.Reason.OVERLOAD;
     List<Charge> counted = new ArrayList<>();
     List<ChargeResult> allowed = new ArrayList<>();

@@ -84,8 +84,9 @@ public final class RejectionCache implements DecisionListener {
     if (entry == null) {
       return null;
     }
-    // The store decided between being asked and answering. Validity counts from the first
-    // and the wait from the second, so nothing is refused too long or retried too early.
+    // The store decided at some time between the request and the reply. Measuring validity from the
+    // request and the wait from the reply means that no caller is refused for too long or told to
+    // retry too early.
     long age = now - entry.answeredMicros;
     if (age < 0 || now - entry.askedMicros >= entry.validMicros || version != entry.version) {
       entries.invalidate(charges);

@@ -10,7 +10,7 @@ import java.util.List;
 import java.util.concurrent.CompletableFuture;
 
 /**
- * Lets each shadow policy count, by itself, the requests that the enforced policies have allowed.
+ * Charges each shadow policy separately, for the requests that the enforced policies have allowed.
  */
 public record ShadowStage(Stage next) implements Stage {
 

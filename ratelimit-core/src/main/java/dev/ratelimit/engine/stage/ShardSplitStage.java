@@ -26,8 +26,8 @@ public record ShardSplitStage(Stage next, Store store, AllOrNone allOrNone) impl
   }
 
   /**
-   * Puts the counts that many callers share last. Then a caller whom its own limit refuses never
-   * holds a part of them, not even until the rollback.
+   * Groups the charges by shard, with shared counts last. A caller that its own limit refuses then
+   * never uses a shared allowance, even briefly.
    */
   private List<AllOrNone.Part> byShard(List<Charge> charges) {
     return charges.stream()

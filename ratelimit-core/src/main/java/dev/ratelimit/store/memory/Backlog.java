@@ -3,7 +3,9 @@ package dev.ratelimit.store.memory;
 import java.util.concurrent.CompletableFuture;
 import org.jspecify.annotations.Nullable;
 
-/** What Redis has yet to be told of one count. Guarded by that count's monitor. */
+/**
+ * The changes to one count that have yet to be replayed to Redis. Guarded by that count's monitor.
+ */
 final class Backlog {
   /** Spent on this node alone; below 0 for a refund. */
   long uncharged;
@@ -40,7 +42,10 @@ final class Backlog {
     }
   }
 
-  /** Sets aside what a quota was charged before its present period, in place of any older one. */
+  /**
+   * Moves charges from before the quota's current period to the closed period, replacing any older
+   * ones.
+   */
   void closeBefore(long periodStart) {
     if (uncharged != 0 && receipt < periodStart) {
       closedUncharged = uncharged;

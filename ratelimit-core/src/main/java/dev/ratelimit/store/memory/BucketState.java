@@ -7,7 +7,7 @@ import dev.ratelimit.limit.Quotient;
 import dev.ratelimit.store.Check;
 import dev.ratelimit.store.CheckResult;
 
-/** The token bucket and the leaky bucket: the twin of {@code bucket.lua}. */
+/** The token bucket and the leaky bucket, as in {@code bucket.lua}. */
 final class BucketState extends CounterState<Bucket> {
 
   private long fullAtMicros;

@@ -6,7 +6,7 @@ import dev.ratelimit.store.CheckResult;
 import java.util.HashMap;
 import java.util.Map;
 
-/** The concurrency limit: the twin of {@code concurrency.lua}. */
+/** The concurrency limit, as in {@code concurrency.lua}. */
 final class ConcurrencyState extends CounterState<Concurrency> {
 
   /** When each permit's lease ends, by its id. */
@@ -66,7 +66,7 @@ final class ConcurrencyState extends CounterState<Concurrency> {
 
   @Override
   void copyFrom(Concurrency limit, CheckResult result, long now) {
-    throw new UnsupportedOperationException("A result does not name the permits");
+    throw new UnsupportedOperationException("Concurrency permits cannot be copied from a result");
   }
 
   @Override

@@ -17,7 +17,7 @@ import org.jspecify.annotations.Nullable;
 
 /**
  * One count under one algorithm. The store holds its monitor around every call. Each kind has a
- * twin in Lua, whose file explains the arithmetic.
+ * counterpart in Lua, whose file explains the arithmetic.
  *
  * @param <L> the algorithm's kind of limit
  */
@@ -36,7 +36,7 @@ abstract class CounterState<L extends Limit> {
 
   Place place = Place.NEW;
 
-  /** From when its state no longer matters. */
+  /** The time from which this state can be dropped. */
   long idleFromMicros;
 
   /** The counter of its latest use, and its key. Both are set before it is stored. */
@@ -58,7 +58,7 @@ abstract class CounterState<L extends Limit> {
   /** Whether Redis has ever decided a request of this node on it. */
   boolean seenInStore;
 
-  /** What Redis has yet to be told of it, if anything. */
+  /** The changes that have yet to be replayed to Redis, if any. */
   @Nullable Backlog backlog;
 
   static CounterState<?> of(Limit limit) {
@@ -74,7 +74,7 @@ abstract class CounterState<L extends Limit> {
     return limit instanceof SlidingLog ? new SlidingLogState() : new ConcurrencyState();
   }
 
-  /** Takes note of the limit that is now in force, before any other call of a decision. */
+  /** Adapts the state to the limit that is now in force. A decision calls this first. */
   void applyLimit(L limit, Check.Action action, long now) {}
 
   /** Returns 0 if a cost from 1 to the capacity fits now, else the time until it does. */
@@ -104,7 +104,7 @@ abstract class CounterState<L extends Limit> {
     return inUse(limit, now);
   }
 
-  /** Becomes what another store's result shows, as far as a result tells. */
+  /** Sets this state from another store's result, as closely as the result allows. */
   abstract void copyFrom(L limit, CheckResult result, long now);
 
   /** Returns roughly how much heap it needs beyond its own object. */

@@ -21,7 +21,7 @@ final class CounterStates {
   private static final long SWEEP_EVERY_MICROS = 100_000;
   private static final int STATES_PER_SWEEP = 1_024;
 
-  /** An eviction drops the least valuable of so many states. */
+  /** An eviction samples this many states, and drops the least valuable. */
   private static final int SAMPLE = 16;
 
   /** The map's entry, the key, the id's string, the state and its backlog. */
@@ -60,7 +60,7 @@ final class CounterStates {
   private volatile boolean overLimit;
   private final AtomicInteger evictions = new AtomicInteger();
 
-  /** Goes round and round the states. For one thread at a time. */
+  /** Iterates over the states endlessly. For one thread at a time. */
   final class Cursor {
     private Iterator<CounterState<Limit>> rest = Collections.emptyIterator();
 
@@ -89,7 +89,8 @@ final class CounterStates {
   }
 
   /**
-   * Makes sure that a change to the state will count. Call {@link #changed} after the change.
+   * Stores the state if it is new. Call this before changing a state, and {@link #changed}
+   * afterwards.
    *
    * @return false if it has been dropped, or another was stored first
    */
@@ -253,7 +254,7 @@ final class CounterStates {
     if (share > 0 && limit instanceof Concurrency) {
       return Double.POSITIVE_INFINITY;
     }
-    // A copy that shows little use is not worth a search: Redis has the count.
+    // A lightly used copy can be dropped without sampling further, because Redis has the count.
     return state.counter().isBan() ? 2 * share : state.copy && share < 1.0 / SAMPLE ? 0 : share;
   }
 }

@@ -21,13 +21,14 @@ import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The memory store as this node's copy of Redis. It takes in Redis's results, and keeps with each
- * count what Redis has yet to be told. Concurrency permits are neither copied nor told.
- * Thread-safe.
+ * Uses the memory store as this node's copy of Redis. It copies Redis's results, and keeps with
+ * each count the backlog that has yet to be replayed. Concurrency permits are neither copied nor
+ * replayed. Thread-safe.
  */
 public final class LocalCopy {
   /**
-   * Beyond so many counts, the light callers that only an outage brought go once Redis has them.
+   * Above this many counts, a lightly used count that was created during an outage is dropped once
+   * it has been replayed.
    */
   private static final int FEW_COUNTS = 10_000;
 
@@ -37,10 +38,10 @@ public final class LocalCopy {
   private static final int STATES_PER_SEARCH = 20_000;
 
   /**
-   * What Redis is to be told of one count.
+   * The changes to replay for one count.
    *
    * @param lost what Redis had counted when it lost its data
-   * @param amount what to add after that, or to give back with the receipt if it is below 0
+   * @param amount the amount to add after that. A negative amount is refunded with the receipt.
    * @param lifeMicros for how much longer the count matters
    * @param ofClosedPeriod the adjustment of a quota's last closed period, if one is due
    */
@@ -69,13 +70,13 @@ public final class LocalCopy {
     this.clock = clock;
   }
 
-  /** Returns how many counts have something to tell. */
+  /** Returns how many counts have a backlog. */
   public int backlogs() {
     return states.backlogs();
   }
 
   /**
-   * Takes in Redis's results. What it has yet to be told stays on top.
+   * Copies Redis's results. Any backlog is added on top of them.
    *
    * @param replayed whether they answer an update, and not a request
    */
@@ -112,7 +113,9 @@ public final class LocalCopy {
         });
   }
 
-  /** Notes that Redis has lost the counts of these keys, so that their quotas and bans go back. */
+  /**
+   * Notes that Redis has lost the counts of these keys, so that their quotas and bans are restored.
+   */
   public void noteLoss(Predicate<LimitKey> keys) {
     long now = clock.nowMicros();
     states.forEach(
@@ -137,7 +140,7 @@ public final class LocalCopy {
         });
   }
 
-  /** Returns whether such counts are put back after Redis has lost its data. */
+  /** Returns whether this counter's counts are restored after Redis has lost its data. */
   public static boolean isRestorable(Counter counter) {
     return counter.isBan() || counter.limit() instanceof CalendarQuota;
   }
@@ -171,7 +174,10 @@ public final class LocalCopy {
     return Futures.all(sent);
   }
 
-  /** A count that is soon whole again is not, unless it refuses. An adjustment may lower a copy. */
+  /**
+   * Skips a count that resets within a second, unless it is exhausted. An adjustment is always
+   * copied, because it may lower an existing copy.
+   */
   private static boolean isWorthCopying(Check check, CheckResult result) {
     return (result.resetMicros() >= SHORT_LIFE_MICROS
             || result.remaining() == 0
@@ -209,7 +215,7 @@ public final class LocalCopy {
     }
   }
 
-  /** Such a refund must not cancel what the present window owes. */
+  /** A refund for a window that has ended must not reduce the current window's backlog. */
   private boolean isForAnEndedWindow(Check check) {
     return check.cost() < 0
         && check.counter().limit() instanceof FixedWindow
@@ -318,8 +324,8 @@ public final class LocalCopy {
   }
 
   /**
-   * What a bucket has refilled, or a past window was charged, no longer counts. A quota sets it
-   * aside.
+   * Caps the backlog at the current usage, and returns it. Usage that has been refilled or belongs
+   * to a past window no longer counts. For a quota, it moves to the closed period.
    */
   private static long limitUncharged(CounterState<Limit> state, Backlog backlog, long now) {
     backlog.closeBefore(periodStart(state, now));

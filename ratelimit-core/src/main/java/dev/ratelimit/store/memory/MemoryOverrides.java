@@ -15,7 +15,10 @@ import java.util.TreeMap;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.LongSupplier;
 
-/** The twin of {@code overrides.lua}, for one node. Those who write to it bound its pages. */
+/**
+ * The in-memory counterpart of {@code overrides.lua}. It has no size limit of its own; its callers
+ * bound it.
+ */
 final class MemoryOverrides implements OverrideStore {
 
   private final MicroClock clock;

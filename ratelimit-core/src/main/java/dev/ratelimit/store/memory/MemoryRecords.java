@@ -10,7 +10,10 @@ import java.util.Map;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;
 
-/** The twin of {@code records.lua}, for one node. Those who post to it bound it. */
+/**
+ * The in-memory counterpart of {@code records.lua}. It has no size limit of its own; its callers
+ * bound it.
+ */
 final class MemoryRecords implements SharedRecords {
 
   private final MicroClock clock;

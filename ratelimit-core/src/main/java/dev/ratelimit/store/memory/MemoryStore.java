@@ -59,7 +59,7 @@ public final class MemoryStore implements Store {
         });
   }
 
-  /** A quota keeps its closed period, and what Redis has yet to be told of that. */
+  /** A quota keeps its closed period, including that period's backlog. */
   private void makeUnused(CounterState<?> state) {
     synchronized (state) {
       long now = clock.nowMicros();
@@ -96,7 +96,7 @@ public final class MemoryStore implements Store {
     return new LocalCopy(states, clock);
   }
 
-  /** Drops some idle counts. Decisions do so too, but may have ceased. */
+  /** Drops some idle counts. Decisions also do this, but there may be none for a long time. */
   public void sweep() {
     states.sweepIfDue(clock.nowMicros());
   }

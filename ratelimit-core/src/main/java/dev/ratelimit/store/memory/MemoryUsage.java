@@ -1,7 +1,7 @@
 package dev.ratelimit.store.memory;
 
 /**
- * What a {@link MemoryStore} holds, and what it has dropped for want of room.
+ * What a {@link MemoryStore} holds, and what it has evicted.
  *
  * @param droppedCounts counts in use that no other store had
  * @param droppedCopies copies of Redis's counts, kept for an outage

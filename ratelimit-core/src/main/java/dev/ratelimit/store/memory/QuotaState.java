@@ -6,7 +6,7 @@ import dev.ratelimit.store.Check;
 import dev.ratelimit.store.CheckResult;
 import org.jspecify.annotations.Nullable;
 
-/** The calendar quota, with its last closed period: the twin of {@code quota.lua}. */
+/** The calendar quota, with its last closed period, as in {@code quota.lua}. */
 final class QuotaState extends CounterState<CalendarQuota> {
 
   private long endMicros;
@@ -17,7 +17,10 @@ final class QuotaState extends CounterState<CalendarQuota> {
 
   private long closedUsed;
 
-  /** The quota whose calendar the end is known to follow, which saves working it out again. */
+  /**
+   * The quota that the period's end was last computed for. It saves repeating the calendar
+   * arithmetic.
+   */
   private @Nullable CalendarQuota alignedWith;
 
   @Override
@@ -122,7 +125,8 @@ final class QuotaState extends CounterState<CalendarQuota> {
       alignedWith = end == endMicros ? alignedWith : null;
       endMicros = end;
     }
-    // By Redis's clock or by a moved end, the period that this node has closed may still be open.
+    // The period that this node has closed may still be open in Redis, if the clocks differ or the
+    // end has moved.
     if (closedEndMicros > result.receipt()) {
       closedEndMicros = 0;
     }

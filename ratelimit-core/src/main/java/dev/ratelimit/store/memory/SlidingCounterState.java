@@ -5,7 +5,7 @@ import dev.ratelimit.limit.Quotient;
 import dev.ratelimit.limit.SlidingCounter;
 import dev.ratelimit.store.CheckResult;
 
-/** The sliding window counter: the twin of {@code sliding-counter.lua}. */
+/** The sliding window counter, as in {@code sliding-counter.lua}. */
 final class SlidingCounterState extends CounterState<SlidingCounter> {
 
   private record Counts(long endMicros, long current, long previous) {}
@@ -64,8 +64,8 @@ final class SlidingCounterState extends CounterState<SlidingCounter> {
   }
 
   /**
-   * A result does not tell the two windows apart. Unless nothing remains, the use is taken as
-   * steady.
+   * A result does not separate the two windows. Usage is assumed to be evenly spread, unless the
+   * limit is exhausted.
    */
   @Override
   void copyFrom(SlidingCounter limit, CheckResult result, long now) {

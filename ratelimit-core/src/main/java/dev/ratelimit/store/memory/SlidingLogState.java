@@ -7,10 +7,10 @@ import java.util.Collections;
 import java.util.List;
 import java.util.function.Predicate;
 
-/** The sliding window log: the twin of {@code sliding-log.lua}. */
+/** The sliding window log, as in {@code sliding-log.lua}. */
 final class SlidingLogState extends CounterState<SlidingLog> {
 
-  /** With the running total of costs, up to and including its own. */
+  /** One charge. The total is the running sum of costs, including this one. */
   private record Entry(long micros, long total, long cost) {}
 
   private static final int COPIED_ENTRIES = 4;
@@ -31,7 +31,8 @@ final class SlidingLogState extends CounterState<SlidingLog> {
   @Override
   void spend(SlidingLog limit, long cost, long token, long now) {
     entries.subList(0, firstLive(limit, now)).clear();
-    // Past this, nothing more is refused for longer; and it bounds the entries.
+    // Logging more than this would not make any refusal last longer, and the cap bounds the number
+    // of entries.
     long logged = Math.min(cost, 2L * SlidingLog.MAX_CAPACITY - inUse(limit, now));
     if (logged > 0) {
       entries.add(
@@ -73,7 +74,8 @@ final class SlidingLogState extends CounterState<SlidingLog> {
   }
 
   /**
-   * A result does not tell the entries' times. Unless nothing remains, the use is taken as steady.
+   * A result does not include the entries' times. Usage is assumed to be evenly spread, unless the
+   * limit is exhausted.
    */
   @Override
   void copyFrom(SlidingLog limit, CheckResult result, long now) {
@@ -112,7 +114,10 @@ final class SlidingLogState extends CounterState<SlidingLog> {
     return entries.get(entries.size() - 1);
   }
 
-  /** Returns the index from which on a condition holds. */
+  /**
+   * Returns the index of the first entry that meets the condition. All later entries must meet it
+   * too.
+   */
   private int first(Predicate<Entry> condition) {
     return -1
         - Collections.binarySearch(

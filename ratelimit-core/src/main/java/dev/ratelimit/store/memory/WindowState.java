@@ -4,7 +4,7 @@ import dev.ratelimit.limit.FixedWindow;
 import dev.ratelimit.limit.Limit;
 import dev.ratelimit.store.CheckResult;
 
-/** The fixed window: the twin of {@code window.lua}. */
+/** The fixed window, as in {@code window.lua}. */
 final class WindowState extends CounterState<FixedWindow> {
 
   private long endMicros;

@@ -6,7 +6,7 @@ import java.util.concurrent.CompletableFuture;
 
 /** A connection of the limiter's own, which sends each command at most once, in order. */
 public interface Connection {
-  /** The commands that are sent; those in the script are not among them. */
+  /** The commands that the limiter sends directly. The scripts run others. */
   enum Command {
     EVALSHA,
     EVAL,
@@ -20,7 +20,10 @@ public interface Connection {
 
   boolean isOpen();
 
-  /** Returns the server's {@code run_id}, which changes at each restart, if it has told it. */
+  /**
+   * Returns the server's {@code run_id}, which changes at each restart, or empty if the server has
+   * not reported it.
+   */
   default Optional<String> runId() {
     return Optional.empty();
   }

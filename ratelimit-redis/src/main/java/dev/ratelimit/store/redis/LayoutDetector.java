@@ -27,8 +27,8 @@ final class LayoutDetector {
   private final List<SharedRecords> routes;
 
   /**
-   * The route of the writes. Its tag is not the record set's, so a Cluster refuses the very first
-   * call.
+   * The route for writes. Its hash tag differs from the record set's, so a Cluster refuses the very
+   * first call.
    */
   private final SharedRecords home;
 
@@ -63,7 +63,9 @@ final class LayoutDetector {
                     : CompletableFuture.failedFuture(failure));
   }
 
-  /** One route without the item is proof, even if the server of another is down. */
+  /**
+   * A single route that misses the item proves sharding, even if another route's server is down.
+   */
   private CompletableFuture<Boolean> everyRouteFindsTheItem() {
     List<CompletableFuture<Boolean>> reads = routes.stream().map(this::findsTheItem).toList();
     CompletableFuture<Void> all = Futures.all(reads);

@@ -24,7 +24,7 @@ public final class RedisErrors {
   private static final Pattern REPLY = Pattern.compile("[A-Z]{3,} ");
 
   /**
-   * A Cluster's word on where a call belongs.
+   * A Cluster's redirect to another node.
    *
    * @param once whether that holds for this call alone, while its slot moves
    */
@@ -41,7 +41,7 @@ public final class RedisErrors {
    * place.
    */
   public static boolean isSlotMoving(Throwable failure) {
-    // The script meets the second only before it has charged.
+    // The script can get the second error only before it has charged anything.
     String message = rootMessage(failure);
     return message.startsWith("TRYAGAIN") || message.contains("non local key");
   }
@@ -56,7 +56,8 @@ public final class RedisErrors {
     if (!redirect.matches()) {
       return null;
     }
-    // A node that knows no name for another leaves it out.
+    // The host is empty if the node does not know the target's endpoint. The target is then on the
+    // same host.
     String host = redirect.group(2).isEmpty() ? from.host() : redirect.group(2);
     return new Redirect(
         new Address(host, Integer.parseInt(redirect.group(3))), redirect.group(1).equals("ASK"));

@@ -33,7 +33,7 @@ public enum Script {
    * One run of a script.
    *
    * @param input its keys and then its one argument, which starts with the call's id
-   * @param onAnswer is told of the connection, before the reply is handed on
+   * @param onAnswer gets the connection that answered, before the reply is passed on
    */
   @SuppressWarnings("ArrayRecordComponent") // Calls are never compared.
   public record Call(Script script, byte[][] input, Consumer<Connection> onAnswer) {

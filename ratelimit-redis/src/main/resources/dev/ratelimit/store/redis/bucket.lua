@@ -1,4 +1,4 @@
--- The token bucket and the leaky bucket, which admit alike. BucketState.java is the twin.
+-- The token bucket and the leaky bucket, which admit alike. BucketState.java is the same algorithm in Java.
 --
 -- State: the tokens in use, as `used` whole ones plus `fraction`/period, and the `rate` in tokens a
 -- period at which they drain. Counting what is used, not what is left, lets it outlive a change of

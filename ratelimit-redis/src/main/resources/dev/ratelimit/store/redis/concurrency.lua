@@ -1,4 +1,4 @@
--- The concurrency limit. ConcurrencyState.java is the twin.
+-- The concurrency limit. ConcurrencyState.java is the same algorithm in Java.
 --
 -- Stored: a sorted set of permit ids (the receipts), each scored with the end of its lease. A permit
 -- whose lease has ended is dropped, so those of a dead node come back by themselves. Renewing

@@ -1,4 +1,4 @@
--- The calendar quota. QuotaState.java is the twin.
+-- The calendar quota. QuotaState.java is the same algorithm in Java.
 --
 -- State: what is `used` of the period that `ends` at that time. A second key holds the same for the
 -- last closed period, whose end is also when the present one began. The receipt is the time of the

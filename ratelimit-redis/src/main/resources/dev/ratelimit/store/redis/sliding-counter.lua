@@ -1,4 +1,4 @@
--- The sliding window counter. SlidingCounterState.java is the twin.
+-- The sliding window counter. SlidingCounterState.java is the same algorithm in Java.
 --
 -- State: the counts of the `current` fixed window, which `ends` at the time that is also the receipt,
 -- and of the `previous` one. The estimate is the current count, plus the previous one by the share of

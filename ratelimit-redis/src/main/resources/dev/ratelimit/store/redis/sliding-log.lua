@@ -1,4 +1,4 @@
--- The sliding window log. SlidingLogState.java is the twin.
+-- The sliding window log. SlidingLogState.java is the same algorithm in Java.
 --
 -- Stored: a list with one entry for each call that charged, whatever the cost, oldest first. An entry
 -- packs its time (the receipt), the running total of costs, and its own cost. The totals make the use

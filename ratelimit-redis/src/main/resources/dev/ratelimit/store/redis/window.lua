@@ -1,4 +1,4 @@
--- The fixed window. WindowState.java is the twin.
+-- The fixed window. WindowState.java is the same algorithm in Java.
 --
 -- State: what is `used` of the window that `ends` at that time, which is also the receipt. A stored
 -- window holds until it ends, so a clock that steps back opens no new one.

@@ -61,8 +61,8 @@ final class Batch {
   }
 
   /**
-   * Returns when the first waiter gives up. One that is still waiting past its deadline has been
-   * given more time, of which only the most is known.
+   * Returns the earliest deadline of the requests. A request that is still waiting past its
+   * deadline has had its timeout extended, and counts as having a full timeout left.
    */
   long deadlineMicros(long nowMicros, long timeoutMicros) {
     long earliest = nowMicros + timeoutMicros;

@@ -46,7 +46,8 @@ public final class Batcher {
   private final MinRttTracker roundTrip = new MinRttTracker();
 
   /**
-   * The sender gets the time. It must not throw, and must call {@link #ended} once each call has.
+   * The sender gets each batch and the current time. It must not throw, and must call {@link
+   * #ended} when the call completes.
    */
   Batcher(ObjLongConsumer<Batch> sender, ScheduledExecutorService timer) {
     this.sender = sender;
@@ -68,7 +69,7 @@ public final class Batcher {
     sendWaiting();
   }
 
-  /** Only a reply says how far away Redis is: a failure can be instant. */
+  /** Ends a call. Only a reply updates the round-trip time, because a failure can be instant. */
   void ended(long sentMicros, boolean answered) {
     if (answered) {
       answeredMicros = MonotonicClock.nowMicros();
@@ -90,7 +91,10 @@ public final class Batcher {
     return sending.get() ? now - lastSentMicros : 0;
   }
 
-  /** Whoever finds another thread sending can leave: that one looks again afterwards. */
+  /**
+   * Sends the waiting requests. If another thread is sending, this one returns, because that thread
+   * checks the queue again afterwards.
+   */
   private void sendWaiting() {
     while (maySendNow() && !waiting.isEmpty() && sending.compareAndSet(false, true)) {
       try {
@@ -111,7 +115,10 @@ public final class Batcher {
     }
   }
 
-  /** If it is only too soon, this sets a timer for the waiting requests. */
+  /**
+   * Returns whether a call may be sent now. If it is merely too early, this also sets a timer for
+   * the waiting requests.
+   */
   private boolean maySendNow() {
     int calls = inFlight.get();
 
@@ -137,7 +144,8 @@ public final class Batcher {
     Request request;
     while (!batch.isFull() && (request = waiting.poll()) != null) {
       taken++;
-      // After a silence, calls full of requests that have timed out would delay the others.
+      // Skip requests that have timed out. After a stall, they would fill the calls and delay live
+      // requests.
       if (!request.dropIfAbandoned()) {
         batch.add(request);
       }

@@ -11,13 +11,16 @@ import java.util.function.Function;
 import java.util.stream.IntStream;
 
 /**
- * Decides a request one key at a time, and gives back what it spent if a later key refuses. While a
- * Cluster moves a slot, it runs no call with several keys unless they all exist on one node, which
- * for a new caller is not until the move ends.
+ * Decides a request one key at a time, and refunds the earlier keys if a later one refuses. This is
+ * needed while a Cluster migrates a slot. The Cluster then refuses any call with several keys
+ * unless all of them exist on one node, and a new caller's keys do not exist yet.
  */
 @SuppressWarnings("FutureReturnValueIgnored") // Every outcome ends in the request's answer.
 public final class KeyByKey {
-  /** The receipt by which {@code quota.lua} says that it has charged nothing, for want of a key. */
+  /**
+   * The receipt by which {@code quota.lua} reports that it charged nothing, because it needs the
+   * closed period's key.
+   */
   private static final long NEEDS_CLOSED_KEY = -1;
 
   private final List<Check> checks;

@@ -13,7 +13,8 @@ import dev.ratelimit.store.Counter;
 import java.nio.ByteBuffer;
 
 /**
- * Tells the script of a limit: its algorithm's number, its capacity, and some numbers of its own.
+ * Encodes a limit for the script: the algorithm's number, the capacity, and the algorithm's
+ * parameters.
  */
 final class LimitEncoding {
 
@@ -22,7 +23,10 @@ final class LimitEncoding {
   private static final int SOFT = 1;
   private static final int ANCHORED = 2;
 
-  /** How far Redis's clock may be from what this node takes it for, before a call is sent again. */
+  /**
+   * How far Redis's clock may differ from this node's estimate of it before a call must be sent
+   * again.
+   */
   private static final long CLOCK_MARGIN_MICROS = 3_600_000_000L;
 
   private LimitEncoding() {}
@@ -31,7 +35,10 @@ final class LimitEncoding {
     return limit instanceof CalendarQuota ? QUOTA_BYTES : BYTES;
   }
 
-  /** Takes Redis's time as far as this node knows it, since Lua knows no calendar. */
+  /**
+   * Writes the limit. Quota periods are computed here from the estimate of Redis's time, because
+   * Lua has no calendar.
+   */
   static void put(ByteBuffer out, Counter counter, long roughlyNowMicros) {
     Limit limit = counter.limit();
     if (limit instanceof Bucket bucket) {

@@ -16,18 +16,24 @@ import java.util.function.Consumer;
 import java.util.stream.LongStream;
 
 /**
- * Turns equal requests that follow each other into one for their total cost, so that a hot key
- * costs Redis one decision for each call. If the total does not fit, they go again one by one.
+ * Merges consecutive equal requests into one for their total cost, so that a hot key costs Redis
+ * one decision for each call. If the total does not fit, the requests are sent again separately.
  */
 final class Merger {
-  /** Near a limit, merging would cost every request a second round trip. */
+  /**
+   * How long merging pauses after a total did not fit. Near a limit, it would cost every request a
+   * second round trip.
+   */
   private static final long PAUSE_MICROS = 1_000_000;
 
   private static final int STRIPES = 64;
 
   private final Consumer<Request> resend;
 
-  /** By a key's hash, so that one caller at its limit leaves the others merged. */
+  /**
+   * Striped by the key's hash, so that one caller at its limit does not pause merging for all
+   * others.
+   */
   private final AtomicLongArray pausedUntilMicros =
       new AtomicLongArray(LongStream.generate(MonotonicClock::nowMicros).limit(STRIPES).toArray());
 
@@ -106,7 +112,7 @@ final class Merger {
     }
   }
 
-  /** Returns the result as it stood before so many later requests. */
+  /** Returns the result as it was before the {@code later} requests that follow this one. */
   private static CheckResult before(CheckResult last, Check check, int later) {
     long permits = spent(check) * later;
     long micros =

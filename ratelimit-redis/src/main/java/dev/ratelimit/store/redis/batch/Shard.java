@@ -24,7 +24,7 @@ import org.jspecify.annotations.Nullable;
 
 /** The keys that can share a script call: all of them, or on a Cluster those of one slot. */
 public final class Shard {
-  /** Ends the resending of requests that nobody waits for, and so nobody cancels. */
+  /** Bounds the resending of background requests, which no caller cancels. */
   private static final long RESEND_FOR_MICROS = 5_000_000;
 
   private final RedisKeys keys;
@@ -122,7 +122,7 @@ public final class Shard {
 
   private byte[][] encode(Batch batch) {
     if (!batch.dropAbandoned()) {
-      throw new CancellationException("nobody waits for the call any more");
+      throw new CancellationException("the call timed out or was cancelled before it was sent");
     }
     if (applicationClock != null) {
       return batch.encode(merger, keys.routingKey(), applicationClock.nowMicros(), false, 0);
@@ -143,7 +143,8 @@ public final class Shard {
   private void receive(Batch batch, ByteBuffer reply, long sentMicros, Runnable next) {
     serverOffsetMicros = (long) reply.getDouble() - sentMicros;
     if (reply.hasRemaining() && batch.isOneMergedRequest()) {
-      // Redis has next to nothing to do for a hot key, so a fuller batch beats an earlier one.
+      // A merged request is almost no work for Redis, so wake the callers first and let the next
+      // batch fill up.
       batch.complete(reply);
       next.run();
     } else if (reply.hasRemaining()) {

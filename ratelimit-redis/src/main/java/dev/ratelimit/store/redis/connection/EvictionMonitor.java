@@ -24,7 +24,7 @@ final class EvictionMonitor {
 
   private final Scheduler scheduler;
 
-  /** The connections whose servers evict. A closed one leaves at its next turn. */
+  /** The connections whose servers evict keys. A closed connection is removed at its next poll. */
   private final Map<Connection, String> evicting = new ConcurrentHashMap<>();
 
   EvictionMonitor(Scheduler scheduler) {
@@ -36,7 +36,10 @@ final class EvictionMonitor {
     return evicting.values().stream().sorted().findFirst().orElse(null);
   }
 
-  /** Asks a new connection's server, now and while it is open. One that will not tell is left. */
+  /**
+   * Polls the server while the connection is open. A server that refuses the first request is not
+   * asked again.
+   */
   Connection watch(Connection connection) {
     ask(connection, false);
     return connection;
@@ -71,7 +74,7 @@ final class EvictionMonitor {
     }
     if (!evicting.containsValue(policy.group(1))) {
       log.warn(
-          "Redis's maxmemory-policy is {}: at maxmemory it evicts counts, and those callers start afresh. Use noeviction, or give limits a Redis of their own.",
+          "Redis's maxmemory-policy is {}. When Redis is full it evicts counts, which resets those callers' limits. Use noeviction, or a separate Redis for rate limits.",
           policy.group(1));
     }
     evicting.put(connection, policy.group(1));

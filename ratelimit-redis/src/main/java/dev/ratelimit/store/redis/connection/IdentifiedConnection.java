@@ -9,12 +9,12 @@ import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
 import java.util.regex.Pattern;
 
-/** A connection that has asked which run of which server it leads to. */
+/** A connection that has asked its server for the {@code run_id}. */
 record IdentifiedConnection(Connection connection, CompletableFuture<Optional<String>> askedRunId)
     implements Connection {
   private static final Pattern RUN_ID = Pattern.compile("run_id:(\\w+)");
 
-  /** The answer comes before that to any later command. */
+  /** Sends {@code INFO} first, so the id is known before the reply to any later command. */
   static Connection of(Connection connection) {
     return new IdentifiedConnection(
         connection,

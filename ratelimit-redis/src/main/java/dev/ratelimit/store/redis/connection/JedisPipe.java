@@ -83,7 +83,8 @@ public final class JedisPipe implements Connection {
   private boolean enqueue(Call call, BlockingQueue<Call> queue) {
     boolean taken = queue.offer(call) && (open || !queue.remove(call));
     if (!taken) {
-      call.reply.completeExceptionally(new IOException("The connection takes no more commands"));
+      call.reply.completeExceptionally(
+          new IOException("The connection is closed, or its queue is full"));
     }
     return taken;
   }
@@ -91,7 +92,8 @@ public final class JedisPipe implements Connection {
   private void write() throws InterruptedException {
     Call call = unsent.poll(1, TimeUnit.SECONDS);
     if (call == null) {
-      // Jedis learns only by writing that the server has left. A request should not be the one.
+      // Jedis detects a closed connection only when it writes. Ping while idle, so that no request
+      // has to find out.
       var unused = send(Protocol.Command.PING);
     }
     for (; call != null; call = unsent.poll()) {
@@ -140,7 +142,8 @@ public final class JedisPipe implements Connection {
     for (Call call : calls) {
       call.reply.completeExceptionally(end);
     }
-    // Closed by the reader, Jedis would connect again for the writer, without logging in.
+    // Only the writer closes it. If the reader did, Jedis would reconnect for the writer without
+    // logging in.
     if (Thread.currentThread().equals(writer)) {
       IOUtils.closeQuietly(jedis);
     }

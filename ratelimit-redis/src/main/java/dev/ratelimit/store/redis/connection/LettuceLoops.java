@@ -25,7 +25,10 @@ public final class LettuceLoops implements RedisConnectionStateListener {
   private final Map<Object, CompletableFuture<EventExecutor>> byConnection =
       Collections.synchronizedMap(new WeakHashMap<>());
 
-  /** Lettuce calls this on the connection's loop, and has no other way to name it. */
+  /**
+   * Records the connection's event loop. Lettuce calls this on that loop, and offers no other way
+   * to find it.
+   */
   @Override
   public void onRedisConnected(RedisChannelHandler<?, ?> connection, SocketAddress server) {
     EventExecutor loop = ThreadExecutorMap.currentExecutor();

@@ -76,7 +76,10 @@ public final class LettucePipe implements Connection {
     }
   }
 
-  /** While a nearby Redis is busy with earlier calls, those of its shards gather for one write. */
+  /**
+   * Queues the call. While a nearby Redis is still busy with earlier calls, the calls of all its
+   * shards are flushed in one write.
+   */
   private void dispatch(AsyncCommand<byte[], byte[], List<Object>> call) {
     try {
       connection.dispatch(call);

@@ -16,10 +16,16 @@ import org.jspecify.annotations.Nullable;
 
 /** Keeps a connection to one server, and opens it on another thread when it is needed. */
 public final class Link {
-  /** Many shards may want a server that is gone; they share one attempt in this time. */
+  /**
+   * The minimum time between connection attempts, so that all shards of an unreachable server share
+   * one attempt.
+   */
   private static final long REDIAL_NANOS = TimeUnit.MILLISECONDS.toNanos(100);
 
-  /** After these, a new connection may reach another server under the name, or log in afresh. */
+  /**
+   * The failures after which to reconnect. A new connection logs in again, and its host name may
+   * resolve to another server.
+   */
   private static final Set<Reason> NEEDS_NEW_CONNECTION =
       EnumSet.of(Reason.TIMEOUT, Reason.CONNECTION, Reason.READ_ONLY, Reason.DENIED);
 

@@ -1,8 +1,8 @@
 package dev.ratelimit.store.redis.connection;
 
 /**
- * The network's round trip to a server: the shortest of the last half minute or so, since any one
- * call may also have waited for a CPU. Races only lose a sample.
+ * Estimates the network round trip to a server. It takes the minimum over about half a minute,
+ * because any single call may also have waited for a CPU. A data race only loses a sample.
  */
 public final class MinRttTracker {
   private static final long FAR_MICROS = 400;

@@ -54,7 +54,7 @@ public final class SeededRouter implements Router {
     links.close();
   }
 
-  /** One call's way from server to server. */
+  /** One call, with the servers that it has tried and the redirects that it has followed. */
   private final class RoutedCall {
     private final int shard;
     private final Supplier<Script.Call> call;

@@ -21,9 +21,9 @@ import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Sends calls to the master that most sentinels name: one that is cut off with an old master never
- * hears of the new one. It keeps asking, since after a failover the old master goes on taking
- * writes for some seconds, and then drops them.
+ * Sends calls to the master that most sentinels name. It needs a majority, because a sentinel that
+ * is partitioned together with the old master never learns of the new one. It polls continuously,
+ * because after a failover the old master accepts writes for some seconds and then discards them.
  */
 public final class SentinelRouter implements Router {
   private static final long POLL_MILLIS = 250;
@@ -67,7 +67,7 @@ public final class SentinelRouter implements Router {
     links.close();
   }
 
-  @SuppressWarnings("FutureReturnValueIgnored") // The callback hears of every failure.
+  @SuppressWarnings("FutureReturnValueIgnored") // The callback handles every failure.
   private void poll(Address sentinel) {
     links
         .toSentinel(sentinel)

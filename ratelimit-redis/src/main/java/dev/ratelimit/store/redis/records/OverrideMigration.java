@@ -34,7 +34,7 @@ public final class OverrideMigration {
                     : overridesIn(untagged).thenCompose(items -> copy(items, tagged)));
   }
 
-  /** If format 2 is there, it has taken on what format 1 holds. */
+  /** Reads format 2 if it exists, because it already includes everything from format 1. */
   private static CompletableFuture<List<Item>> overridesIn(RedisRecords source) {
     return source
         .read(source.overrides().headKey())

@@ -18,7 +18,8 @@ import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Makes single calls to one shard, of a script whose argument starts with id, operation and now.
+ * Makes unbatched script calls to one shard. The script's argument starts with the call's id, the
+ * operation and the time.
  */
 record ScriptCaller(
     Script script,
@@ -34,7 +35,8 @@ record ScriptCaller(
     Supplier<Script.Call> call =
         () -> {
           if (answer.isDone()) {
-            throw new CancellationException("nobody waits for the call any more");
+            throw new CancellationException(
+                "the call timed out or was cancelled before it was sent");
           }
           List<byte[]> input = new ArrayList<>(ownKeys);
           RedisKey routing = keys.routingKey();
