@@ -12,7 +12,7 @@ import java.lang.annotation.Target;
  * RateLimitExceededException}, which a web request answers with 429.
  *
  * <pre>{@code
- * @RateLimited(cost = 10)                         // the request costs the caller's plan 10 in total
+ * @RateLimited(cost = 10)                         // the request costs the plan 10 in total
  * @RateLimited("10/min")                          // its own limit, per caller
  * @RateLimited(value = "3/hour", key = "#id")     // its own limit, per argument
  * @RateLimited(policy = "reports", costExpression = "#ids.size()")

@@ -63,8 +63,8 @@ public final class Adjustments {
   }
 
   /**
-   * Undoes the first part of a decision whose later part was refused. Listeners hear nothing, since
-   * the counts are as they were before the decision.
+   * Undoes the first part of a decision whose later part was refused. Listeners are not notified,
+   * since the counts are as they were before the decision.
    */
   public CompletableFuture<Void> rollBack(List<ChargeResult> spent) {
     return Futures.all(

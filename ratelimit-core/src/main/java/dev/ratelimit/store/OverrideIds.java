@@ -28,7 +28,7 @@ public record OverrideIds(String digest) {
     return id.length() == DIGITS + 1 ? new OverrideIds(id.substring(0, DIGITS)) : null;
   }
 
-  /** Returns the ids for an item of format 1, or null if it is no override. */
+  /** Returns the ids for an item of format 1, or null if it is not an override. */
   public static @Nullable OverrideIds ofFormatOne(String id) {
     return FORMAT_ONE.matcher(id).matches()
         ? new OverrideIds(id.substring(id.length() - DIGITS))

@@ -45,7 +45,7 @@ record RememberingStore(
   }
 
   private List<CheckResult> remember(int shard, List<Check> checks, List<CheckResult> results) {
-    // An answer from a Redis that has lost its data must not replace what is to be put back.
+    // An answer from a Redis that has lost its data must not replace what is to be restored.
     if (losses.isChecked(shard)) {
       copy.remember(checks, results, false);
       for (int i = 0; i < checks.size(); i++) {

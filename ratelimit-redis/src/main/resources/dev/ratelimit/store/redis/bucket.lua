@@ -5,7 +5,7 @@
 -- limit. Nothing is rounded, so nothing drifts.
 --
 -- A faster rate applies at once. A slower one applies from the first request that it admits: so a
--- downgrade is no long lock-out, and switching between two tiers forgives nothing.
+-- downgrade causes no long lock-out, and switching between two tiers does not erase any usage.
 --
 -- The receipt is the time when the bucket would be full. A refund is at most what would not have
 -- drained by now: the rest has come back already, and giving it again would free others' tokens.

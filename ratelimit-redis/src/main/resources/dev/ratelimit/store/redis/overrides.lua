@@ -41,7 +41,7 @@ if not (stored_sequence >= 1 and stored_sequence < NEVER and stored_sequence % 1
   head = START
 end
 
--- Runs a command on the log. A key of another type is no error, but gives nil.
+-- Runs a command on the log. A key of another type gives nil instead of an error.
 local function on_log(command, ...)
   local reply = redis.pcall(command, log_key, ...)
   if type(reply) ~= 'table' or not reply.err then

@@ -31,7 +31,7 @@ algorithms[4] = function(capacity, period, most)
     return decode(call('LINDEX', key, format('%d', index)))
   end
 
-  -- `stale` means that the key exists, and all that it holds is out of date or is no log.
+  -- `stale` means that the key exists, and all that it holds is out of date or is not a log.
   local function discard(state, stale)
     state.stale, state.live, state.before, state.total, state.newest, state.added = stale, 0, 0, 0, 0, 0
     damaged = false
