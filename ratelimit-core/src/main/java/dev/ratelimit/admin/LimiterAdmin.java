@@ -1,6 +1,7 @@
 package dev.ratelimit.admin;
 
 import dev.ratelimit.Decision;
+import dev.ratelimit.admin.events.WarningClaims;
 import dev.ratelimit.engine.ChargeResult;
 import dev.ratelimit.engine.DecisionListener;
 import dev.ratelimit.limit.CalendarQuota;
@@ -34,8 +35,8 @@ import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.stream.Stream;
 
 /**
- * What an operator can see and change while the application runs. The methods about a key block,
- * and throw a {@link StoreException} if the store fails.
+ * The operations that let an operator inspect and change limits at run time. The methods that take
+ * a key block, and throw a {@link StoreException} if the store fails.
  */
 public final class LimiterAdmin implements DecisionListener {
 
@@ -57,7 +58,8 @@ public final class LimiterAdmin implements DecisionListener {
       MicroClock clock,
       Scheduler poller,
       Duration pollInterval,
-      LocalState local) {
+      LocalState local,
+      UsageReader usage) {
     this.store = store;
     this.local = local;
     this.overrides =
@@ -68,16 +70,16 @@ public final class LimiterAdmin implements DecisionListener {
             (policy, reference) ->
                 local.forget(policy, reference, erasable(countersOf(policy, policy.allowances()))));
     this.topKeys = new TopKeys(store, clock, pollInterval.multipliedBy(POLLS_PER_POST));
-    this.usage = new UsageReader(policies, local.quotaWarnings().store(), local.fallback(), clock);
+    this.usage = usage;
     this.poller = poller;
     this.pollMicros = TimeUnit.MICROSECONDS.convert(pollInterval);
   }
 
-  /** Loads the overrides, and from then on keeps in step with the fleet. Blocks. */
+  /** Loads the overrides, and starts syncing with the other nodes. Blocks. */
   public void start() {
     if (!started.getAndSet(true)) {
-      unlessDown(overrides::refresh).join();
-      poller.repeat(() -> unlessDown(overrides::refresh), pollMicros);
+      unlessDown(overrides::sync).join();
+      poller.repeat(() -> unlessDown(overrides::sync), pollMicros);
       poller.repeat(() -> unlessDown(topKeys::postIfDue), pollMicros * POLLS_PER_POST);
     }
   }
@@ -100,7 +102,7 @@ public final class LimiterAdmin implements DecisionListener {
     return usage;
   }
 
-  /** Returns how a key stands in the store, without spending anything. */
+  /** Returns a key's usage from the store. Nothing is charged. */
   public KeyUsage inspect(Policy policy, LimitKey named, Terms terms, long cost) {
     LimitKey limitKey = policy.countedKey(named);
     Allowance allowance = policy.charge(limitKey, terms, 1).allowance();
@@ -110,7 +112,7 @@ public final class LimiterAdmin implements DecisionListener {
         ban == null || results.isEmpty()
             ? 0
             : peek(List.of(ban.banned()), limitKey, 1).get(0).waitMicros();
-    List<KeyUsage.Usage> usages = new ArrayList<>();
+    List<KeyUsage.LimitState> usages = new ArrayList<>();
     for (Limit written : allowance.limits().list()) {
       int index = allowance.counterIndexOf(usages.size());
       CheckResult result = results.get(index);
@@ -119,7 +121,7 @@ public final class LimiterAdmin implements DecisionListener {
       // Of the quotas that share a count, only the strictest refuses.
       boolean refuses = written.canRefuse() && written.capacity() == counted.capacity();
       usages.add(
-          new KeyUsage.Usage(
+          new KeyUsage.LimitState(
               written,
               used,
               Math.max(0, written.capacity() - used),
@@ -129,33 +131,24 @@ public final class LimiterAdmin implements DecisionListener {
     return new KeyUsage(allowance, usages, time(banMicros));
   }
 
-  /** As {@link #isInUse(Policy, LimitKey, Terms)}, for a key without a contract. */
+  /** Returns whether the store holds any use by the key, under its override or any tier. */
   public boolean isInUse(Policy policy, LimitKey named) {
-    return isInUse(policy, named, Terms.ofTier(null));
-  }
-
-  /** Returns whether the store holds any use by the key, under its terms or any tier. */
-  public boolean isInUse(Policy policy, LimitKey named, Terms terms) {
     LimitKey limitKey = policy.countedKey(named);
-    return peek(countersOf(policy, allowancesOf(policy, limitKey, terms)).toList(), limitKey, 1)
-        .stream()
+    List<Allowance> allowances = allowancesOf(policy, limitKey, Terms.ofTier(null));
+    return peek(countersOf(policy, allowances).toList(), limitKey, 1).stream()
         .anyMatch(result -> result.resetMicros() > 0);
   }
 
-  /** As {@link #reset(Policy, LimitKey, Terms)}, for a key without a contract. */
-  public void reset(Policy policy, LimitKey named) {
-    reset(policy, named, Terms.ofTier(null));
-  }
-
   /**
-   * Makes a key's allowance whole and lifts its ban, on every node. Requests in progress still
-   * count, and a quota's closed period stays.
+   * Restores a key's full allowance and lifts its ban, on every node. Held concurrency permits and
+   * a quota's closed period are kept.
    */
   public void reset(Policy policy, LimitKey named, Terms terms) {
     LimitKey limitKey = policy.countedKey(named);
     List<Allowance> allowances = allowancesOf(policy, limitKey, terms);
     List<Counter> counters = erasable(countersOf(policy, allowances));
-    // A lease that went back afterwards would refund what others have spent since.
+    // Discard the leases first. Returning one after the reset would refund what others have spent
+    // since.
     local.leases().discard(policy, limitKey.reference());
     List<Counter> erased = new ArrayList<>();
     for (Counter counter : counters) {
@@ -167,7 +160,7 @@ public final class LimiterAdmin implements DecisionListener {
     overrides.announceReset(policy, limitKey);
   }
 
-  /** Takes back the present period's use, and returns the claims to its warnings. */
+  /** Refunds the current period's usage, and returns the counters of its warning claims. */
   private List<Counter> resetQuota(Counter quota, LimitKey limitKey, List<Allowance> allowances) {
     List<CheckResult> periods =
         store.decide(
@@ -219,7 +212,7 @@ public final class LimiterAdmin implements DecisionListener {
                 .map(
                     counter ->
                         new Check(
-                            counter.slowest(),
+                            counter.readOnly(),
                             limitKey,
                             Check.Action.PEEK,
                             cost,
@@ -227,7 +220,10 @@ public final class LimiterAdmin implements DecisionListener {
                 .toList());
   }
 
-  /** The one in force comes first, since it has the caller's anchor. */
+  /**
+   * Returns every allowance that the key may have used. The one in force comes first, because it
+   * has the caller's anchor.
+   */
   private static List<Allowance> allowancesOf(Policy policy, LimitKey limitKey, Terms terms) {
     return Lists.concat(
         List.of(

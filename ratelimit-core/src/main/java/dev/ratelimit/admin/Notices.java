@@ -25,7 +25,10 @@ final class Notices {
   private static final String RESET = "reset";
   private static final String REFRESH = "refresh";
 
-  /** Beyond this, other nodes see a change when their cached answers expire. */
+  /**
+   * Refreshes that Redis did not accept. If this queue is full, other nodes see the change only
+   * when their caches expire.
+   */
   private final Queue<Item> unsent = new LinkedBlockingQueue<>(MAX_UNSENT);
 
   private final AdminStore store;
@@ -69,7 +72,7 @@ final class Notices {
     }
   }
 
-  /** Sends the refreshes that the store did not take. */
+  /** Retries the refreshes that could not be written to the store. */
   void resend() {
     for (Item notice; (notice = unsent.peek()) != null; unsent.remove(notice)) {
       store.write(OverrideStore.Write.ANNOUNCE, List.of(notice));
@@ -77,13 +80,13 @@ final class Notices {
   }
 
   /** Acts on an item of the log, if it is another node's notice. */
-  void hear(Item item) {
+  void receive(Item item) {
     if (!item.fields().isEmpty() && !item.fields().get(0).equals(node)) {
       deliver(item);
     }
   }
 
-  void hearReset(String handle, String reference) {
+  void receiveReset(String handle, String reference) {
     policies.all().stream()
         .filter(policy -> policy.handle().equals(handle))
         .forEach(policy -> onReset.accept(policy, reference));
@@ -103,7 +106,7 @@ final class Notices {
   private void deliver(Item item) {
     List<String> fields = item.fields();
     if (item.id().equals(RESET) && fields.size() >= 3) {
-      hearReset(fields.get(1), fields.get(2));
+      receiveReset(fields.get(1), fields.get(2));
     } else if (item.id().equals(REFRESH) && fields.size() >= 2) {
       onRefresh.forEach(listener -> runListener(() -> listener.accept(fields.get(1))));
     }

@@ -1,11 +1,12 @@
 package dev.ratelimit.runtime;
 
 import dev.ratelimit.admin.AdminStore;
-import dev.ratelimit.admin.EventDetector;
-import dev.ratelimit.admin.EventPublisher;
 import dev.ratelimit.admin.LimiterAdmin;
 import dev.ratelimit.admin.LocalState;
-import dev.ratelimit.admin.QuotaWarnings;
+import dev.ratelimit.admin.UsageReader;
+import dev.ratelimit.admin.events.EventDetector;
+import dev.ratelimit.admin.events.EventPublisher;
+import dev.ratelimit.admin.events.QuotaWarnings;
 import dev.ratelimit.engine.Adjustments;
 import dev.ratelimit.engine.DecisionListener;
 import dev.ratelimit.engine.DecisionSource;
@@ -53,14 +54,14 @@ public final class Engine implements AutoCloseable {
   private static final long CLIENT_REFRESH_MICROS = 5_000_000;
 
   /**
-   * Times out calls and ends waits. It has a thread to itself, since its lateness counts as a
-   * stall.
+   * Runs timeouts and ends waits. It has its own thread, because the watchdog treats a late timer
+   * as a stall of the JVM.
    */
   private final Scheduler timers;
 
   private final Scheduler background;
 
-  /** The one thread that may block: it keeps overrides and top keys in step with the fleet. */
+  /** The only thread that may block. It syncs overrides and top keys with the other nodes. */
   private final Scheduler sync;
 
   private final PolicyRegistry policies;
@@ -87,7 +88,7 @@ public final class Engine implements AutoCloseable {
    *
    * @param remote the shared store, or null to count in memory
    * @param schedulers gives a scheduler, by the prefix of its thread's name
-   * @param threads is told when one of its threads waits for long
+   * @param threads is notified when one of its threads starts or ends a long wait
    */
   public Engine(
       PolicyRegistry policies,
@@ -116,6 +117,7 @@ public final class Engine implements AutoCloseable {
     this.waits = new WaitQueue(settings.maxWaiting(), timers);
     this.detector = new EventDetector(events, clock);
     this.quotaWarnings = new QuotaWarnings(events, stores.primary());
+    MemoryStore fallback = redis == null ? null : memory;
     this.admin =
         new LimiterAdmin(
             new AdminStore(
@@ -126,7 +128,8 @@ public final class Engine implements AutoCloseable {
             clock,
             sync,
             settings.syncInterval(),
-            new LocalState(leases, rejections, quotaWarnings, redis == null ? null : memory));
+            new LocalState(leases, rejections, quotaWarnings, fallback),
+            new UsageReader(policies, stores.primary(), fallback, clock));
 
     DecisionListener listener =
         DecisionListener.of(meters, admin, detector, quotaWarnings, rejections);
@@ -187,16 +190,21 @@ public final class Engine implements AutoCloseable {
     return leases;
   }
 
-  /** Returns the outage that has put the failure policies in force, or null. */
+  /** Returns the current outage, or null if there is none. */
   public @Nullable Outage outage() {
     return redis == null ? null : redis.outage();
+  }
+
+  /** Returns Redis's {@code maxmemory-policy} if it can evict keys, and otherwise null. */
+  public @Nullable String evictionPolicy() {
+    return redis == null ? null : redis.evictionPolicy();
   }
 
   public MemoryUsage memoryUsage() {
     return memory.usage();
   }
 
-  /** Returns how many counts Redis has yet to be told of. */
+  /** Returns how many counts are waiting to be replayed to Redis. */
   public int pendingReplay() {
     return recovery == null ? 0 : recovery.pending();
   }
@@ -206,18 +214,18 @@ public final class Engine implements AutoCloseable {
     warmUp(policies.all());
   }
 
-  /** Brings the policies of changed settings into force. What was used stays used. */
+  /** Switches to the policies of changed settings. Existing counts are kept. */
   public void switchTo(PolicyRegistry next) {
     if (!next.all().isEmpty()) {
       warmUp(next.all());
     }
-    admin.overrides().carryOver(next, () -> policies.become(next));
+    admin.overrides().carryOver(next, () -> policies.switchTo(next));
   }
 
   /** Forgets all that the memory store has counted, and the overrides in it. For tests. */
   public void clear() {
     memory.clear();
-    admin.overrides().refresh();
+    admin.overrides().sync();
     admin.topKeys().clear();
     detector.clear();
     outbound.clear();

@@ -20,12 +20,15 @@ public record OverrideIds(String digest) {
         Sha256.hex(Names.canonical(policy) + " " + reference).substring(0, DIGITS));
   }
 
-  /** Returns the ids that belong with this one, or null if it is not one of this kind. */
-  public static @Nullable OverrideIds around(String id) {
+  /**
+   * Returns the ids of the key that this item belongs to, or null if the item is not part of an
+   * override.
+   */
+  public static @Nullable OverrideIds ofItem(String id) {
     return id.length() == DIGITS + 1 ? new OverrideIds(id.substring(0, DIGITS)) : null;
   }
 
-  /** Returns the ids for an item of format 1, or null if it is no override. */
+  /** Returns the ids for an item of format 1, or null if it is not an override. */
   public static @Nullable OverrideIds ofFormatOne(String id) {
     return FORMAT_ONE.matcher(id).matches()
         ? new OverrideIds(id.substring(id.length() - DIGITS))
@@ -45,8 +48,11 @@ public record OverrideIds(String digest) {
     return digest + "t";
   }
 
-  /** Returns the id for an override with that life or end. */
-  public String lasting(long micros) {
+  /**
+   * Returns the permanent id if the lifetime or end is {@link CheckResult#NEVER}, and otherwise the
+   * temporary id.
+   */
+  public String forLifetime(long micros) {
     return micros == CheckResult.NEVER ? permanent() : temporary();
   }
 

@@ -4,10 +4,14 @@ import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Future;
 import java.util.concurrent.ScheduledThreadPoolExecutor;
 import java.util.concurrent.TimeUnit;
+import java.util.function.LongSupplier;
 import java.util.function.Supplier;
 import org.slf4j.LoggerFactory;
 
-/** Monotonic time, and tasks that run after a delay. Tests replace it with one that they move. */
+/**
+ * Monotonic time, and tasks that run after a delay. Tests replace it with one that they advance by
+ * hand.
+ */
 public interface Scheduler extends AutoCloseable {
 
   /** A task that has been scheduled. */
@@ -44,10 +48,15 @@ public interface Scheduler extends AutoCloseable {
   Timer schedule(Runnable task, long delayMicros);
 
   /**
-   * Runs a task again and again, with a pause before each run. A run lasts until its future is
+   * Runs a task repeatedly, with a fixed pause before each run. A run lasts until its future is
    * done.
    */
   default void repeat(Supplier<CompletableFuture<?>> task, long pauseMicros) {
+    repeat(task, () -> pauseMicros);
+  }
+
+  /** Runs a task repeatedly, and asks for the length of the pause before each run. */
+  default void repeat(Supplier<CompletableFuture<?>> task, LongSupplier pauseMicros) {
     schedule(
         () -> {
           var unused =
@@ -62,7 +71,7 @@ public interface Scheduler extends AutoCloseable {
                         repeat(task, pauseMicros);
                       });
         },
-        pauseMicros);
+        pauseMicros.getAsLong());
   }
 
   @Override

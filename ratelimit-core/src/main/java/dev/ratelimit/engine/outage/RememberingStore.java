@@ -15,8 +15,8 @@ import java.util.List;
 import java.util.concurrent.CompletableFuture;
 
 /**
- * Redis, as the engine calls it. It copies each answer to this node's memory, so that an outage
- * carries on from there. It keeps an adjustment that Redis cannot take, to be replayed.
+ * Wraps Redis for the engine. It copies each result to this node's memory, so that counting can
+ * continue from there in an outage. An adjustment that Redis does not accept is kept for replay.
  */
 record RememberingStore(
     Store next, MemoryStore memory, LocalCopy copy, DataLossDetector losses, Replay replay)
@@ -45,7 +45,7 @@ record RememberingStore(
   }
 
   private List<CheckResult> remember(int shard, List<Check> checks, List<CheckResult> results) {
-    // An answer from a Redis that has lost its data must not replace what is to be put back.
+    // An answer from a Redis that has lost its data must not replace what is to be restored.
     if (losses.isChecked(shard)) {
       copy.remember(checks, results, false);
       for (int i = 0; i < checks.size(); i++) {

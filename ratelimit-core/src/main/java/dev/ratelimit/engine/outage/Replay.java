@@ -15,8 +15,8 @@ import java.util.concurrent.CompletableFuture;
 import java.util.stream.IntStream;
 
 /**
- * Tells Redis what this node has counted alone, and what Redis has lost. An amount is sent again
- * only if it is certain that Redis did not take it.
+ * Sends Redis what this node counted during an outage, and restores what Redis has lost. An amount
+ * is sent again only if it is certain that Redis did not apply it.
  */
 final class Replay {
   /** The next round starts only when these have been answered, which paces it to Redis's speed. */
@@ -47,13 +47,7 @@ final class Replay {
 
   /** Works through the backlogs in the background, from now on. */
   void start() {
-    boolean busy =
-        copy.backlogs() > 0 && IntStream.range(0, redis.shardCount()).allMatch(redis::isAvailable);
-    scheduler.schedule(
-        () -> {
-          var unused = round().whenComplete((done, failure) -> start());
-        },
-        busy ? BUSY_PAUSE_MICROS : IDLE_PAUSE_MICROS);
+    scheduler.repeat(this::round, this::pauseMicros);
   }
 
   /** Sends what it can before the node stops. Blocks. */
@@ -69,6 +63,12 @@ final class Replay {
    */
   CompletableFuture<Void> sendBacklogsOf(List<Check> checks) {
     return copy.backlogs() == 0 ? Futures.DONE : copy.send(checks, this::send);
+  }
+
+  private long pauseMicros() {
+    boolean busy =
+        copy.backlogs() > 0 && IntStream.range(0, redis.shardCount()).allMatch(redis::isAvailable);
+    return busy ? BUSY_PAUSE_MICROS : IDLE_PAUSE_MICROS;
   }
 
   private boolean hasWork() {
@@ -159,9 +159,10 @@ final class Replay {
   }
 
   /**
-   * Puts a lost quota count back. Each node knows the count as of its own last request, and the
-   * highest is right. So a second count holds what has been put back, and a node adds only what it
-   * knows beyond that, to both in one step. So it is safe to repeat.
+   * Restores a lost quota count. Each node knows the count as of its own last request, and the
+   * highest of these is correct. A second count therefore records how much has been restored. A
+   * node adds only the amount that it knows beyond that, to both counts in one step, so the call is
+   * safe to repeat.
    */
   private CompletableFuture<Void> restore(LocalCopy.Update update, long missing) {
     if (missing == 0) {

@@ -6,7 +6,7 @@ import dev.ratelimit.store.CheckResult;
 import java.util.HashMap;
 import java.util.Map;
 
-/** The concurrency limit: the twin of {@code concurrency.lua}. */
+/** The concurrency limit, as in {@code concurrency.lua}. */
 final class ConcurrencyState extends CounterState<Concurrency> {
 
   /** When each permit's lease ends, by its id. */
@@ -16,7 +16,7 @@ final class ConcurrencyState extends CounterState<Concurrency> {
   private long nextEndMicros = Long.MAX_VALUE;
 
   @Override
-  void adopt(Concurrency limit, Check.Action action, long now) {
+  void applyLimit(Concurrency limit, Check.Action action, long now) {
     if (now >= nextEndMicros) {
       leases.values().removeIf(end -> end <= now);
       nextEndMicros = leases.values().stream().min(Long::compare).orElse(Long.MAX_VALUE);
@@ -60,13 +60,13 @@ final class ConcurrencyState extends CounterState<Concurrency> {
 
   @Override
   long inUse(Concurrency limit, long now) {
-    adopt(limit, Check.Action.PEEK, now);
+    applyLimit(limit, Check.Action.PEEK, now);
     return leases.size();
   }
 
   @Override
   void copyFrom(Concurrency limit, CheckResult result, long now) {
-    throw new UnsupportedOperationException("A result does not name the permits");
+    throw new UnsupportedOperationException("Concurrency permits cannot be copied from a result");
   }
 
   @Override

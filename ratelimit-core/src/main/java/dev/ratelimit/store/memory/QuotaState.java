@@ -6,7 +6,7 @@ import dev.ratelimit.store.Check;
 import dev.ratelimit.store.CheckResult;
 import org.jspecify.annotations.Nullable;
 
-/** The calendar quota, with its last closed period: the twin of {@code quota.lua}. */
+/** The calendar quota, with its last closed period, as in {@code quota.lua}. */
 final class QuotaState extends CounterState<CalendarQuota> {
 
   private long endMicros;
@@ -17,11 +17,14 @@ final class QuotaState extends CounterState<CalendarQuota> {
 
   private long closedUsed;
 
-  /** The quota whose calendar the end is known to follow, which saves working it out again. */
+  /**
+   * The quota that the period's end was last computed for. It saves repeating the calendar
+   * arithmetic.
+   */
   private @Nullable CalendarQuota alignedWith;
 
   @Override
-  void adopt(CalendarQuota limit, Check.Action action, long now) {
+  void applyLimit(CalendarQuota limit, Check.Action action, long now) {
     if (now >= endMicros) {
       if (used > 0) {
         closedEndMicros = endMicros;
@@ -109,20 +112,21 @@ final class QuotaState extends CounterState<CalendarQuota> {
   }
 
   @Override
-  long worthKeeping(CalendarQuota limit, long now) {
+  long useLostIfDropped(CalendarQuota limit, long now) {
     return copy ? inUse(limit, now) : Math.max(used, closedUsed);
   }
 
   @Override
   void copyFrom(CalendarQuota limit, CheckResult result, long now) {
-    adopt(limit, Check.Action.ADJUST, now);
+    applyLimit(limit, Check.Action.ADJUST, now);
     used = result.used(limit);
     if (used > 0) {
       long end = result.receipt() + result.resetMicros();
       alignedWith = end == endMicros ? alignedWith : null;
       endMicros = end;
     }
-    // By Redis's clock or by a moved end, the period that this node has closed may still be open.
+    // The period that this node has closed may still be open in Redis, if the clocks differ or the
+    // end has moved.
     if (closedEndMicros > result.receipt()) {
       closedEndMicros = 0;
     }

@@ -1,6 +1,10 @@
 package dev.ratelimit.store.redis;
 
 import dev.ratelimit.store.SharedRecords;
+import dev.ratelimit.store.redis.keys.KeyLayout;
+import dev.ratelimit.store.redis.keys.RedisKeys;
+import dev.ratelimit.store.redis.records.RedisRecords;
+import dev.ratelimit.support.Futures;
 import java.util.List;
 import java.util.UUID;
 import java.util.concurrent.CompletableFuture;
@@ -23,8 +27,8 @@ final class LayoutDetector {
   private final List<SharedRecords> routes;
 
   /**
-   * The route of the writes. Its tag is not the record set's, so a Cluster refuses the very first
-   * call.
+   * The route for writes. Its hash tag differs from the record set's, so a Cluster refuses the very
+   * first call.
    */
   private final SharedRecords home;
 
@@ -59,11 +63,12 @@ final class LayoutDetector {
                     : CompletableFuture.failedFuture(failure));
   }
 
-  /** One route without the item is proof, even if the server of another is down. */
+  /**
+   * A single route that misses the item proves sharding, even if another route's server is down.
+   */
   private CompletableFuture<Boolean> everyRouteFindsTheItem() {
     List<CompletableFuture<Boolean>> reads = routes.stream().map(this::findsTheItem).toList();
-    CompletableFuture<Void> all =
-        CompletableFuture.allOf(reads.toArray(CompletableFuture<?>[]::new));
+    CompletableFuture<Void> all = Futures.all(reads);
     return all.handle(
             (done, failure) ->
                 reads.stream().anyMatch(read -> !read.isCompletedExceptionally() && !read.join()))

@@ -33,23 +33,23 @@ public enum Script {
    * One run of a script.
    *
    * @param input its keys and then its one argument, which starts with the call's id
-   * @param onAnswer is told of the connection, before the reply is handed on
+   * @param onAnswer gets the connection that answered, before the reply is passed on
    */
   @SuppressWarnings("ArrayRecordComponent") // Calls are never compared.
   public record Call(Script script, byte[][] input, Consumer<Connection> onAnswer) {
 
     /** Returns the arguments of {@code EVALSHA}. */
-    byte[][] byDigest() {
+    public byte[][] byDigest() {
       return arguments(script.sha1);
     }
 
     /** Returns the arguments of {@code EVAL}, which makes Redis remember the script. */
-    byte[][] byText() {
+    public byte[][] byText() {
       return arguments(script.text);
     }
 
     /** Returns whether a reply starts with the id of this call. */
-    boolean isAnsweredBy(List<Object> reply) {
+    public boolean isAnsweredBy(List<Object> reply) {
       return !reply.isEmpty()
           && reply.get(0) instanceof byte[] bytes
           && bytes.length >= Long.BYTES

@@ -1,11 +1,11 @@
--- The token bucket and the leaky bucket, which admit alike. BucketState.java is the twin.
+-- The token bucket and the leaky bucket, which admit alike. BucketState.java is the same algorithm in Java.
 --
 -- State: the tokens in use, as `used` whole ones plus `fraction`/period, and the `rate` in tokens a
 -- period at which they drain. Counting what is used, not what is left, lets it outlive a change of
 -- limit. Nothing is rounded, so nothing drifts.
 --
 -- A faster rate applies at once. A slower one applies from the first request that it admits: so a
--- downgrade is no long lock-out, and switching between two tiers forgives nothing.
+-- downgrade causes no long lock-out, and switching between two tiers does not erase any usage.
 --
 -- The receipt is the time when the bucket would be full. A refund is at most what would not have
 -- drained by now: the rest has come back already, and giving it again would free others' tokens.
