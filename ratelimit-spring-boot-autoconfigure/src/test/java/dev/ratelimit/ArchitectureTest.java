@@ -30,7 +30,13 @@ class ArchitectureTest {
     mayUse.put("limit", List.of("support"));
     mayUse.put("store", List.of("limit"));
     mayUse.put("store.memory", List.of("store"));
-    mayUse.put("store.redis", List.of("store"));
+    mayUse.put("store.redis.keys", List.of("store"));
+    mayUse.put("store.redis.connection", List.of("store.redis.keys"));
+    mayUse.put("store.redis.client", List.of("store.redis.connection"));
+    mayUse.put("store.redis.batch", List.of("store.redis.connection"));
+    mayUse.put("store.redis.records", List.of("store.redis.connection"));
+    mayUse.put(
+        "store.redis", List.of("store.redis.client", "store.redis.batch", "store.redis.records"));
     mayUse.put("store.springdata", List.of("store.redis"));
     mayUse.put("policy", List.of("store"));
     mayUse.put("engine", List.of("policy"));
@@ -40,7 +46,8 @@ class ArchitectureTest {
     mayUse.put("engine.outbound", List.of("engine"));
     mayUse.put("engine.request", List.of("engine"));
     mayUse.put("engine.outage", List.of("engine", "store.memory"));
-    mayUse.put("admin", List.of("engine.lease", "engine.guard", "engine.outage"));
+    mayUse.put("admin.events", List.of("engine"));
+    mayUse.put("admin", List.of("admin.events", "engine.lease", "engine.guard", "engine.outage"));
     mayUse.put("runtime", List.of("admin", "engine.request", "engine.outbound"));
     mayUse.put("outbound", List.of("runtime"));
     mayUse.put("threads", List.of("runtime"));

@@ -70,7 +70,7 @@ class ManyOverridesTest {
         assertThat(overridesOn(newcomer).count()).isEqualTo(100_000);
       }
 
-      List.of(here, there).forEach(node -> overridesOn(node).refresh());
+      List.of(here, there).forEach(node -> overridesOn(node).sync());
       redis.commands().flushall();
       await().until(() -> overridesOn(here).count() + overridesOn(there).count() == 0);
     }

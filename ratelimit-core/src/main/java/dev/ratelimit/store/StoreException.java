@@ -13,7 +13,7 @@ public final class StoreException extends RuntimeException {
   public enum Reason {
     TIMEOUT("Check Redis's load and the network, or raise ratelimit.redis.timeout."),
     CONNECTION(
-        "Start Redis or correct spring.data.redis.*; for one node set ratelimit.store=memory."),
+        "Start Redis or correct spring.data.redis.*. An application that has only one node can set ratelimit.store=memory instead."),
     TLS(
         "Check spring.data.redis.ssl.*, and that Redis's certificate is trusted and names its host."),
     CLUSTER("Check that every slot has a master, and that ratelimit.redis.sharded is not false."),

@@ -62,7 +62,7 @@ record KeyView(LimiterAdmin admin, SettingsView settings, Overview overview) {
         : "limited";
   }
 
-  private static Map<String, Object> describe(String text, KeyUsage.Usage usage) {
+  private static Map<String, Object> describe(String text, KeyUsage.LimitState usage) {
     Map<String, Object> view = new LinkedHashMap<>();
     view.put("limit", text);
     view.put("used", usage.used());

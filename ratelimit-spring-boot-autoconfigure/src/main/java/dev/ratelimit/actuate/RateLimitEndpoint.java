@@ -70,7 +70,7 @@ public final class RateLimitEndpoint {
         found -> {
           Assert.isTrue(
               cost == null || cost.matches("\\d{1,13}"), "The cost must be a whole number.");
-          overrides.refresh();
+          overrides.sync();
           return keyView.describe(
               found,
               admin.targets().read(found, key, tier, true),

@@ -24,7 +24,7 @@ final class StoreState {
         state.put("slotsInUse", outage.shardCount());
       }
     }
-    String evictionPolicy = engine.admin().overrides().evictionPolicy();
+    String evictionPolicy = engine.evictionPolicy();
     if (evictionPolicy != null) {
       state.put("evictionPolicy", evictionPolicy);
       state.put(

@@ -3,7 +3,7 @@ package dev.ratelimit.autoconfigure;
 import static java.util.Objects.requireNonNullElse;
 
 import dev.ratelimit.RateLimiter;
-import dev.ratelimit.admin.EventPublisher;
+import dev.ratelimit.admin.events.EventPublisher;
 import dev.ratelimit.aop.LimitedMethods;
 import dev.ratelimit.autoconfigure.settings.RateLimitProperties;
 import dev.ratelimit.autoconfigure.settings.RateLimitProperties.ClockSource;

@@ -62,10 +62,10 @@ public final class DefaultRateLimitAdmin implements RateLimitAdmin {
 
   public Usage usage(Target target) {
     LimitKey.Kind kind = target.limitKey().kind();
-    List<UsageReader.Subject> counts =
+    List<UsageReader.PolicyKey> counts =
         UsageView.policiesToShow(policies)
             .filter(policy -> counts(policy, kind))
-            .map(policy -> new UsageReader.Subject(policy, target.limitKey()))
+            .map(policy -> new UsageReader.PolicyKey(policy, target.limitKey()))
             .toList();
     String name = kind == LimitKey.Kind.CALLER ? target.name() : target.limitKey().label();
     return Futures.await(admin.usage().read(name, target.terms(), counts));
@@ -134,7 +134,7 @@ public final class DefaultRateLimitAdmin implements RateLimitAdmin {
    */
   public @Nullable KeyOverride findOverride(Policy policy, @Nullable String key) {
     OverrideSync overrides = admin.overrides();
-    overrides.refresh();
+    overrides.sync();
     KeyOverride listed = key == null ? null : overrides.find(policy, key);
     return listed != null
         ? listed

@@ -26,14 +26,14 @@ public record UsagePage(Route route, PolicyRegistry policies, UsageReader reader
 
   /** Gives the page's JSON. It may ask the application who is calling, which can block. */
   public CompletableFuture<byte[]> read(Exchange exchange) {
-    List<UsageReader.Subject> subjects =
+    List<UsageReader.PolicyKey> subjects =
         UsageView.policiesToShow(policies)
             .filter(
                 policy ->
                     policy.behavior().key().stream()
                         .map(KeyPart::kind)
                         .allMatch(VERIFIED::contains))
-            .map(policy -> new UsageReader.Subject(policy, exchange.limitKey(policy)))
+            .map(policy -> new UsageReader.PolicyKey(policy, exchange.limitKey(policy)))
             .toList();
     return reader
         .read(exchange.callerName(), exchange.terms(), subjects)

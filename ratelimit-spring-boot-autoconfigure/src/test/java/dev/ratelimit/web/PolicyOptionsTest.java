@@ -5,7 +5,7 @@ import static org.awaitility.Awaitility.await;
 
 import dev.ratelimit.RateLimited;
 import dev.ratelimit.RateLimiter;
-import dev.ratelimit.admin.EventPublisher;
+import dev.ratelimit.admin.events.EventPublisher;
 import dev.ratelimit.testing.App;
 import dev.ratelimit.testing.FakeClock;
 import dev.ratelimit.testing.RedisServer;

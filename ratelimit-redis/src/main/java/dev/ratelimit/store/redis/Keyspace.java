@@ -7,6 +7,7 @@ import dev.ratelimit.store.LimitKey;
 import dev.ratelimit.store.SharedRecords;
 import dev.ratelimit.store.redis.batch.KeyByKey;
 import dev.ratelimit.store.redis.batch.Shard;
+import dev.ratelimit.store.redis.connection.Router;
 import dev.ratelimit.store.redis.keys.ClusterTags;
 import dev.ratelimit.store.redis.keys.KeyLayout;
 import dev.ratelimit.store.redis.keys.RedisKeys;

@@ -1,6 +1,8 @@
 package dev.ratelimit.store.redis;
 
 import dev.ratelimit.store.SharedRecords;
+import dev.ratelimit.store.redis.connection.RedisErrors;
+import dev.ratelimit.store.redis.connection.Router;
 import dev.ratelimit.store.redis.keys.KeyLayout;
 import dev.ratelimit.store.redis.keys.RedisKeys;
 import dev.ratelimit.store.redis.records.RedisRecords;

@@ -4,6 +4,9 @@ import static java.util.Objects.requireNonNull;
 
 import dev.ratelimit.store.StoreException;
 import dev.ratelimit.store.redis.batch.Batcher;
+import dev.ratelimit.store.redis.connection.RedisErrors;
+import dev.ratelimit.store.redis.connection.Script;
+import dev.ratelimit.store.redis.connection.Topology;
 import dev.ratelimit.store.redis.keys.KeyLayout;
 import dev.ratelimit.store.redis.keys.RedisKeys;
 import dev.ratelimit.store.redis.records.OverrideMigration;

@@ -7,6 +7,7 @@ import dev.ratelimit.store.LimitKey;
 import dev.ratelimit.store.OverrideStore;
 import dev.ratelimit.store.SharedRecords;
 import dev.ratelimit.store.Store;
+import dev.ratelimit.store.redis.connection.Topology;
 import dev.ratelimit.support.Daemons;
 import java.util.List;
 import java.util.Optional;

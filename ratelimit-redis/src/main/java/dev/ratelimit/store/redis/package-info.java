@@ -1,4 +1,4 @@
-/** The store in Redis: keys, batching, and the connection that runs the Lua script. */
+/** The store in Redis. It detects how keys must be laid out, and puts its subpackages together. */
 @NullMarked
 package dev.ratelimit.store.redis;
 

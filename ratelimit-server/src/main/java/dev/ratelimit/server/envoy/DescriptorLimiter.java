@@ -2,8 +2,8 @@ package dev.ratelimit.server.envoy;
 
 import dev.ratelimit.engine.AcquireOptions;
 import dev.ratelimit.engine.ChargeResult;
+import dev.ratelimit.engine.Corrections;
 import dev.ratelimit.engine.Limiter;
-import dev.ratelimit.engine.Payment;
 import dev.ratelimit.engine.Reservation;
 import dev.ratelimit.engine.Waiter;
 import dev.ratelimit.policy.Charge;
@@ -12,7 +12,6 @@ import dev.ratelimit.support.Futures;
 import dev.ratelimit.support.Lists;
 import java.util.ArrayList;
 import java.util.List;
-import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
 import org.jspecify.annotations.Nullable;
 
@@ -37,11 +36,12 @@ record DescriptorLimiter(Limiter limiter) {
     if (!Lists.any(descriptors, descriptor -> descriptor.action() != Action.SPEND)) {
       return spend(DescriptorCharges.merged(descriptors, Action.SPEND), List.of(), waiter);
     }
+    Corrections counts = new Corrections(limiter);
     List<CompletableFuture<?>> corrections = new ArrayList<>(0);
-    for (Action action : List.of(Action.REFUND, Action.RECORD)) {
-      DescriptorCharges.merged(descriptors, action)
-          .forEach(charge -> corrections.add(correct(charge, action)));
-    }
+    DescriptorCharges.merged(descriptors, Action.REFUND)
+        .forEach(charge -> corrections.add(counts.refund(charge)));
+    DescriptorCharges.merged(descriptors, Action.RECORD)
+        .forEach(charge -> corrections.add(counts.add(charge)));
     return Futures.then(
         Futures.then(
             Futures.all(corrections),
@@ -75,36 +75,5 @@ record DescriptorLimiter(Limiter limiter) {
     return charges.isEmpty()
         ? CompletableFuture.completedFuture(List.of())
         : limiter.acquire(charges, peek, new Waiter()).thenApply(Reservation::results);
-  }
-
-  /**
-   * Envoy does not say which payment it corrects. So this reads the counts, and settles a payment
-   * that is dated like the latest one.
-   */
-  private CompletableFuture<?> correct(Charge charge, Action action) {
-    Charge paid = charge.costing(action == Action.REFUND ? charge.cost() : 0, 0);
-    // With nothing due, both only read. A peek would skip a shadow policy.
-    AcquireOptions read = charge.policy().isShadow() ? AcquireOptions.SPEND : AcquireOptions.PEEK;
-    return limiter
-        .acquire(List.of(charge.extraPayment(0)), read, new Waiter())
-        .thenCompose(
-            counts -> {
-              List<Payment> payments =
-                  Payment.of(
-                      counts.results().stream()
-                          .filter(ChargeResult::isCounted)
-                          .map(now -> asPayment(paid, now))
-                          .toList());
-              return payments.isEmpty()
-                  ? CompletableFuture.completedFuture(Optional.empty())
-                  : limiter
-                      .adjustments()
-                      .settle(payments, charge.cost() - paid.cost(), extra -> {});
-            });
-  }
-
-  /** Leaves out the ban's result, since a banned caller's counts are corrected too. */
-  private static ChargeResult asPayment(Charge paid, ChargeResult now) {
-    return new ChargeResult(paid, now.checks().subList(0, now.limitCount()), now.source());
   }
 }

@@ -2,9 +2,9 @@ package dev.ratelimit.store.springdata;
 
 import static java.util.Objects.requireNonNull;
 
-import dev.ratelimit.store.redis.Address;
-import dev.ratelimit.store.redis.Dialer;
-import dev.ratelimit.store.redis.Topology;
+import dev.ratelimit.store.redis.connection.Address;
+import dev.ratelimit.store.redis.connection.Dialer;
+import dev.ratelimit.store.redis.connection.Topology;
 import java.time.Duration;
 import java.util.Collection;
 import java.util.List;

@@ -4,9 +4,9 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNull;
 
 import dev.ratelimit.store.Store;
-import dev.ratelimit.store.redis.RedisErrors;
-import dev.ratelimit.store.redis.Router;
-import dev.ratelimit.store.redis.Script;
+import dev.ratelimit.store.redis.connection.RedisErrors;
+import dev.ratelimit.store.redis.connection.Router;
+import dev.ratelimit.store.redis.connection.Script;
 import dev.ratelimit.support.Daemons;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;

@@ -1,6 +1,6 @@
 package dev.ratelimit.store.springdata;
 
-import dev.ratelimit.store.redis.Topology;
+import dev.ratelimit.store.redis.connection.Topology;
 import dev.ratelimit.support.Daemons;
 import java.time.Duration;
 import java.util.concurrent.ScheduledExecutorService;

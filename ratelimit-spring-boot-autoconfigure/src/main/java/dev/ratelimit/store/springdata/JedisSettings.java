@@ -2,8 +2,8 @@ package dev.ratelimit.store.springdata;
 
 import static java.util.Objects.requireNonNull;
 
-import dev.ratelimit.store.redis.Dialer;
-import dev.ratelimit.store.redis.JedisDialer;
+import dev.ratelimit.store.redis.client.JedisDialer;
+import dev.ratelimit.store.redis.connection.Dialer;
 import java.time.Duration;
 import org.springframework.beans.DirectFieldAccessor;
 import org.springframework.data.redis.connection.RedisConfiguration;

@@ -1,8 +1,8 @@
 package dev.ratelimit.store.springdata;
 
-import dev.ratelimit.store.redis.Address;
-import dev.ratelimit.store.redis.Dialer;
-import dev.ratelimit.store.redis.LettuceDialer;
+import dev.ratelimit.store.redis.client.LettuceDialer;
+import dev.ratelimit.store.redis.connection.Address;
+import dev.ratelimit.store.redis.connection.Dialer;
 import io.lettuce.core.ClientOptions;
 import io.lettuce.core.RedisCredentialsProvider;
 import io.lettuce.core.RedisURI;

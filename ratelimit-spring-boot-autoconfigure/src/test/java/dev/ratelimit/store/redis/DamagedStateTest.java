@@ -12,6 +12,7 @@ import dev.ratelimit.store.Counter;
 import dev.ratelimit.store.LimitKey;
 import dev.ratelimit.store.RedisStores;
 import dev.ratelimit.store.Store;
+import dev.ratelimit.store.redis.keys.RedisKeys;
 import dev.ratelimit.testing.FakeClock;
 import dev.ratelimit.testing.Parse;
 import dev.ratelimit.testing.RedisServer;

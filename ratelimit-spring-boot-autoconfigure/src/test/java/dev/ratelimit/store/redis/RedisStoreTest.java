@@ -16,6 +16,7 @@ import dev.ratelimit.store.Store;
 import dev.ratelimit.store.StoreContract;
 import dev.ratelimit.store.StoreException;
 import dev.ratelimit.store.memory.MemoryStore;
+import dev.ratelimit.store.redis.batch.KeyByKey;
 import dev.ratelimit.support.MicroClock;
 import dev.ratelimit.testing.Parse;
 import dev.ratelimit.testing.RedisServer;

@@ -1,6 +1,6 @@
 package dev.ratelimit.store.redis.batch;
 
-import dev.ratelimit.store.redis.Connection;
+import dev.ratelimit.store.redis.connection.Connection;
 import java.util.Optional;
 import java.util.concurrent.atomic.AtomicLong;
 import org.jspecify.annotations.Nullable;

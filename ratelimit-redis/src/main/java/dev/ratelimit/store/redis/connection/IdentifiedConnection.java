@@ -2,7 +2,6 @@ package dev.ratelimit.store.redis.connection;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
-import dev.ratelimit.store.redis.Connection;
 import io.lettuce.core.protocol.Command;
 import java.util.List;
 import java.util.Optional;

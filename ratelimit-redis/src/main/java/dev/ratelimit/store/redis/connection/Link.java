@@ -1,10 +1,7 @@
 package dev.ratelimit.store.redis.connection;
 
 import dev.ratelimit.store.StoreException.Reason;
-import dev.ratelimit.store.redis.Connection;
-import dev.ratelimit.store.redis.Connection.Command;
-import dev.ratelimit.store.redis.RedisErrors;
-import dev.ratelimit.store.redis.Script;
+import dev.ratelimit.store.redis.connection.Connection.Command;
 import java.util.EnumSet;
 import java.util.List;
 import java.util.Set;

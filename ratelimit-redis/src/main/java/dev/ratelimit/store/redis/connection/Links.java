@@ -4,9 +4,6 @@ import static java.util.Objects.requireNonNull;
 
 import com.github.benmanes.caffeine.cache.Cache;
 import com.github.benmanes.caffeine.cache.Caffeine;
-import dev.ratelimit.store.redis.Address;
-import dev.ratelimit.store.redis.Connection;
-import dev.ratelimit.store.redis.Dialer;
 import dev.ratelimit.support.Daemons;
 import dev.ratelimit.support.Scheduler;
 import java.util.concurrent.ExecutorService;

@@ -1,9 +1,5 @@
 package dev.ratelimit.store.redis.connection;
 
-import dev.ratelimit.store.redis.Address;
-import dev.ratelimit.store.redis.RedisErrors;
-import dev.ratelimit.store.redis.Router;
-import dev.ratelimit.store.redis.Script;
 import dev.ratelimit.store.redis.keys.ClusterTags;
 import java.util.Collections;
 import java.util.HashMap;

@@ -2,10 +2,6 @@ package dev.ratelimit.store.redis.connection;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
-import dev.ratelimit.store.redis.Address;
-import dev.ratelimit.store.redis.Connection;
-import dev.ratelimit.store.redis.Router;
-import dev.ratelimit.store.redis.Script;
 import dev.ratelimit.support.Daemons;
 import java.util.Collections;
 import java.util.HashMap;

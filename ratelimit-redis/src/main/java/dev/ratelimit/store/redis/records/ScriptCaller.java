@@ -1,8 +1,8 @@
 package dev.ratelimit.store.redis.records;
 
-import dev.ratelimit.store.redis.RedisErrors;
-import dev.ratelimit.store.redis.Router;
-import dev.ratelimit.store.redis.Script;
+import dev.ratelimit.store.redis.connection.RedisErrors;
+import dev.ratelimit.store.redis.connection.Router;
+import dev.ratelimit.store.redis.connection.Script;
 import dev.ratelimit.store.redis.keys.RedisKey;
 import dev.ratelimit.store.redis.keys.RedisKeys;
 import dev.ratelimit.support.MicroClock;

@@ -3,7 +3,6 @@ package dev.ratelimit.store.redis.connection;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
-import dev.ratelimit.store.redis.Connection;
 import dev.ratelimit.support.Scheduler;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;

@@ -1,6 +1,8 @@
-package dev.ratelimit.store.redis;
+package dev.ratelimit.store.redis.client;
 
-import dev.ratelimit.store.redis.connection.JedisPipe;
+import dev.ratelimit.store.redis.connection.Address;
+import dev.ratelimit.store.redis.connection.Connection;
+import dev.ratelimit.store.redis.connection.Dialer;
 import java.time.Duration;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;

@@ -1,6 +1,6 @@
-package dev.ratelimit.store.redis.connection;
+package dev.ratelimit.store.redis.client;
 
-import dev.ratelimit.store.redis.Connection;
+import dev.ratelimit.store.redis.connection.Connection;
 import dev.ratelimit.support.Daemons;
 import io.lettuce.core.protocol.Command;
 import java.io.IOException;

@@ -1,6 +1,8 @@
-package dev.ratelimit.store.redis.connection;
+package dev.ratelimit.store.redis.client;
 
-import dev.ratelimit.store.redis.Connection;
+import dev.ratelimit.store.redis.connection.Connection;
+import dev.ratelimit.store.redis.connection.MinRttTracker;
+import dev.ratelimit.store.redis.connection.MonotonicClock;
 import dev.ratelimit.support.Futures;
 import io.lettuce.core.RedisChannelHandler;
 import io.lettuce.core.api.StatefulRedisConnection;

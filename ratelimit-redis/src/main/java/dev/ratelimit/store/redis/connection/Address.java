@@ -1,4 +1,4 @@
-package dev.ratelimit.store.redis;
+package dev.ratelimit.store.redis.connection;
 
 /**
  * Where a server listens.

@@ -1,7 +1,8 @@
-package dev.ratelimit.store.redis;
+package dev.ratelimit.store.redis.client;
 
-import dev.ratelimit.store.redis.connection.LettuceLoops;
-import dev.ratelimit.store.redis.connection.LettucePipe;
+import dev.ratelimit.store.redis.connection.Address;
+import dev.ratelimit.store.redis.connection.Connection;
+import dev.ratelimit.store.redis.connection.Dialer;
 import io.lettuce.core.ClientOptions;
 import io.lettuce.core.RedisClient;
 import io.lettuce.core.RedisURI;

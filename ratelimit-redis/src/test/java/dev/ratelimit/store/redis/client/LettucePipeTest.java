@@ -1,4 +1,4 @@
-package dev.ratelimit.store.redis.connection;
+package dev.ratelimit.store.redis.client;
 
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
@@ -6,7 +6,7 @@ import static org.mockito.ArgumentMatchers.any;
 import static org.mockito.Mockito.mock;
 import static org.mockito.Mockito.when;
 
-import dev.ratelimit.store.redis.Connection;
+import dev.ratelimit.store.redis.connection.Connection;
 import io.lettuce.core.api.StatefulRedisConnection;
 import io.lettuce.core.protocol.RedisCommand;
 import io.netty.util.concurrent.DefaultEventExecutor;

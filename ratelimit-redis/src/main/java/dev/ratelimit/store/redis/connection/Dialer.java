@@ -1,4 +1,4 @@
-package dev.ratelimit.store.redis;
+package dev.ratelimit.store.redis.connection;
 
 /**
  * Opens connections with the application's credentials and TLS, but apart from its own. Finding the

@@ -1,10 +1,9 @@
-package dev.ratelimit.store.redis;
+package dev.ratelimit.store.redis.connection;
 
 import static java.util.Objects.requireNonNullElse;
 
 import dev.ratelimit.store.StoreException;
 import dev.ratelimit.store.StoreException.Reason;
-import dev.ratelimit.store.redis.connection.Link;
 import dev.ratelimit.support.Futures;
 import java.security.GeneralSecurityException;
 import java.util.regex.Matcher;
@@ -47,7 +46,7 @@ public final class RedisErrors {
   }
 
   /** Returns whether only a Redis with slots gives this error. */
-  static boolean isFromCluster(Throwable failure) {
+  public static boolean isFromCluster(Throwable failure) {
     return FROM_CLUSTER.matcher(rootMessage(failure)).find();
   }
 

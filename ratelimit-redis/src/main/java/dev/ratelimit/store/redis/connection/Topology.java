@@ -1,8 +1,5 @@
-package dev.ratelimit.store.redis;
+package dev.ratelimit.store.redis.connection;
 
-import dev.ratelimit.store.redis.connection.Links;
-import dev.ratelimit.store.redis.connection.SeededRouter;
-import dev.ratelimit.store.redis.connection.SentinelRouter;
 import dev.ratelimit.store.redis.keys.KeyLayout;
 import java.util.List;
 import java.util.function.Function;
@@ -53,16 +50,16 @@ public final class Topology {
     return new Topology(router, null, () -> 0);
   }
 
-  Router router() {
+  public Router router() {
     return router;
   }
 
   /** Returns null if the settings do not tell. */
-  @Nullable KeyLayout layout() {
+  public @Nullable KeyLayout layout() {
     return layout;
   }
 
-  LongSupplier lagNanos() {
+  public LongSupplier lagNanos() {
     return lagNanos;
   }
 }

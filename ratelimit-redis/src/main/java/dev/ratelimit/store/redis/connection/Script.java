@@ -1,4 +1,4 @@
-package dev.ratelimit.store.redis;
+package dev.ratelimit.store.redis.connection;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNull;
@@ -91,7 +91,9 @@ public enum Script {
   }
 
   private static String read(String file) {
-    try (InputStream in = requireNonNull(Script.class.getResourceAsStream(file), file)) {
+    try (InputStream in =
+        requireNonNull(
+            Script.class.getResourceAsStream("/dev/ratelimit/store/redis/" + file), file)) {
       return new String(in.readAllBytes(), UTF_8);
     } catch (IOException e) {
       throw new UncheckedIOException(e);

@@ -1,4 +1,4 @@
-package dev.ratelimit.store.redis.connection;
+package dev.ratelimit.store.redis.client;
 
 import io.lettuce.core.RedisChannelHandler;
 import io.lettuce.core.RedisConnectionStateListener;

@@ -1,4 +1,4 @@
-package dev.ratelimit.store.redis;
+package dev.ratelimit.store.redis.connection;
 
 import java.util.concurrent.CompletableFuture;
 import java.util.function.Supplier;
