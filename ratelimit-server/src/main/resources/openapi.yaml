@@ -106,4 +106,4 @@ components:
           description: Seconds until the same request passes. 0 if it was allowed, and null if it never will be.
         resetAfter:
           type: number
-          description: Seconds until the allowance is whole again.
+          description: Seconds until the full allowance is available again.

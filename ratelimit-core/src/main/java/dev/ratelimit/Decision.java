@@ -38,15 +38,21 @@ public record Decision(
   public enum Outcome {
     /** The request may go ahead. */
     ALLOWED,
-    /** The remaining allowance does not cover the cost. The caller can try again later. */
+    /**
+     * A limit does not admit the request now, usually because too little allowance is left. The
+     * caller can try again later.
+     */
     LIMITED,
     /** The cost exceeds the full allowance, so waiting does not help. */
     NEVER_FITS,
     /** The caller was refused too often, and is temporarily banned. */
     BANNED,
-    /** The caller's tier is {@code blocked}. */
+    /** The caller is listed in {@code ratelimit.blocked}, or their limits are {@code blocked}. */
     BLOCKED,
-    /** Redis did not answer, and the policy has {@code on-store-failure: deny}. */
+    /**
+     * No decision could be made: Redis is down under {@code on-store-failure: deny}, or this node
+     * is overloaded or stopping.
+     */
     STORE_UNAVAILABLE
   }
 

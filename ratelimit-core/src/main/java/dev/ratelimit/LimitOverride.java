@@ -5,7 +5,8 @@ import org.jspecify.annotations.Nullable;
 
 /**
  * Limits or a tier that replace one key's usual limits. The key keeps each of its quotas unless the
- * override has a quota for the same period.
+ * override has a quota for the same period. Under {@code unlimited}, those quotas still count but
+ * refuse nothing.
  *
  * @param tier the tier whose limits apply, or null if {@code limits} is set
  * @param limits the limits, such as {@code 50/hour}, or null if {@code tier} is set

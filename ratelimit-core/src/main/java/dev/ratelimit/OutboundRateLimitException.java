@@ -19,7 +19,7 @@ public final class OutboundRateLimitException extends RuntimeException {
    * minimum wait before a retry.
    */
   public OutboundRateLimitException(String client, String reason, Duration retryAfter) {
-    super("A call of ratelimit.clients." + client + " was not sent: " + reason);
+    super("A call limited by ratelimit.clients." + client + " was not sent: " + reason);
     this.client = client;
     this.retryAfter = retryAfter;
   }

@@ -13,7 +13,8 @@ import java.time.Duration;
 public sealed interface RateLimitEvent {
 
   /**
-   * This node has refused a request of a key that it had not refused in the previous minute.
+   * This node has refused a request. The event is published only if this node refused no request
+   * for that key in the previous minute.
    *
    * @param policy the policy that refused
    * @param key the key that was refused

@@ -24,7 +24,7 @@ class ServerConfiguration {
         throw new InvalidSettingException(
             "ratelimit.enabled",
             false,
-            "The server does nothing else. To refuse nobody, set ratelimit.defaults.shadow=true.");
+            "The server cannot run with rate limiting off. To count requests without refusing any, set ratelimit.defaults.shadow=true.");
       }
     };
   }

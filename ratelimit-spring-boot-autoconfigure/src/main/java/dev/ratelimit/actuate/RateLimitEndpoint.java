@@ -166,7 +166,7 @@ public final class RateLimitEndpoint {
 
   private static String author(SecurityContext security) {
     Principal user = security.getPrincipal();
-    return user == null ? "an unauthenticated Actuator request" : user.getName();
+    return user == null ? "an Actuator request with no user name" : user.getName();
   }
 
   static WebEndpointResponse<Map<String, Object>> error(@Nullable String cause, int status) {

@@ -64,7 +64,7 @@ public final class RateLimitMeters implements EngineListener {
       failures.put(
           reason,
           Counter.builder("ratelimit.store.failures")
-              .description("Decisions that Redis was asked for and did not give")
+              .description("Decisions for which the call to Redis failed or timed out")
               .tag("cause", tag(reason))
               .register(registry));
     }
@@ -73,10 +73,10 @@ public final class RateLimitMeters implements EngineListener {
   /** Registers the gauges, and starts the counters at zero so that a first increase shows. */
   public void watch(Engine engine, PolicyRegistry policies) {
     Gauge.builder("ratelimit.degraded", () -> engine.outage() == null ? 0 : 1)
-        .description("1 while the failure policy is in force")
+        .description("1 during a Redis outage")
         .register(registry);
     Gauge.builder("ratelimit.replay.pending", engine::pendingReplay)
-        .description("Counts that Redis has yet to be told of")
+        .description("Counts that are waiting to be replayed to Redis")
         .register(registry);
     Gauge.builder("ratelimit.memory.size", () -> engine.memoryUsage().bytes())
         .description("The estimated heap that counts take")
@@ -184,7 +184,8 @@ public final class RateLimitMeters implements EngineListener {
             "ratelimit.memory.dropped",
             engine,
             running -> (double) total.applyAsLong(running.memoryUsage()))
-        .description("Counts in use that were dropped for want of room")
+        .description(
+            "Counts in use that were dropped because the node's memory for counts was full")
         .tag("kind", kind)
         .register(registry);
   }

@@ -29,7 +29,7 @@ final class StoreState {
       state.put("evictionPolicy", evictionPolicy);
       state.put(
           "evictionWarning",
-          "At maxmemory, Redis drops quotas and other counts. Set maxmemory-policy to noeviction, or give limits a Redis of their own.");
+          "When Redis is full it evicts counts, including quotas. Set maxmemory-policy to noeviction, or use a separate Redis for rate limits.");
     }
     return state;
   }

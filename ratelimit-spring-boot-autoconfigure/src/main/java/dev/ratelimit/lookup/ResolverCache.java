@@ -204,7 +204,7 @@ final class ResolverCache<K, V> {
     if (warning.claim()) {
       log.warn(
           problem.get()
-              + " Callers with a cached answer keep it. Other callers get no answer for now.");
+              + " Cached API keys and contracts stay in use. Others are treated as unknown until a lookup succeeds.");
     }
   }
 

@@ -123,9 +123,12 @@ final class KeyReader {
       return inUse.isEmpty() ? new LimitKey(LimitKey.Kind.VALUE, name) : inUse.get(0);
     }
     throw new IllegalArgumentException(
-        "The key is ambiguous. Put caller:, user: or value: in front of it. The prefixes in use with that name are "
-            + inUse.stream().map(limitKey -> limitKey.kind().prefix()).toList()
-            + ".");
+        "The key is ambiguous. Put caller:, user: or value: in front of it."
+            + (inUse.isEmpty()
+                ? ""
+                : " The prefixes in use with that name are "
+                    + inUse.stream().map(limitKey -> limitKey.kind().prefix()).toList()
+                    + "."));
   }
 
   private LimitKey part(String text, KeyPart part) {

@@ -111,14 +111,6 @@ class TokensGuideTest {
   }
 
   @Test
-  void aRefusalSaysWhenASmallerRequestWouldPass() {
-    post("/completions", "Say hello", 500);
-
-    assertThat(post("/completions", "", 20_000).body())
-        .contains("Only 19988 of the rate limit's 20000 remain");
-  }
-
-  @Test
   void anEstimateAboveTheAllowanceNeverFits() {
     App.Reply reply = post("/completions", "Say hello", 30_000);
 

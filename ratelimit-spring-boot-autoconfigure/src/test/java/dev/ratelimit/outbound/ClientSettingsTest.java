@@ -83,7 +83,7 @@ class ClientSettingsTest {
                 runner.withPropertyValues(
                     "ratelimit.clients.ship.urls=" + provider.url(""),
                     "ratelimit.clients.ship.limits=1/s")))
-        .contains("has it too");
+        .contains("has the same URL pattern");
   }
 
   @Test

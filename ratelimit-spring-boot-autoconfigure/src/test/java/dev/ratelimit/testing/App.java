@@ -13,6 +13,7 @@ import java.net.http.HttpRequest;
 import java.net.http.HttpResponse;
 import java.time.Duration;
 import java.util.List;
+import java.util.concurrent.locks.ReentrantLock;
 import java.util.stream.IntStream;
 import org.springframework.beans.factory.ObjectProvider;
 import org.springframework.boot.autoconfigure.EnableAutoConfiguration;
@@ -41,6 +42,8 @@ import org.springframework.web.reactive.config.WebFluxConfigurer;
 
 /** A real application on a free loopback port, with Spring Security, and an HTTP client for it. */
 public final class App implements AutoCloseable {
+
+  private static final ReentrantLock LOGGING_SETUP = new ReentrantLock();
 
   private static final HttpClient HTTP =
       HttpClient.newBuilder().version(HttpClient.Version.HTTP_1_1).build();
@@ -87,12 +90,21 @@ public final class App implements AutoCloseable {
       EventLoops.watch();
       environment.addActiveProfile("webflux");
     }
-    return new App(
-        new SpringApplicationBuilder(Base.class, WebFluxBase.class)
-            .sources(beans)
-            .environment(environment)
-            .properties(defaults.toArray(String[]::new))
-            .run());
+    // Boot cannot set up logging on two threads at once. It has done so when the initializers run.
+    LOGGING_SETUP.lock();
+    try {
+      return new App(
+          new SpringApplicationBuilder(Base.class, WebFluxBase.class)
+              .sources(beans)
+              .environment(environment)
+              .properties(defaults.toArray(String[]::new))
+              .initializers(context -> LOGGING_SETUP.unlock())
+              .run());
+    } finally {
+      if (LOGGING_SETUP.isHeldByCurrentThread()) {
+        LOGGING_SETUP.unlock();
+      }
+    }
   }
 
   public <T> T bean(Class<T> type) {

@@ -69,7 +69,7 @@ public final class ProviderLimits {
   private static List<Limit> limitsFor(Limit published, long spacedMicros) {
     if (published instanceof LeakyBucket) {
       throw new IllegalArgumentException(
-          "Leave out 'queue'. Calls queue by themselves, for up to max-wait.");
+          "Leave out 'queue'. Outbound calls already wait for their turn, for up to max-wait.");
     } else if (published instanceof TokenBucket bucket) {
       return List.of(withMargin(bucket));
     } else if (published instanceof FixedWindow rate) {

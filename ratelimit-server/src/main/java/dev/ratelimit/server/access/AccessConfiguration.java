@@ -39,7 +39,7 @@ class AccessConfiguration {
       throw new InvalidSettingException(
           "management.server.port",
           environment.getProperty("management.server.port"),
-          "Whoever may ask for a decision could use Actuator too. Give it a port of its own, or -1 for none.");
+          "Actuator must not share the main port, because every proxy could then use it. Give it a port of its own, or -1 to turn it off.");
     }
     String token = settings.actuatorToken();
     if (token != null) {

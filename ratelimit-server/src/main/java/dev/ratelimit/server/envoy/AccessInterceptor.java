@@ -36,7 +36,7 @@ record AccessInterceptor(AccessRule access, RareWarning warning) implements Serv
     }
     if (warning.claim()) {
       log.warn(
-          "A gRPC call from %s was denied. If that is Envoy, its requests may pass unlimited. %s"
+          "A gRPC call from %s was denied. If the sender is Envoy, it may let requests through without rate limiting. %s"
               .formatted(Arrival.addressOf(peer), denial.message()));
     }
     Status status =

@@ -61,7 +61,7 @@ final class RateLimitService extends RateLimitServiceGrpc.RateLimitServiceImplBa
       // By default Envoy lets the request pass, and only counts the error.
       if (warning.claim()) {
         log.warn(
-            "A call from Envoy is not valid, so its request may pass unlimited. "
+            "A call from Envoy is not valid, so Envoy may let the request through without rate limiting. "
                 + Texts.truncate(String.valueOf(e.getMessage()), 500)
                     .replaceAll("\\p{Cntrl}", "?"));
       }

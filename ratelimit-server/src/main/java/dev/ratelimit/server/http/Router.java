@@ -63,7 +63,7 @@ record Router(
     if (denial != null) {
       if (warning.claim()) {
         log.warn(
-            "An HTTP request from %s was denied. If that is a proxy, it refuses all of its clients. %s"
+            "An HTTP request from %s was denied. If the sender is your proxy, all requests through it will fail. %s"
                 .formatted(Arrival.addressOf(Connections.peerOf(request)), denial.message()));
       }
       return Mono.just(

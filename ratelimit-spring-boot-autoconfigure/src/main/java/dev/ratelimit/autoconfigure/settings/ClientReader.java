@@ -43,7 +43,7 @@ record ClientReader(String name, ClientSettings settings) {
         throw new InvalidSettingException(
             property("urls"),
             UrlPattern.originToShow(url),
-            "The client '%s' has it too, and a call can belong to only one client. Merge the two clients' limits into one client."
+            "The client '%s' has the same URL pattern, and a call can belong to only one client. Merge the two clients' limits into one client."
                 .formatted(other.name()));
       }
     }

@@ -110,7 +110,7 @@ final class PolicyReader {
       throw new InvalidSettingException(
           prefix + "key",
           String.join(", ", settings.key()),
-          "The key username is counted before anyone is signed in, so the policy cannot have tiers or the keys user and claim. Give it limits, and move the rest to another policy.");
+          "'key: username' is counted before anyone is signed in, so the policy cannot have tiers, or count by 'user' or 'claim'. Set its limits, and move those settings to another policy.");
     }
     return PathPolicy.Phase.LOGIN;
   }
@@ -123,7 +123,7 @@ final class PolicyReader {
       throw new InvalidSettingException(
           prefix + "consistency",
           settings.consistency(),
-          "A policy with the key username is always exact. Remove this setting.");
+          "A policy with 'key: username' is always exact. Remove this setting.");
     }
     return Consistency.EXACT;
   }

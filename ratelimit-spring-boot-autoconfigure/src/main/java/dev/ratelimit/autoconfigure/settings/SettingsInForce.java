@@ -60,7 +60,8 @@ public final class SettingsInForce {
     } catch (InvalidSettingException | IllegalArgumentException e) {
       refusedChange = e.getMessage();
       log.error(
-          "The changed rate limits are refused, and the old ones stay in force. " + e.getMessage());
+          "The changed ratelimit settings were not applied, so the previous ones stay in force. "
+              + e.getMessage());
       return;
     }
     changes.forEach(Runnable::run);

@@ -77,7 +77,7 @@ final class TierSettings {
                 throw new InvalidSettingException(
                     "ratelimit.policies.plan.tiers",
                     settings.tiers(),
-                    "The tiers of the policy plan have their own setting. Move them to ratelimit.tiers.");
+                    "The built-in policy 'plan' takes its tiers from another setting. Move them to ratelimit.tiers.");
               }
             });
     return Spellings.merge(properties.tiers());

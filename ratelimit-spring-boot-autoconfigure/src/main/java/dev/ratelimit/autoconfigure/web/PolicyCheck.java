@@ -62,14 +62,14 @@ final class PolicyCheck {
           policy,
           "key",
           key,
-          "The key claim needs tokens that Spring Security has verified. Add its OAuth2 resource server, or identify the caller with a CallerResolver bean.");
+          "'key: claim' needs tokens that Spring Security has verified. Add its OAuth2 resource server, or identify the caller with a CallerResolver bean.");
     } else if (KeyPart.includes(key, KeyPart.Kind.USERNAME)
         && security.passwordRoutes().isEmpty()) {
       throw invalid(
           policy,
           "key",
           key,
-          "The key username needs Spring Security's form or Basic login, and the application has neither. If a controller checks the password, count its field: 'param:username ignore-case'.");
+          "'key: username' needs Spring Security's form or Basic login, and the application has neither. If a controller checks the password, count its field: 'param:username ignore-case'.");
     }
   }
 

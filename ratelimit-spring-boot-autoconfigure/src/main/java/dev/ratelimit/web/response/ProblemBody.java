@@ -51,16 +51,20 @@ public final class ProblemBody implements RejectionHandler {
               + " s.";
       case STORE_UNAVAILABLE -> "The rate limit cannot be checked at the moment.";
       case ALLOWED, LIMITED ->
-          (decision.remaining() > 0
-                  ? "Only "
-                      + decision.remaining()
-                      + " of the rate limit's "
-                      + decision.limit()
-                      + " remain, which is too little for this request."
-                  : "The rate limit is used up.")
+          whyLimited(decision)
               + " Retry in "
               + RateLimitHeaders.seconds(decision.retryAfter())
               + " s.";
     };
+  }
+
+  private static String whyLimited(Decision decision) {
+    return decision.remaining() == 0 || decision.remaining() == Decision.UNCOUNTED
+        ? "The rate limit is used up."
+        : "The rate limit cannot admit this request yet, although "
+            + decision.remaining()
+            + " of "
+            + decision.limit()
+            + " remain.";
   }
 }

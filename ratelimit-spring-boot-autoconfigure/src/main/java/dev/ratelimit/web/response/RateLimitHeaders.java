@@ -41,15 +41,16 @@ public final class RateLimitHeaders {
     List<Description> used = new ArrayList<>();
     if (xRateLimit) {
       used.add(
-          new Description(LIMIT, true, "The whole allowance of the limit nearest to refusing"));
+          new Description(
+              LIMIT, true, "The allowance of the limit that is closest to refusing a request"));
       used.add(new Description(REMAINING, true, "What is left of the allowance"));
       used.add(
           new Description(
               RESET,
               true,
               resetInEpoch
-                  ? "When the allowance is whole again, in epoch seconds"
-                  : "Seconds until the allowance is whole again"));
+                  ? "When the full allowance is available again, in epoch seconds"
+                  : "Seconds until the full allowance is available again"));
     }
     if (ietf) {
       used.add(new Description(IetfFields.POLICY, false, "The policy, its quota and its window"));

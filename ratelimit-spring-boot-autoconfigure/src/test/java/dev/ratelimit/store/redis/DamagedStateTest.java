@@ -112,7 +112,10 @@ public class DamagedStateTest {
     }
   }
 
-  /** Only a cost above what is left is refused, and it fits once the allowance is whole again. */
+  /**
+   * Only a cost above what is left is refused, and it fits once the full allowance is available
+   * again.
+   */
   private void assertThatRefusalIsTrue(Store store, Check check, CheckResult refusal) {
     assertThat(check.action()).isEqualTo(Check.Action.SPEND);
     assertThat(refusal.remaining()).isLessThan(check.cost());
