@@ -47,8 +47,8 @@ class StartUpTest {
       ratelimit.policies.login.count-status=401 | ratelimit.policies.login.count-status | know its status
       ratelimit.policies.login.key=route        | ratelimit.policies.login.key          | controllers
       ratelimit.enabled=false                   | ratelimit.enabled                     | shadow
-      ratelimit.server.tokn=secret              | ratelimit.server.tokn                 | go token
-      ratelimit.server.token=${NO_SUCH_TOKEN}   | ratelimit.server.token                | Set the variable
+      ratelimit.server.tokn=secret              | ratelimit.server.tokn                 | are token
+      ratelimit.server.token=${NO_SUCH_TOKEN}   | ratelimit.server.token                | Set that variable
       ratelimit.server.token=                   | ratelimit.server.token                | visible ASCII
       ratelimit.server.max-wait=0s              | ratelimit.server.max-wait             | from 1ms
       server.address=0.0.0.0                    | server.address                        | ratelimit.server.token

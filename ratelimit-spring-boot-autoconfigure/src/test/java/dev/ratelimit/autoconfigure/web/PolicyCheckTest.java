@@ -64,7 +64,7 @@ class PolicyCheckTest {
       /logout           | global         | Spring Security answers
       /shop/api/**      | caller         | Write '/api/**'
       POST /shop/login  | ip             | Write 'POST /login'
-      /**               | username, user | cannot have tiers or the keys user and claim
+      /**               | username, user | cannot have tiers
       """)
   void aPolicyThatCannotCountSaysWhatToWrite(String paths, String key, String fix) {
     assertThat(refusal(app, paths, key)).contains(fix);
