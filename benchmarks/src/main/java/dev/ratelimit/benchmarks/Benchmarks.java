@@ -6,6 +6,7 @@ import java.util.LinkedHashMap;
 import java.util.Map;
 import java.util.function.Predicate;
 import java.util.regex.Pattern;
+import org.springframework.util.Assert;
 
 /** Runs the parts whose names contain a match of the first argument. */
 public final class Benchmarks {
@@ -29,7 +30,11 @@ public final class Benchmarks {
                       .commands()
                       .info("server")
                       .replaceAll("(?s).*redis_version:(\\S+).*", "$1")));
-      for (Map.Entry<String, Part> part : parts(redis).entrySet()) {
+      Map<String, Part> parts = parts(redis);
+      Assert.isTrue(
+          parts.keySet().stream().anyMatch(chosen),
+          "No part matches benchmark.only. The parts are: " + String.join("; ", parts.keySet()));
+      for (Map.Entry<String, Part> part : parts.entrySet()) {
         if (chosen.test(part.getKey())) {
           part.getValue().run(part.getKey());
           Report.save();
@@ -60,8 +65,8 @@ public final class Benchmarks {
     parts.put("Memory store, one hot key", title -> peers.inMemory(title, Workload.HOT_KEY));
     parts.put("HTTP", title -> HttpBenchmark.run(redis));
     parts.put("Gateway", title -> GatewayBenchmark.run(redis));
-    parts.put("Five nodes", title -> FleetBenchmark.run(redis));
-    parts.put("Outbound", title -> OutboundBenchmark.run(redis));
+    parts.put("Accuracy", title -> FleetBenchmark.run(redis));
+    parts.put("Calling out", title -> OutboundBenchmark.run(redis));
     parts.put("Keys and clients", title -> scale.keysAndClients());
     parts.put("Contracts and overrides", new BillingBenchmark(redis)::run);
     parts.put("Top keys", title -> scale.topKeys());

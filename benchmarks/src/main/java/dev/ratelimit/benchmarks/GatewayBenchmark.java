@@ -59,14 +59,14 @@ final class GatewayBenchmark {
       }
       Map<Endpoint, List<Double>> results = Rounds.run(endpoints, wrk::run, speed -> speed);
       List.of(ours, theirs).forEach(GatewayBenchmark::requireCounting);
-      double bareMicros = 1e6 / Rounds.median(requireNonNull(results.get(bare)));
-      Report.table("Gateway, over HTTP", "Limiter", "Requests a second", "Added µs a request");
+      double bareMicros = Rounds.cpuMicros(requireNonNull(results.get(bare)));
+      Report.table("Gateway, over HTTP", "Limiter", "Requests a second", "Added CPU µs");
       results.forEach(
           (endpoint, speeds) ->
               Report.row(
                   endpoint.name(),
                   Rounds.speeds(speeds, speed -> speed),
-                  1e6 / Rounds.median(speeds) - bareMicros));
+                  Rounds.cpuMicros(speeds) - bareMicros));
     }
   }
 

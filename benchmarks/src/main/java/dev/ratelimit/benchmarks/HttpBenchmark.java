@@ -115,14 +115,14 @@ final class HttpBenchmark {
                 return wrk.run(endpoint, endpoint.path().equals("/cold") ? LEASE_LEAD_IN : length);
               },
               speed -> speed);
-      double headersMicros = machineMicros(requireNonNull(results.get(endpoints.get(1))));
-      Report.table("HTTP", "Limiter", "Requests a second", "Added µs a request");
+      double headersMicros = Rounds.cpuMicros(requireNonNull(results.get(endpoints.get(1))));
+      Report.table("HTTP", "Limiter", "Requests a second", "Added CPU µs");
       results.forEach(
           (endpoint, speeds) -> {
             Report.row(
                 endpoint.name(),
                 Rounds.speeds(speeds, speed -> speed),
-                machineMicros(speeds) - headersMicros);
+                Rounds.cpuMicros(speeds) - headersMicros);
             Chart.add("HTTP", endpoint.name(), Rounds.median(speeds));
           });
     } finally {
@@ -153,10 +153,6 @@ final class HttpBenchmark {
   private static SpringApplicationBuilder application(RedisServer redis) {
     return Starter.application(redis.port(), "server.tomcat.max-keep-alive-requests=-1")
         .sources(Api.class, AnnotatedApi.class);
-  }
-
-  private static double machineMicros(List<Double> speeds) {
-    return Runtime.getRuntime().availableProcessors() * 1e6 / Rounds.median(speeds);
   }
 
   /** It takes the key's number for its bucket, and sends the starter's three headers. */

@@ -90,9 +90,9 @@ final class OutboundBenchmark implements AutoCloseable {
   @Override
   public void close() {
     threads.shutdown();
-    nodes.forEach(ConfigurableApplicationContext::close);
     providers.forEach(MockProvider::close);
     redisClient.shutdown();
+    nodes.forEach(Starter::finish);
   }
 
   private void refusals() throws InterruptedException {
@@ -130,7 +130,8 @@ final class OutboundBenchmark implements AutoCloseable {
   }
 
   /**
-   * A busy node calls as fast as it is let, and another once a second. All providers run at once.
+   * A busy node calls as fast as it may, and each other node once a second. All providers run at
+   * once.
    */
   private List<MockProvider.Totals> offer(Library library, int busyNodes, int seconds)
       throws InterruptedException {

@@ -45,6 +45,11 @@ final class Rounds {
     return sorted.get(sorted.size() / 2);
   }
 
+  /** Returns the whole machine's CPU time for one request, at the median speed. */
+  static double cpuMicros(List<Double> sorted) {
+    return Runtime.getRuntime().availableProcessors() * 1e6 / median(sorted);
+  }
+
   /** Returns the median speed, and the range. */
   static <R> String speeds(List<R> sorted, ToDoubleFunction<R> speed) {
     return String.format(

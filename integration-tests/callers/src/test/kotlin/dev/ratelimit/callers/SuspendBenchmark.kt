@@ -27,8 +27,8 @@ class TimedController(private val service: TimedService) {
 }
 
 /**
- * Prints the median time of a WebFlux request that calls an annotated Mono method, and a suspend
- * one.
+ * Prints the median CPU time of a WebFlux request that calls an annotated Mono method, and a
+ * suspend one.
  */
 fun main() {
   Node(Stack.WEBFLUX, false).use { node ->
@@ -49,5 +49,6 @@ private fun microsPerRequest(node: Node, path: String): Double {
       .inputReader()
       .readText()
   check("Non-2xx" !in report) { report }
-  return 1e6 / report.substringAfter("Requests/sec:").trim().lines().first().toDouble()
+  val perSecond = report.substringAfter("Requests/sec:").trim().lines().first().toDouble()
+  return Runtime.getRuntime().availableProcessors() * 1e6 / perSecond
 }
