@@ -90,9 +90,9 @@ final class OutboundBenchmark implements AutoCloseable {
   @Override
   public void close() {
     threads.shutdown();
+    nodes.forEach(ConfigurableApplicationContext::close);
     providers.forEach(MockProvider::close);
     redisClient.shutdown();
-    nodes.forEach(Starter::finish);
   }
 
   private void refusals() throws InterruptedException {

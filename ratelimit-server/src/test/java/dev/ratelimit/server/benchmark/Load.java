@@ -26,6 +26,9 @@ record Load(int seconds) {
   private static final int GRPC_CONNECTIONS = 4;
   private static final int STREAMS = CONNECTIONS / GRPC_CONNECTIONS;
 
+  /** The most requests a second that single requests reach, and their p99 at half of that. */
+  record Latency(double perSecond, double p99Millis) {}
+
   private interface Work<T> {
     T on(Client client) throws IOException;
   }
@@ -76,16 +79,21 @@ record Load(int seconds) {
 
   /** Returns calls a second, on all keys. */
   double grpc(int port) {
+    return throughput(GRPC_CONNECTIONS, () -> new GrpcClient(port));
+  }
+
+  private double throughput(int connections, Callable<Client> connect) {
+    int atOnce = CONNECTIONS / connections;
     return onEach(
-            GRPC_CONNECTIONS,
-            () -> new GrpcClient(port),
+            connections,
+            connect,
             client -> {
               long start = System.nanoTime();
               long calls = 0;
               for (;
                   System.nanoTime() - start < TimeUnit.SECONDS.toNanos(seconds);
-                  calls += STREAMS) {
-                client.ask(STREAMS);
+                  calls += atOnce) {
+                client.ask(atOnce);
               }
               return calls * 1e9 / (System.nanoTime() - start);
             })
@@ -95,15 +103,18 @@ record Load(int seconds) {
   }
 
   /**
-   * Returns milliseconds at a fixed rate. Each counts from when its request was due, so a stall
-   * hides nothing. A first round warms the JIT compiler up for this pattern of load.
+   * Measures single requests on each connection. It finds their own throughput first, since gRPC
+   * calls that share a connection are much cheaper. Each first round warms the JIT compiler up.
    */
-  double p99(Callable<Client> connect, double perSecond) {
-    p99OfOneRound(connect, perSecond);
-    return p99OfOneRound(connect, perSecond);
+  Latency latency(Callable<Client> connect) {
+    throughput(CONNECTIONS, connect);
+    double perSecond = throughput(CONNECTIONS, connect);
+    p99(connect, perSecond / 2);
+    return new Latency(perSecond, p99(connect, perSecond / 2));
   }
 
-  private double p99OfOneRound(Callable<Client> connect, double perSecond) {
+  /** Returns milliseconds. Each counts from when its request was due, so a stall hides nothing. */
+  private double p99(Callable<Client> connect, double perSecond) {
     long gap = (long) (CONNECTIONS * 1e9 / perSecond);
     long[] all =
         onEach(

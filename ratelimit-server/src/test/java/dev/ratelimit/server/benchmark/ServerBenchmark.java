@@ -55,7 +55,7 @@ class ServerBenchmark {
             new Case("gRPC", "h2load, one key", () -> load.h2load(grpc), null));
     StringBuilder report =
         new StringBuilder(
-            "| Interface | Load | Requests/s | Constant answer | Share | p99 at half load |\n| --- | --- | ---: | ---: | ---: | ---: |\n");
+            "| Interface | Load | Requests/s | Constant answer | Share | Single requests/s | p99 at half of that |\n| --- | --- | ---: | ---: | ---: | ---: | ---: |\n");
     try (RedisServer redis = RedisServer.process()) {
       List<Double> constant;
       try (Program unused =
@@ -87,9 +87,7 @@ class ServerBenchmark {
                   exact.get(i),
                   constant.get(i),
                   100 * exact.get(i) / constant.get(i),
-                  row.client() == null
-                      ? ""
-                      : "%.1f ms".formatted(load.p99(row.client(), exact.get(i) / 2))));
+                  row.client() == null ? "|" : cells(load.latency(row.client()))));
         }
         report.append(
             "%n%s, %d MB after the load.%n".formatted(started, residentMegabytes(server)));
@@ -108,6 +106,10 @@ class ServerBenchmark {
             .contains("ratelimit_server_late_total 0.0");
       }
     }
+  }
+
+  private static String cells(Load.Latency latency) {
+    return String.format(Locale.ROOT, "%,.0f | %.1f ms", latency.perSecond(), latency.p99Millis());
   }
 
   /** Runs every case twice, since the first round is for the JIT compiler. */
