@@ -9,8 +9,8 @@ ratelimit:
     free: 100/min
     pro: 2000/min, 1000000/month soft, 5000000/month
   api-keys:
-    hobby: { key: "${HOBBY_KEY:free-demo-key}", tier: free }
-    acme: { key: "${ACME_KEY:pro-demo-key}", tier: pro }
+    hobby: { key: "${SAMPLE_FREE_KEY:free-demo-key}", tier: free }
+    acme: { key: "${SAMPLE_PRO_KEY:pro-demo-key}", tier: pro }
   usage-path: /rate-limit
   clients:
     exchange-rates: { urls: "http://127.0.0.1:*/provider/**", limits: 5/s }
